@@ -1,0 +1,111 @@
+# GemmLab. `make help` lists the targets.
+
+CXXFLAGS ?=
+SANITIZE ?=
+# The rungs are built for this very processor. The library and the harness run on any.
+NATIVE ?= -march=native
+
+MAKEFLAGS += --no-builtin-rules
+ifeq ($(filter clean,$(MAKECMDGOALS))$(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN | awk '{ print ($$1 < 8 ? $$1 : 8) }')
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := help
+
+comma := ,
+BUILD ?= build/$(notdir $(lastword $(CXX)))$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
+TARGET := $(shell $(CXX) -dumpmachine)
+X86 := $(filter x86_64%,$(TARGET))
+ARM := $(filter aarch64% arm64%,$(TARGET))
+APPLE := $(findstring apple,$(TARGET))
+
+WARNINGS := -Wall -Wextra -Wno-missing-field-initializers
+COMMON = -std=c++20 -Ilib/include -I. -fPIC -fvisibility=hidden -pthread $(WARNINGS) \
+         $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+COMPILE = $(CXX) $(COMMON) $(FLAGS) $(CXXFLAGS)
+LINK = $(CXX) -pthread $(if $(SANITIZE),-fsanitize=$(SANITIZE)) $(CXXFLAGS) $(LDFLAGS)
+# A missing gemm() should fail here, not when loaded. clang's sanitizers leave symbols for the program to define.
+SHARED = -shared $(if $(APPLE)$(SANITIZE),,-Wl$(comma)-z$(comma)defs)
+SAY = @mkdir -p $(@D); $(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
+Q = $(if $(V),,@)
+
+# Everything is rebuilt when the flags, the compiler or the processor change, as on a cluster with one home
+# folder. ./test_gemm reads these settings back when it brings a rung up to date.
+quote = '$(subst ','\'',$(1))'
+SETTINGS := $(foreach name,CXX CXXFLAGS LDFLAGS SANITIZE NATIVE,$(call quote,$(name)=$($(name)))) \
+            FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null | sort | cksum))
+$(shell mkdir -p $(BUILD); printf '%s\n' $(SETTINGS) | cmp -s - $(BUILD)/settings || printf '%s\n' $(SETTINGS) > $(BUILD)/settings)
+
+$(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile
+	$(SAY) "  compile $<"
+	$(Q)$(COMPILE) -MMD -MP -c $< -o $@
+
+# Only needed after `make clean` in the same command.
+$(BUILD)/settings:
+	@mkdir -p $(@D); printf '%s\n' $(SETTINGS) > $@
+
+-include $(shell find $(BUILD) -name '*.d')
+
+# ---- The rungs: one plug-in for each file ----
+
+RUNG_FLAGS = -O3 -g1 $(NATIVE) -ffp-contract=fast $(if $(X86),-mprefer-vector-width=512)
+FLAGS = $(RUNG_FLAGS)
+# SIMD is step 3's idea. Until then the compiler may not add it, so that each gain has one cause.
+$(BUILD)/step1/%.o $(BUILD)/step2/%.o: FLAGS += -fno-tree-vectorize -fno-tree-slp-vectorize
+
+CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
+CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so
+
+$(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
+	$(Q)$(LINK) $(SHARED) $^ -o $@
+
+$(CPU_PEAK): $(CPU_PEAK:.so=.o)
+	$(Q)$(LINK) $(SHARED) $^ -o $@
+
+# The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpp-kernel.
+rungs = $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter step%.cpp,$(wildcard $(addsuffix /*.cpp,$(1))))))
+
+.PHONY: step1 step2 step3 all cpp-kernel c-kernel
+step1: SELECTION = step1
+step2: SELECTION = step1 step2
+step3 all: SELECTION = step1 step2 step3
+step1: $(call rungs,step1) ## the loop nest: naive, loop_order, register_tile
+step2: $(call rungs,step1 step2) ## and the memory hierarchy: blocked, packed
+step3: $(call rungs,step1 step2 step3) ## and the whole processor: simd, threads, tuned
+all: $(call rungs,step1 step2 step3) lib ## every rung, and the library
+step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
+	@printf '%s\n' $(SELECTION) > $(BUILD)/selection
+	@ln -sf $(BUILD)/test_gemm test_gemm
+	@echo "Ready: ./test_gemm runs $(SELECTION)"
+
+# For ./test_gemm: a kernel from anywhere, named by the environment's KERNEL_SOURCE.
+cpp-kernel: $(CPU_ENTRY)
+	$(COMPILE) $(SHARED) "$$KERNEL_SOURCE" $^ $(LDFLAGS) -o $(OUTPUT)
+c-kernel:
+	$(LINK) -fPIC $(RUNG_FLAGS) $(SHARED) -x c "$$KERNEL_SOURCE" -o $(OUTPUT)
+
+# ---- The harness ----
+
+HARNESS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/harness/*.cpp ref/*.cpp))
+$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o: FLAGS = -O0
+# These touch every entry of every matrix. The rest is better off compiling quickly.
+$(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference)): \
+    FLAGS = -O2
+
+$(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
+	$(Q)$(LINK) $^ -ldl -o $@
+
+-include lib/library.mk
+include testcpp/tests.mk
+
+.PHONY: clean help
+clean: ## remove what was built, but keep the installed peers and tools
+	rm -rf test_gemm $(filter-out build/peers build/venv,$(wildcard build/*))
+
+help: ## show this
+	@echo "Start with: make step3 && ./test_gemm"
+	@echo
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
+	@echo
+	@echo "Variables: CXX=clang++  CXXFLAGS=-g  SANITIZE=address,undefined  V=1 (show the commands)"

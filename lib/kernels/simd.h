@@ -1,0 +1,83 @@
+// Vectors, on top of the compiler's vector extensions. An instruction set derives from Simd and replaces
+// what it can do better.
+//
+// Every header in this folder but table.h is compiled once for each instruction set, with that set's flags.
+// So they keep their code in an anonymous namespace and call no inline function from outside it: the linker
+// keeps one copy of such a function, and might keep the one that an older processor cannot run.
+#pragma once
+
+#include <gemmlab/matrix.h>
+
+#include <utility>
+
+#define GEMMLAB_INLINE [[gnu::always_inline]] inline
+#define GEMMLAB_UNROLL _Pragma("GCC unroll 16")
+
+namespace gemmlab {
+namespace {
+
+template <class Element, int Bytes>
+struct Simd {
+  using T = Element;
+  using Vector [[gnu::vector_size(Bytes)]] = T;
+  static constexpr int kLanes = Bytes / sizeof(T);
+
+  // Lanes beyond a tile's edge hold a quiet NaN. Unlike zero, it raises no flag when it meets an infinity.
+  static constexpr T kPadding = __builtin_nan("");
+
+  GEMMLAB_INLINE static Vector broadcast(T x) { return x - Vector{}; }
+  GEMMLAB_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) { return a * b + c; }
+
+  GEMMLAB_INLINE static Vector load(const T* from) {
+    Vector v;
+    __builtin_memcpy(&v, from, Bytes);
+    return v;
+  }
+  GEMMLAB_INLINE static void store(T* to, Vector v) { __builtin_memcpy(to, &v, Bytes); }
+
+  // Partial loads and stores touch the first `count` lanes' memory, at least one, and no other.
+  GEMMLAB_INLINE static int first_lanes(Index count) { return static_cast<int>(count); }
+  GEMMLAB_INLINE static Vector load_part(const T* from, int count) {
+    Vector v = broadcast(kPadding);
+    GEMMLAB_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane == 0 || lane < count) v[lane] = from[lane];
+    }
+    return v;
+  }
+  GEMMLAB_INLINE static void store_part(T* to, Vector v, int count) {
+    GEMMLAB_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane == 0 || lane < count) to[lane] = v[lane];
+    }
+  }
+};
+
+// Lane i of the result is lane Picks[i] of a and b laid end to end.
+template <int... Picks, class Vector>
+GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Picks...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){Picks...});
+#endif
+}
+
+// Transposes a square of vectors: swap the off-diagonal halves of every 2 x 2 block, then 4 x 4, and so on.
+template <int Half = 1, class Vector, int... Lane>
+GEMMLAB_INLINE void transpose(Vector* square, std::integer_sequence<int, Lane...> lanes) {
+  constexpr int kSize = sizeof...(Lane);
+  if constexpr (Half < kSize) {
+    GEMMLAB_UNROLL
+    for (int i = 0; i < kSize; ++i) {
+      if (i & Half) continue;
+      const Vector upper = square[i], lower = square[i + Half];
+      square[i] = shuffle<(Lane & Half ? kSize + Lane - Half : Lane)...>(upper, lower);
+      square[i + Half] = shuffle<(Lane & Half ? kSize + Lane : Lane + Half)...>(upper, lower);
+    }
+    transpose<2 * Half>(square, lanes);
+  }
+}
+
+}  // namespace
+}  // namespace gemmlab

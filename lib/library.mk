@@ -1,0 +1,26 @@
+# libgemmlab. Nothing here is built for this processor in particular: the kernels are chosen at run time.
+
+INSTRUCTION_SETS := generic $(if $(X86),avx2 avx512) $(if $(ARM),neon)
+LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(INSTRUCTION_SETS:%=lib/kernels/%.cpp) lib/kernels/dispatch.cpp \
+                                             $(wildcard lib/*.cpp))
+LIBRARY := $(BUILD)/lib/libgemmlab
+
+# Every fused multiply-add is written out, so that the compiler cannot round one tile unlike another.
+$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off $(ISA_FLAGS)
+$(LIBRARY_OBJECTS): lib/library.mk
+$(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma
+$(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mprefer-vector-width=512
+
+$(LIBRARY).a: $(LIBRARY_OBJECTS)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+# nodelete: the helper threads outlive any dlclose.
+$(LIBRARY).so: $(LIBRARY_OBJECTS) lib/exports.map
+	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) -o $@ \
+	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/exports.map$(comma)-z$(comma)nodelete$(comma)-soname=$(@F))
+
+$(BUILD)/step3/3_tuned.cpp.so: $(LIBRARY).a
+
+.PHONY: lib
+lib: $(LIBRARY).a $(LIBRARY).so ## build/lib/libgemmlab.so and .a
+	@mkdir -p build/lib && rm -f $(addprefix build/lib/,$(^F)) && cp $^ build/lib

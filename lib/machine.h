@@ -1,0 +1,25 @@
+// What the library learns about the machine, once.
+#pragma once
+
+#include <gemmlab/matrix.h>
+
+#include <string>
+
+namespace gemmlab {
+
+// In bytes. The defaults are modest ones, for a system that does not tell.
+struct Caches {
+  Index l1 = Index{32} << 10, l2 = Index{512} << 10, l3 = Index{8} << 20;
+};
+
+struct Machine {
+  Caches caches;
+  int threads;  // GEMMLAB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that this process may use
+};
+
+const Machine& this_machine();
+
+// `folder` is laid out as Linux's /sys/devices/system/cpu/cpu0/cache.
+Caches read_caches(const std::string& folder);
+
+}  // namespace gemmlab

@@ -1,0 +1,58 @@
+#include "workspace.h"
+
+#include <gemmlab/matrix.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+namespace gemmlab {
+namespace {
+
+// On one huge page a packed block is physically contiguous, so it spreads evenly over the sets of L2.
+constexpr Index kHugePage = Index{2} << 20;
+constexpr std::size_t kHeader = 64;  // a cache line that holds the buffer's size
+
+// A thread_local object would be gone by the time a static destructor or an exit handler calls us.
+pthread_key_t buffer_key;
+const bool kHasKey = pthread_key_create(&buffer_key, std::free) == 0;
+
+std::atomic<bool> reserve_taken;
+[[maybe_unused]] const int kForkFreesReserve = pthread_atfork(nullptr, nullptr, [] { reserve_taken = false; });
+
+}  // namespace
+
+void* thread_workspace(std::size_t bytes) {
+  if (!kHasKey) return nullptr;
+  void* buffer = pthread_getspecific(buffer_key);
+  if (!buffer || *static_cast<std::size_t*>(buffer) < bytes) {
+    const std::size_t size = round_up(static_cast<Index>(kHeader + bytes), kHugePage);
+    void* larger = std::aligned_alloc(kHugePage, size);
+    if (!larger || pthread_setspecific(buffer_key, larger) != 0) {
+      std::free(larger);
+      return nullptr;
+    }
+    std::free(buffer);
+    buffer = larger;
+#ifdef MADV_HUGEPAGE
+    madvise(buffer, size, MADV_HUGEPAGE);
+#endif
+    *static_cast<std::size_t*>(buffer) = size - kHeader;
+  }
+  return static_cast<char*>(buffer) + kHeader;
+}
+
+Reserve::Reserve() {
+  while (reserve_taken.exchange(true)) std::this_thread::yield();
+}
+
+Reserve::~Reserve() { reserve_taken = false; }
+
+void* Reserve::data() {
+  alignas(64) static char buffer[kBytes];
+  return buffer;
+}
+
+}  // namespace gemmlab

@@ -1,0 +1,24 @@
+// Memory for packing: the only memory that the library takes.
+#pragma once
+
+#include <cstddef>
+
+namespace gemmlab {
+
+// The calling thread's own buffer, kept for its next call and freed when it ends. Null if memory ran out.
+void* thread_workspace(std::size_t bytes);
+
+// The one static buffer that threads take turns with when memory has run out.
+class Reserve {
+ public:
+  static constexpr std::size_t kBytes = std::size_t{256} << 10;
+
+  Reserve();
+  ~Reserve();
+  Reserve(const Reserve&) = delete;
+  Reserve& operator=(const Reserve&) = delete;
+
+  static void* data();
+};
+
+}  // namespace gemmlab

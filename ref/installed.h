@@ -1,0 +1,18 @@
+// Where the well-known BLAS libraries get installed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace lab {
+
+struct KnownBlas {
+  std::string name;
+  bool fast;
+  std::vector<std::string> candidates;  // paths or names for dlopen, in order of preference
+};
+
+// OpenBLAS, BLIS, MKL and Netlib. `own_prefixes` is a folder with an installation prefix for each of some.
+std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes);
+
+}  // namespace lab

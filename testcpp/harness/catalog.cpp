@@ -1,0 +1,116 @@
+#include "catalog.h"
+
+#include <algorithm>
+
+#include "text.h"
+
+namespace lab {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr const char* kSteps[] = {"step1", "step2", "step3"};
+
+bool is_source(const fs::path& path) {
+  const fs::path extension = path.extension();
+  return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c";
+}
+
+// 2_loop_order.cpp is loop_order: the number only sets its place.
+std::string rung_name(const fs::path& source) {
+  const std::string stem = source.stem();
+  const std::size_t digits = stem.find_first_not_of("0123456789");
+  return digits > 0 && digits < stem.size() - 1 && stem[digits] == '_' ? stem.substr(digits + 1) : stem;
+}
+
+bool answers_to(const Kernel& rung, std::string name) {
+  name = lower_case(name.ends_with('/') ? name.substr(0, name.size() - 1) : name);
+  const std::string step = rung.source.parent_path().filename(), own = rung_name(rung.source);
+  const std::string spellings[] = {"all", step, own, step + "/" + own, rung.source.stem()};
+  return std::any_of(std::begin(spellings), std::end(spellings),
+                     [&](const std::string& spelling) { return lower_case(spelling) == name; });
+}
+
+Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
+  const fs::path file = fs::canonical(path);
+  for (const Kernel& rung : rungs) {
+    if (fs::equivalent(rung.source, file)) return rung;
+  }
+  if (is_source(path)) return {.name = path.stem(), .source = fs::absolute(path).lexically_normal()};
+  const std::string name = path.filename();
+  if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
+    throw UsageError("'" + path.string() + "' is neither a .c or .cpp file nor a shared library");
+  }
+  return {.name = name.substr(0, name.find('.', 1)), .libraries = {file}};
+}
+
+std::vector<Kernel> resolve(const Project& project, const std::string& name) {
+  const std::vector<Kernel> rungs = all_rungs(project);
+  std::vector<Kernel> found;
+  std::copy_if(rungs.begin(), rungs.end(), std::back_inserter(found),
+               [&](const Kernel& rung) { return answers_to(rung, name); });
+  if (!found.empty()) return found;
+  for (const KnownBlas& blas : known_blas_libraries(project)) {
+    if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates}};
+  }
+  if (std::error_code error; fs::is_regular_file(name, error)) return {from_file(name, rungs)};
+  std::vector<std::string> names(rungs.size());
+  std::transform(rungs.begin(), rungs.end(), names.begin(), [](const Kernel& rung) { return rung.name; });
+  throw UsageError("unknown kernel '" + name + "': it is not a file, a step, or one of " + join(names, ", "));
+}
+
+// Each kernel once, and no two under one name.
+std::vector<Kernel> resolve_all(const Project& project, const std::vector<std::string>& names) {
+  std::vector<Kernel> kernels;
+  for (const std::string& name : names) {
+    for (Kernel kernel : resolve(project, name)) {
+      const auto any = [&](const auto& matches) { return std::any_of(kernels.begin(), kernels.end(), matches); };
+      if (any([&](const Kernel& other) { return other.source == kernel.source && other.libraries == kernel.libraries; })) continue;
+      if (any([&](const Kernel& other) { return other.name == kernel.name; })) {
+        kernel.name = kernel.source.empty() ? name : fs::proximate(kernel.source).string();
+      }
+      kernels.push_back(kernel);
+    }
+  }
+  return kernels;
+}
+
+}  // namespace
+
+std::vector<Kernel> all_rungs(const Project& project) {
+  std::vector<Kernel> rungs;
+  for (const char* step : kSteps) {
+    std::vector<fs::path> sources;
+    std::error_code no_such_step;
+    for (const fs::directory_entry& entry : fs::directory_iterator(project.root() / step, no_such_step)) {
+      const bool hidden = entry.path().filename().string().starts_with('.');
+      if (!hidden && is_source(entry) && entry.is_regular_file()) sources.push_back(entry);
+    }
+    std::sort(sources.begin(), sources.end());
+    for (const fs::path& source : sources) rungs.push_back({.name = rung_name(source), .source = source});
+  }
+  return rungs;
+}
+
+std::vector<KnownBlas> known_blas_libraries(const Project& project) {
+  return known_blas_libraries(project.root() / "build/peers");
+}
+
+std::vector<Kernel> select_kernels(const Project& project, const std::vector<std::string>& names) {
+  if (!names.empty()) return resolve_all(project, names);
+  const std::vector<std::string> selection = project.default_selection();
+  return resolve_all(project, selection.empty() ? std::vector<std::string>{"all"} : selection);
+}
+
+std::vector<Kernel> select_peers(const Project& project, const std::vector<std::string>& names) {
+  if (names.size() == 1 && lower_case(names.front()) == "none") return {};
+  std::vector<Kernel> peers = resolve_all(project, names);
+  for (const KnownBlas& blas : known_blas_libraries(project)) {
+    if (names.empty() && blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
+  }
+  for (Kernel& peer : peers) peer.peer = true;
+  return peers;
+}
+
+}  // namespace lab

@@ -1,0 +1,13 @@
+// The problems that a kernel must get right before it is timed.
+#pragma once
+
+#include <vector>
+
+#include "problem.h"
+
+namespace lab {
+
+// The simplest come first, so that the first failure is easy to read.
+std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed);
+
+}  // namespace lab

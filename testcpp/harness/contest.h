@@ -1,0 +1,44 @@
+// One run of some kernels beside their peers: load, check, time, report.
+#pragma once
+
+#include <vector>
+
+#include "csv.h"
+#include "entrant.h"
+#include "options.h"
+#include "reference.h"
+
+namespace lab {
+
+class Contest {
+ public:
+  // The kernels are already built. All the problems have the same number of threads.
+  // Throws UsageError if a library that was asked for by name cannot be loaded.
+  Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
+          std::vector<Problem> checks, std::vector<Problem> problems);
+
+  // Throws UsageError if no kernel can run these problems at all.
+  void check();
+
+  void measure_peak(const std::string& plug_in);
+  void print_conditions() const;
+  void time_and_report(Csv& csv);
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+  double peak_flops() const { return conditions_.peak_flops; }
+  bool failed() const;
+
+ private:
+  void choose_reference(const Project& project);
+  void enter(const Kernel& kernel);
+
+  const Options& options_;
+  std::vector<Problem> checks_, problems_;
+  int threads_;
+  Arena arena_;
+  Reference reference_;
+  std::vector<Entrant> entrants_;
+  Conditions conditions_;
+};
+
+}  // namespace lab

@@ -1,0 +1,40 @@
+// The results file. docs/test_gemm.md lists its columns, which are only ever added to.
+#pragma once
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "entrant.h"
+
+namespace lab {
+
+// What holds for every row of a table.
+struct Conditions {
+  std::string machine, reference;
+  double peak_flops = 0;
+  std::uint64_t seed = 0;
+};
+
+// A field that a spreadsheet will show as this very text, and never run as a formula.
+std::string csv_text(const std::string& text);
+
+class Csv {
+ public:
+  // Throws UsageError if the file cannot be written, or holds something else. It is not yet emptied.
+  // With no path, nothing is written.
+  explicit Csv(std::string path);
+
+  void add(const Heat& heat, const std::vector<Entrant>& entrants, const Conditions& conditions);
+
+  // Rows with no shape, for a run that only checks.
+  void add_verdicts(Precision precision, const std::vector<Entrant>& entrants, const Conditions& conditions);
+
+ private:
+  void write(const std::string& rows);
+
+  std::string path_;
+  std::ofstream file_;
+};
+
+}  // namespace lab

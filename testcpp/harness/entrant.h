@@ -1,0 +1,36 @@
+// A kernel that is taking part in a run, and what has been measured of it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "catalog.h"
+#include "worker.h"
+
+namespace lab {
+
+struct Entrant {
+  Kernel kernel;
+  std::unique_ptr<Worker> worker;
+  Verdict verdict;  // once it is not a pass, the kernel runs no more
+  bool uses_threads = false;
+  bool known_fast = false;  // too fast ever to need a narrowed problem
+};
+
+// One kernel on one problem.
+struct Result {
+  Status status = Status::kPass;
+  Index timed_n = 0;                   // the columns it was timed on: all of them, unless the status is kPartial
+  Index samples = 0;                   // 0 if it was not timed, and then the rest mean nothing
+  double seconds = 0, flops_rate = 0;  // medians
+  double spread = 0;                   // half the interquartile range, over the median
+};
+
+// Every entrant on one problem.
+struct Heat {
+  Problem problem;
+  std::vector<Result> results;  // in the entrants' order
+};
+
+}  // namespace lab

@@ -1,0 +1,30 @@
+// The command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "problem.h"
+
+namespace lab {
+
+struct Options {
+  std::vector<std::string> kernels, suites;
+  std::vector<Problem> sizes;
+  std::vector<std::string> peers;  // empty for all that are installed
+  std::string reference, csv;
+  Fixed fixed;
+  double beta = 1;
+  std::uint64_t seed = 0;
+  double budget = 0.1, timeout = 5;  // seconds
+  bool check_only = false, list = false, help = false;
+
+  bool names_shapes() const { return !suites.empty() || !sizes.empty(); }
+};
+
+// Throws UsageError.
+Options parse_options(int argc, char** argv);
+
+std::string usage();
+
+}  // namespace lab

@@ -1,0 +1,51 @@
+#include "problem.h"
+
+#include "text.h"
+
+namespace lab {
+namespace {
+
+std::string operand_text(const char* name, char trans) {
+  return trans == 'n' ? "" : format(", %s %stransposed", name, trans == 'c' ? "conjugate-" : "");
+}
+
+std::string scalar_text(Complex z) { return z.imag() == 0 ? format("%g", z.real()) : format("%g%+gi", z.real(), z.imag()); }
+
+}  // namespace
+
+double Problem::flops() const {
+  const double per_step = format_of(precision).parts == 1 ? 2 : 8;
+  return per_step * double(m) * double(n) * double(k) * double(batch);
+}
+
+std::string Problem::shape_text() const {
+  using std::to_string;
+  return to_string(m) + " x " + to_string(n) + " x " + to_string(k) +
+         (batch == 1 ? "" : ", batch of " + to_string(batch)) + (row_major ? ", row-major" : "") +
+         operand_text("A", transa) + operand_text("B", transb);
+}
+
+std::string Problem::full_text() const {
+  std::string text = "m x n x k = " + shape_text() + ", alpha = " + scalar_text(alpha) + ", beta = " + scalar_text(beta);
+  if (beta == 0.0) text += " (C starts as NaN)";
+  if (padding > 0) text += ", leading dimensions padded by " + std::to_string(padding);
+  if (exact()) text += ", integers that need no rounding";
+  if (values == Values::kBadlyScaled) text += ", badly scaled rows";
+  if (threads > 1) text += format(", up to %d threads", threads);
+  return text;
+}
+
+Problem Fixed::applied_to(Problem problem) const {
+  problem.precision = precision;
+  problem.row_major = row_major.value_or(problem.row_major);
+  problem.transa = transa.value_or(problem.transa);
+  problem.transb = transb.value_or(problem.transb);
+  problem.threads = threads.value_or(problem.threads);
+  if (format_of(precision).parts == 1) {
+    problem.alpha.imag(0);
+    problem.beta.imag(0);
+  }
+  return problem;
+}
+
+}  // namespace lab

@@ -1,0 +1,35 @@
+// The tree that this program was built in, and its Makefile, which is the only place that knows how to compile.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace lab {
+
+class Project {
+ public:
+  explicit Project(const char* program);
+  ~Project();
+  Project(const Project&) = delete;
+  Project& operator=(const Project&) = delete;
+
+  const std::filesystem::path& root() const { return root_; }
+
+  // The folders that `make` last built.
+  std::vector<std::string> default_selection() const;
+
+  // Brings the plug-ins of these source files up to date, so that stale code is never timed. The compiler's
+  // messages go to standard error. Returns each one's path, or an empty one where it did not build.
+  std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
+
+ private:
+  bool make(const std::vector<std::string>& arguments) const;
+  std::string target_in_tree(const std::filesystem::path& source) const;
+  std::filesystem::path build_elsewhere(const std::filesystem::path& source);
+
+  std::filesystem::path root_, build_;  // build_ is relative to root_
+  std::vector<std::filesystem::path> temporaries_;
+};
+
+}  // namespace lab

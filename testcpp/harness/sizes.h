@@ -1,0 +1,20 @@
+// Sizes as users type them. All of these throw UsageError.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "problem.h"
+
+namespace lab {
+
+// "300", "2K" (2048) or "1M" (1048576), up to the BLAS's limit of 2^31 - 1.
+Index parse_dimension(const std::string& text);
+
+// "64,1K,100x7x300,8@500": cubes, M x N x K, and a batch count after the @.
+std::vector<Problem> parse_sizes(const std::string& list);
+
+// Refuses a problem that this machine's memory cannot hold, along with what checking it takes.
+void require_memory_for(const Problem& problem);
+
+}  // namespace lab

@@ -1,0 +1,156 @@
+#include "table.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "text.h"
+
+namespace lab {
+namespace {
+
+constexpr std::size_t kMostBlocks = 6;
+
+using Figures = std::vector<double>;  // one for each heat where there is one
+
+std::string verdict_text(Status status) {
+  if (status == Status::kPartial) return "pass*";
+  std::string text = name_of(status);
+  if (is_failure(status)) std::transform(text.begin(), text.end(), text.begin(), ::toupper);
+  return text;
+}
+
+double geometric_mean(const Figures& figures) {
+  double logs = 0;
+  for (const double figure : figures) logs += std::log(figure);
+  return std::exp(logs / double(figures.size()));
+}
+
+double best_peer_rate(const std::vector<Entrant>& entrants, const Heat& heat) {
+  double best = 0;
+  for (std::size_t index = 0; index < entrants.size(); ++index) {
+    if (entrants[index].kernel.peer) best = std::max(best, heat.results[index].flops_rate);
+  }
+  return best;
+}
+
+std::string rate_text(double flops_rate) {
+  const double gflops = flops_rate / 1e9;
+  return format("%.*f", gflops < 10 ? 2 : gflops < 1000 ? 1 : 0, gflops);
+}
+
+std::string ratio_text(double ratio) { return format(ratio < 0.1 ? "%.3fx" : "%.2fx", ratio); }
+std::string mean_ratio_text(const Figures& ratios) { return ratios.empty() ? "" : ratio_text(geometric_mean(ratios)); }
+
+std::string short_shape(const Problem& problem) {
+  using std::to_string;
+  return to_string(problem.m) + "x" + to_string(problem.n) + "x" + to_string(problem.k) +
+         (problem.batch > 1 ? "@" + to_string(problem.batch) : "") + format(" %c%c", problem.transa, problem.transb) +
+         (problem.row_major ? " row" : "");
+}
+
+int column_width(const Entrant& entrant) { return std::max(8, static_cast<int>(entrant.kernel.name.size())); }
+
+void print_trimmed(std::string line) {
+  line.erase(line.find_last_not_of(' ') + 1);
+  std::puts(line.c_str());
+}
+
+}  // namespace
+
+Table::Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems, double peak_flops)
+    : entrants_(entrants), peak_flops_(peak_flops), compact_(problems.size() > kMostBlocks) {
+  for (const Entrant& entrant : entrants) name_width_ = std::max(name_width_, int(entrant.kernel.name.size()));
+  for (const Problem& problem : problems) shape_width_ = std::max(shape_width_, int(short_shape(problem).size()));
+}
+
+void Table::add(const Heat& heat) {
+  heats_.push_back(heat);
+  if (compact_) {
+    print_line(heat);
+  } else {
+    const int threads = heat.problem.threads;
+    print_block(heat.problem.shape_text() + (threads > 1 ? format(", %d threads", threads) : ""), {heat});
+  }
+  std::fflush(stdout);
+}
+
+void Table::finish() const {
+  if (compact_) print_block(format("Geometric means over %zu shapes", heats_.size()), heats_);
+  const auto has_partial = [](const Heat& heat) {
+    return std::any_of(heat.results.begin(), heat.results.end(), [](const Result& r) { return r.status == Status::kPartial; });
+  };
+  if (std::any_of(heats_.begin(), heats_.end(), has_partial)) {
+    std::puts("\n* Too slow for the time budget, so run on fewer columns of B and C. --budget SECONDS allows more.");
+  }
+}
+
+void Table::print_line(const Heat& heat) const {
+  if (heats_.size() == 1) {
+    std::string header = format("\n  %-*s", shape_width_, "GFLOP/s");
+    for (const Entrant& entrant : entrants_) header += format(" %*s ", column_width(entrant), entrant.kernel.name.c_str());
+    print_trimmed(header);
+  }
+  std::string line = format("  %-*s", shape_width_, short_shape(heat.problem).c_str());
+  for (std::size_t index = 0; index < entrants_.size(); ++index) {
+    const Result& result = heat.results[index];
+    const std::string cell = result.samples > 0 ? rate_text(result.flops_rate) : verdict_text(result.status);
+    line += format(" %*s%c", column_width(entrants_[index]), cell.c_str(), result.status == Status::kPartial ? '*' : ' ');
+  }
+  print_trimmed(line);
+}
+
+void Table::print_block(const std::string& title, const std::vector<Heat>& heats) const {
+  const auto print_row = [&](const std::vector<std::string>& cells) {
+    constexpr int kWidths[] = {-11, 8, 7, 8, 8, 13, 12};
+    std::string line = format("  %-*s ", name_width_, cells.front().c_str());
+    for (std::size_t cell = 1; cell < cells.size(); ++cell) line += format(" %*s", kWidths[cell - 1], cells[cell].c_str());
+    print_trimmed(line);
+  };
+  std::printf("\n%s\n", title.c_str());
+  print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer", compact_ ? "worst shape" : ""});
+
+  for (std::size_t index = 0; index < entrants_.size(); ++index) {
+    const Kernel& kernel = entrants_[index].kernel;
+    Status status = Status::kPass;
+    Figures rates, spreads, gains, ratios;
+    for (const Heat& heat : heats) {
+      const Result& result = heat.results[index];
+      status = std::max(status, result.status);
+      if (result.flops_rate == 0) continue;
+      rates.push_back(result.flops_rate);
+      spreads.push_back(result.spread);
+      const double previous = index > 0 && !kernel.peer ? heat.results[index - 1].flops_rate : 0;
+      if (previous > 0) gains.push_back(result.flops_rate / previous);
+      if (const double best = best_peer_rate(entrants_, heat); best > 0) ratios.push_back(result.flops_rate / best);
+    }
+    if (rates.empty() || status > Status::kPartial) {
+      print_row({kernel.name, verdict_text(status)});
+      continue;
+    }
+    const double rate = geometric_mean(rates);
+    const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
+    print_row({kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
+               format("%.1f%%", 100 * rate / peak_flops_), kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
+               compact_ && !ratios.empty() ? ratio_text(*std::min_element(ratios.begin(), ratios.end())) : ""});
+  }
+}
+
+void print_verdicts(const std::vector<Entrant>& entrants) {
+  std::size_t width = 0;
+  for (const Entrant& entrant : entrants) width = std::max(width, entrant.kernel.name.size());
+  std::puts("");
+  for (const Entrant& entrant : entrants) {
+    std::printf("  %-*s  %s\n", int(width), entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str());
+  }
+}
+
+void print_reasons(const std::vector<Entrant>& entrants) {
+  for (const Entrant& entrant : entrants) {
+    if (entrant.verdict.passed()) continue;
+    std::printf("\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str(),
+                join(split(entrant.verdict.reason, '\n'), "\n  ").c_str());
+  }
+}
+
+}  // namespace lab

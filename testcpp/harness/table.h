@@ -1,0 +1,36 @@
+// What ./test_gemm prints.
+#pragma once
+
+#include <vector>
+
+#include "entrant.h"
+
+namespace lab {
+
+// Takes the heats one by one, and prints each as it comes.
+class Table {
+ public:
+  // A few problems get a block each. Many get a line each, and then one block of geometric means.
+  Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems, double peak_flops);
+
+  void add(const Heat& heat);
+  void finish() const;
+
+ private:
+  void print_block(const std::string& title, const std::vector<Heat>& heats) const;
+  void print_line(const Heat& heat) const;
+
+  const std::vector<Entrant>& entrants_;
+  double peak_flops_;
+  bool compact_;
+  int name_width_ = 6, shape_width_ = 5;
+  std::vector<Heat> heats_;
+};
+
+// A line for each kernel, for a run that times nothing.
+void print_verdicts(const std::vector<Entrant>& entrants);
+
+// Why each kernel that did not pass did not.
+void print_reasons(const std::vector<Entrant>& entrants);
+
+}  // namespace lab

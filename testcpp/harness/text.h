@@ -1,0 +1,52 @@
+// Small helpers for messages.
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <cstdarg>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace lab {
+
+// Bad usage or a bad environment: one line, and exit status 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[gnu::format(printf, 1, 2)]] inline std::string format(const char* pattern, ...) {
+  char text[1024];
+  va_list arguments;
+  va_start(arguments, pattern);
+  std::vsnprintf(text, sizeof text, pattern, arguments);
+  va_end(arguments);
+  return text;
+}
+
+inline std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+// Keeps empty pieces, and drops the spaces around each.
+inline std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> pieces;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    std::string piece = text.substr(start, end - start);
+    piece.erase(piece.find_last_not_of(' ') + 1);
+    pieces.push_back(piece.erase(0, piece.find_first_not_of(' ')));
+    start = end + 1;
+  }
+  return pieces;
+}
+
+inline std::string join(const std::vector<std::string>& pieces, const std::string& separator) {
+  std::string text;
+  for (const std::string& piece : pieces) text += (&piece == pieces.data() ? "" : separator) + piece;
+  return text;
+}
+
+}  // namespace lab

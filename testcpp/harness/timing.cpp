@@ -1,0 +1,155 @@
+#include "timing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "progress.h"
+#include "trial.h"
+
+namespace lab {
+namespace {
+
+constexpr Index kFewestSamples = 5, kUsualSamples = 15;
+
+// A kernel is slow if it is below this share of the peak and one call would take this many budgets.
+constexpr double kSlowShare = 0.2, kSlowBudgets = 2;
+
+// No kernel that works is slower than this, in flop/s. It sets the limit for a call whose time is unknown.
+constexpr double kCrawl = 2e7;
+
+// One entrant's turns at one problem.
+struct Runner {
+  Entrant* entrant;
+  Result* result;
+  double call_seconds = 0;
+  Index warm_ups = 0, repeats = 1, wanted = 0;
+  std::vector<double> samples = {};
+};
+
+class Timer {
+ public:
+  Timer(Reference& reference, const Options& options, double peak_flops, const std::string& label)
+      : reference_(reference), options_(options), peak_flops_(peak_flops), label_(label) {}
+
+  // Sets each result's timed_n. Slow kernels are tried on ever more columns until they fill the budget.
+  void narrow(const Problem& problem, std::vector<Runner> runners) const {
+    if (problem.flops() < kCrawl * 50 * options_.budget || problem.batch > 1) return;
+    std::erase_if(runners, [](const Runner& runner) { return runner.entrant->known_fast; });
+    for (Problem probe = with_columns(problem, 6); probe.n < problem.n && !runners.empty(); probe.n *= 4) {
+      const Trial trial(probe, reference_);
+      std::erase_if(runners, [&](Runner& runner) {
+        runner.call_seconds = probe.flops() / kCrawl;
+        // The faster of two, since the first call pays for page faults.
+        const double seconds = std::min(turn(trial, probe, runner), turn(trial, probe, runner));
+        if (!runner.entrant->verdict.passed()) return true;
+        runner.entrant->known_fast = probe.flops() / seconds > kSlowShare * peak_flops_;
+        const double whole = seconds * double(problem.n) / double(probe.n);
+        if (runner.entrant->known_fast || whole < kSlowBudgets * options_.budget) return true;
+        if (seconds < options_.budget / 4 || probe.n < 24) return false;
+        runner.result->timed_n = probe.n;
+        return true;
+      });
+    }
+  }
+
+  // Round-robin, so that a slow spell of the machine falls on all of them alike.
+  void interleave(const Problem& problem, std::vector<Runner>& runners) const {
+    const Trial trial(problem, reference_);
+    for (Runner& runner : runners) calibrate(trial, problem, runner);
+    for (bool more = true; more;) {
+      more = false;
+      for (Runner& runner : runners) {
+        if (std::ssize(runner.samples) >= runner.wanted || !runner.entrant->verdict.passed()) continue;
+        runner.samples.push_back(turn(trial, problem, runner));
+        more = true;
+      }
+    }
+    for (Runner& runner : runners) {
+      if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
+      summarise(runner.samples, *runner.result);
+      runner.result->flops_rate = problem.flops() / runner.result->seconds;
+    }
+  }
+
+  static Problem with_columns(Problem problem, Index n) {
+    problem.n = n;
+    return problem;
+  }
+
+ private:
+  // Returns the seconds of one call.
+  double turn(const Trial& trial, const Problem& problem, Runner& runner) const {
+    Entrant& entrant = *runner.entrant;
+    if (!entrant.verdict.passed()) return 0;
+    show_progress(label_ + entrant.kernel.name + " on " + problem.shape_text());
+    const double expected = runner.call_seconds * double(runner.warm_ups + runner.repeats);
+    const Reply reply = trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
+    entrant.verdict = reply.verdict;
+    return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
+  }
+
+  // The first calls, which count for nothing, show how many calls make a sample and how many samples fit.
+  void calibrate(const Trial& trial, const Problem& problem, Runner& runner) const {
+    const double slowest = runner.entrant->known_fast ? kSlowShare * peak_flops_ / 4 : 10 * kCrawl;
+    runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
+    runner.call_seconds = turn(trial, problem, runner);
+    if (options_.check_only) return;
+
+    // Threads need longer: those just woken may share a core for a while.
+    const double sample_seconds = std::min(options_.budget / kUsualSamples, 0.01) * (problem.threads > 1 ? 3 : 1);
+    const Index most_calls = most_checkable_calls(problem);
+    for (int attempt = 0; attempt < 3 && runner.call_seconds < sample_seconds; ++attempt) {
+      const auto calls = std::clamp<Index>(Index(sample_seconds / runner.call_seconds), 2, most_calls);
+      if (calls < 2 * (runner.warm_ups + runner.repeats)) break;
+      runner.warm_ups = gemmlab::ceil_div(calls, problem.threads > 1 ? 2 : 4);
+      runner.repeats = calls - runner.warm_ups;
+      runner.call_seconds = turn(trial, problem, runner);
+    }
+    const double each = std::max(sample_seconds, runner.call_seconds * double(runner.warm_ups + runner.repeats));
+    const double budget = options_.budget * (problem.threads > 1 ? 3 : 1);
+    runner.wanted = std::max(kFewestSamples, Index(std::lround(budget / each)));
+  }
+
+  Reference& reference_;
+  const Options& options_;
+  double peak_flops_;
+  const std::string& label_;
+};
+
+}  // namespace
+
+void summarise(std::vector<double> samples, Result& result) {
+  std::sort(samples.begin(), samples.end());
+  const auto quantile = [&](double share) {
+    const double position = share * double(samples.size() - 1), below = std::floor(position);
+    return std::lerp(samples[std::size_t(below)], samples[std::size_t(std::ceil(position))], position - below);
+  };
+  result.samples = std::ssize(samples);
+  result.seconds = quantile(0.5);
+  result.spread = (quantile(0.75) - quantile(0.25)) / 2 / result.seconds;
+}
+
+Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, Reference& reference,
+                  const Options& options, double peak_flops, const std::string& progress_label) {
+  Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
+  std::vector<Runner> runners;
+  for (std::size_t index = 0; index < entrants.size(); ++index) {
+    if (entrants[index].verdict.passed()) runners.push_back({&entrants[index], &heat.results[index]});
+  }
+  const Timer timer(reference, options, peak_flops, progress_label);
+  if (!options.check_only) timer.narrow(problem, runners);
+
+  std::map<Index, std::vector<Runner>> by_columns;
+  for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
+  for (auto& [columns, group] : by_columns) timer.interleave(Timer::with_columns(problem, columns), group);
+
+  for (std::size_t index = 0; index < entrants.size(); ++index) {
+    Result& result = heat.results[index];
+    result.status = entrants[index].verdict.status;
+    if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;
+  }
+  return heat;
+}
+
+}  // namespace lab

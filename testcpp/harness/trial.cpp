@@ -1,0 +1,134 @@
+#include "trial.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "inputs.h"
+#include "sweep.h"
+#include "text.h"
+
+namespace lab {
+namespace {
+
+// Bytes of all ones make a NaN in every precision, which spoils any sum that reads it.
+constexpr char kNan = '\xff';
+// Around C lies an ordinary number instead, because adding to a NaN would leave no trace.
+constexpr char kCanary = 0x3c;
+
+// Calls `visit(begin, end)` for each stretch of the operand's pages that holds no entry.
+template <class Visit>
+void for_each_gap(const Operand& operand, const Problem& problem, const Visit& visit) {
+  const Arena::Pages pages = Arena::pages_of(operand);
+  if (!pages.begin) return;
+  char* const first = static_cast<char*>(operand.data);
+  char* gap = pages.begin;
+  const Index bytes = format_of(problem.precision).bytes();
+  const Index length = operand.by_rows ? operand.cols : operand.rows;
+  const Index lines = operand.by_rows ? operand.rows : operand.cols;
+  for (Index line = 0; line < (problem.padding > 0 ? lines * problem.batch : 1); ++line) {
+    char* start = first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
+    visit(gap, start);
+    gap = start + length * bytes;
+  }
+  visit(first + operand.bytes, pages.end);
+}
+
+template <class Wide, class Change>
+void write(const Problem& problem, Which which, const Operand& to, int part_bytes, const Change& change) {
+  const Input<Wide> input(problem, which);
+  sweep(to, problem.batch, [&](Index in_batch, Index i, Index j, Index offset) {
+    store(to.data, offset, part_bytes, change(input(in_batch, i, j)));
+  });
+}
+
+template <class Wide>
+void write_operand(const Problem& problem, Which which, const Operand& to, bool conjugate) {
+  write<Wide>(problem, which, to, format_of(problem.precision).part_bytes,
+              [=](Wide value) { return conjugate ? as<Wide>(std::conj(value)) : value; });
+}
+
+// Two products by the reference: A B, and |A| |B|.
+template <class Wide>
+Expected<Wide> full_product(const Problem& problem, Reference& reference) {
+  Expected<Wide> expected;
+  expected.entries.resize(problem.m * problem.n * problem.batch);
+  if (expected.entries.empty()) return expected;
+  Problem stand_in = Reference::stand_in(problem);
+  const auto compute = [&](const auto& change, auto field) {
+    const Call call = reference.arena().place(stand_in);
+    write<Wide>(problem, kA, call.a, sizeof(double), change);
+    write<Wide>(problem, kB, call.b, sizeof(double), change);
+    reference.multiply(call);
+    const auto* result = static_cast<const decltype(change(Wide()))*>(call.c.data);
+    in_parallel(std::ssize(expected.entries), 1, [&](Index begin, Index end) {
+      for (Index index = begin; index < end; ++index) expected.entries[index].*field = result[index];
+    });
+  };
+  compute([](Wide value) { return value; }, &Entry<Wide>::product);
+  stand_in.precision = Precision::kDouble;
+  compute([](Wide value) { return magnitude(value); }, &Entry<Wide>::absolute_product);
+  return expected;
+}
+
+std::string value_text(Complex z) {
+  return z.imag() == 0 ? format("%.17g", z.real()) : format("%.17g%+.17gi", z.real(), z.imag());
+}
+
+std::string explain(const Error& error, const Problem& problem) {
+  using std::to_string;
+  const std::string matrix = problem.batch > 1 ? "C[" + to_string(error.in_batch) + "]" : "C";
+  const std::string values = value_text(error.actual) + ", not " + value_text(error.expected);
+  if (error.j < 0) return "row " + to_string(error.i) + " of " + matrix + " has a wrong entry: its checksum is " + values;
+  return matrix + "(" + to_string(error.i) + ", " + to_string(error.j) + ") is " + values + "; " +
+         (error.wrong_entries == 1 ? "no other entry is" : to_string(error.wrong_entries - 1) + " more are") +
+         " known to be wrong";
+}
+
+}  // namespace
+
+Trial::Trial(const Problem& problem, Reference& reference)
+    : problem_(problem), call_(reference.arena().place(problem)) {
+  with_wide_type(problem.precision, [&]<class Wide>(Wide) {
+    expected_ = reference.affords(problem) ? full_product<Wide>(problem, reference) : sample_product<Wide>(problem);
+    write_operand<Wide>(problem, kA, call_.a, problem.transa == 'c');
+    write_operand<Wide>(problem, kB, call_.b, problem.transb == 'c');
+  });
+  for (const Operand& operand : {call_.a, call_.b}) {
+    for_each_gap(operand, problem, [](char* begin, char* end) { std::fill(begin, end, kNan); });
+  }
+}
+
+void Trial::reset_c() const {
+  if (problem_.beta == 0.0) {
+    in_parallel(static_cast<Index>(call_.c.bytes), 1, [&](Index begin, Index end) {
+      std::memset(static_cast<char*>(call_.c.data) + begin, kNan, end - begin);
+    });
+  } else {
+    with_wide_type(problem_.precision, [&]<class Wide>(Wide) { write_operand<Wide>(problem_, kC, call_.c, false); });
+  }
+  for_each_gap(call_.c, problem_, [](char* begin, char* end) { std::fill(begin, end, kCanary); });
+}
+
+Verdict Trial::judge(Index calls) const {
+  const Error error =
+      std::visit([&](const auto& expected) { return computeError(problem_, expected, call_.c, calls); }, expected_);
+  if (!error.passed()) return {Status::kWrong, explain(error, problem_)};
+  bool intact = true;
+  for_each_gap(call_.c, problem_, [&](const char* begin, const char* end) {
+    intact = intact && std::count(begin, end, kCanary) == end - begin;
+  });
+  return intact ? Verdict{} : Verdict{Status::kWrong, "it wrote outside C"};
+}
+
+Reply Trial::run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const {
+  Call call = call_;
+  call.warm_ups = warm_ups;
+  call.repeats = repeats;
+  reset_c();
+  Reply reply = worker.run(call, timeout_seconds);
+  if (reply.verdict.passed()) reply.verdict = judge(warm_ups + repeats);
+  if (is_failure(reply.verdict.status)) reply.verdict.reason += "\nwith " + problem_.full_text();
+  return reply;
+}
+
+}  // namespace lab

@@ -1,0 +1,30 @@
+// A problem laid out in the arena, with its expected result: kernels take turns at it, and each turn is judged.
+#pragma once
+
+#include <variant>
+
+#include "compute_error.h"
+#include "reference.h"
+
+namespace lab {
+
+class Trial {
+ public:
+  // Takes over the reference's arena: only the newest Trial on an arena can be run.
+  Trial(const Problem& problem, Reference& reference);
+
+  // Resets C, has the worker compute, and judges the result of all the calls.
+  Reply run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const;
+
+  // The steps of run(), for a kernel in this process.
+  const Call& call() const { return call_; }
+  void reset_c() const;
+  Verdict judge(Index calls) const;
+
+ private:
+  Problem problem_;
+  Call call_;
+  std::variant<Expected<double>, Expected<Complex>> expected_;
+};
+
+}  // namespace lab

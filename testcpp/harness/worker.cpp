@@ -1,0 +1,154 @@
+#include "worker.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include "ref/blas.h"
+#include "text.h"
+
+namespace lab {
+namespace {
+
+constexpr double kLoadSeconds = 30;
+
+template <class Message>
+bool send_message(int socket, const Message& message) {
+  return send(socket, &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
+}
+
+template <class Message>
+bool receive_message(int socket, Message& message) {
+  ssize_t bytes = 0;
+  while ((bytes = recv(socket, &message, sizeof message, MSG_WAITALL)) < 0 && errno == EINTR) {
+  }
+  return bytes == sizeof message;
+}
+
+// noexcept: an exception from a kernel must end this process, not unwind into its copy of the harness.
+[[noreturn]] void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
+                        bool trusted) noexcept {
+  void* library = nullptr;
+  decltype(gemmlab_run)* plug_in = nullptr;
+  Outcome loading = Outcome::because(Outcome::kUnsupported, "it is not installed");
+  for (const std::string& candidate : candidates) {
+    library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+      loading = Outcome::because(Outcome::kUnsupported, dlerror());
+      continue;
+    }
+    plug_in = reinterpret_cast<decltype(plug_in)>(dlsym(library, "gemmlab_run"));
+    if (plug_in || is_blas(library)) {
+      loading = Outcome::because(Outcome::kRan, plug_in ? "" : describe_blas(library).c_str());
+      break;
+    }
+    loading = Outcome::because(Outcome::kUnsupported, "it does not define dgemm_");
+  }
+  send_message(socket, loading);
+
+  for (Call call; loading.kind == Outcome::kRan && receive_message(socket, call);) {
+    if (!trusted) arena.confine_to(call);
+    Outcome outcome;
+    if (plug_in) {
+      plug_in(&call, &outcome);
+    } else {
+      outcome = run_blas(library, call);
+    }
+    std::fflush(stdout);  // the student's own printf
+    send_message(socket, outcome);
+  }
+  _exit(0);
+}
+
+std::string cause_of_death(int status) {
+  if (WIFEXITED(status)) return format("it ended the program with exit status %d", WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  const char* hint = signal == SIGSEGV || signal == SIGBUS
+                         ? " (an access outside a matrix, a write to A or B, or an aligned access to an unaligned address)"
+                         : "";
+  return format("%s%s", strsignal(signal), hint);
+}
+
+}  // namespace
+
+const char* name_of(Status status) {
+  constexpr const char* kNames[] = {"pass", "partial", "skipped", "wrong", "crash", "timeout", "build-error"};
+  return kNames[static_cast<int>(status)];
+}
+
+Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, int threads, bool trusted)
+    : pause_between_calls_(threads > 1) {
+  int ends[2];
+  std::fflush(nullptr);
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (process_ = fork()) < 0) {
+    throw UsageError(format("cannot start a process for a kernel: %s", std::strerror(errno)));
+  }
+  if (process_ == 0) {
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+    const rlimit no_core_file{};
+    setrlimit(RLIMIT_CORE, &no_core_file);
+    close(ends[0]);
+    set_blas_threads(threads);
+    serve(ends[1], candidates, arena, trusted);
+  }
+  close(ends[1]);
+  socket_ = ends[0];
+  loading_ = receive(kLoadSeconds).verdict;
+}
+
+Worker::~Worker() {
+  stop_for_good();
+  close(socket_);
+}
+
+int Worker::stop_for_good() {
+  int status = 0;
+  if (process_ > 0) {
+    kill(process_, SIGKILL);
+    waitpid(std::exchange(process_, -1), &status, 0);
+  }
+  return status;
+}
+
+Reply Worker::run(const Call& call, double timeout_seconds) {
+  if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
+  if (pause_between_calls_) kill(process_, SIGCONT);
+  send_message(socket_, call);
+  return receive(timeout_seconds);
+}
+
+Reply Worker::receive(double timeout_seconds) {
+  // Counted in ticks, so that time spent suspended by Ctrl-Z is not held against the kernel.
+  constexpr int kTickMilliseconds = 50;
+  pollfd channel{socket_, POLLIN, 0};
+  for (Index ticks = 1; poll(&channel, 1, kTickMilliseconds) <= 0; ++ticks) {
+    if (double(ticks * kTickMilliseconds) < timeout_seconds * 1000) continue;
+    stop_for_good();
+    return {{Status::kTimeout, format("it hangs: no answer in %.1f s (--timeout sets the limit)", timeout_seconds)}, {}};
+  }
+  Outcome outcome;
+  if (!receive_message(socket_, outcome)) return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};
+  // An idle thread pool spins, and would take the cores from the next kernel.
+  if (pause_between_calls_) kill(process_, SIGSTOP);
+  outcome.message[sizeof outcome.message - 1] = 0;
+  const Status status = outcome.kind == Outcome::kRan           ? Status::kPass
+                        : outcome.kind == Outcome::kUnsupported ? Status::kSkipped
+                                                                : Status::kCrash;
+  return {{status, outcome.message}, outcome};
+}
+
+}  // namespace lab

@@ -1,0 +1,54 @@
+// A process that holds one kernel. It contains crashes and hangs, and keeps rival BLAS libraries apart.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "arena.h"
+
+namespace lab {
+
+enum class Status { kPass, kPartial, kSkipped, kWrong, kCrash, kTimeout, kBuildError };
+
+const char* name_of(Status status);
+inline bool is_failure(Status status) { return status >= Status::kWrong; }
+
+struct Verdict {
+  Status status = Status::kPass;
+  std::string reason;
+
+  bool passed() const { return status == Status::kPass; }
+};
+
+struct Reply {
+  Verdict verdict;
+  Outcome outcome;
+};
+
+class Worker {
+ public:
+  // Loads the first of `candidates` that is a plug-in or a BLAS. Unless it is `trusted`, it runs amid guard pages.
+  Worker(const std::vector<std::string>& candidates, Arena& arena, int threads, bool trusted);
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  // kSkipped if no candidate could be loaded. If one was, the reason is its version, where it has one.
+  const Verdict& loading() const { return loading_; }
+
+  // After a crash or a timeout the process is gone, and must not be run again.
+  Reply run(const Call& call, double timeout_seconds);
+
+ private:
+  Reply receive(double timeout_seconds);
+  int stop_for_good();
+
+  pid_t process_ = -1;
+  int socket_ = -1;
+  bool pause_between_calls_;
+  Verdict loading_;
+};
+
+}  // namespace lab
