@@ -6,7 +6,7 @@ LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(INSTRUCTION_SETS:%=lib/kernels/%.
 LIBRARY := $(BUILD)/lib/libgemmlab
 
 # Every fused multiply-add is written out, so that the compiler cannot round one tile unlike another.
-$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off $(ISA_FLAGS)
+$(LIBRARY_OBJECTS): FLAGS = -O2 -falign-loops=64 -ffp-contract=off $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
 $(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma
 $(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mprefer-vector-width=512

@@ -19,35 +19,39 @@ void scale(T beta, Matrix<T> C) {
   }
 }
 
+// Out of memory. One panel of each operand fits the reserve, and the sums keep their order.
 template <class T>
-void run_part(const Product<T>& part, const Plan& plan, const Kernels<T>& kernels) {
-  const Index elements = plan.packed_a_size() + plan.packed_b_size();
-  if (elements == 0) return five_loops<T>(part, plan, kernels, nullptr);
-  if (void* buffer = thread_workspace(elements * sizeof(T))) {
-    return five_loops(part, plan, kernels, static_cast<T*>(buffer));
-  }
-  // Out of memory. One panel of each operand fits the reserve, and the same kc gives the same bits.
-  Plan frugal = plan;
-  frugal.mc = kernels.shape.mr;
-  frugal.nc = kernels.shape.nr;
+[[gnu::noinline]] void run_in_reserve(const Product<T>& part, Plan plan, const Kernels<T>& kernels) {
+  plan.mc = kernels.shape.mr;
+  plan.nc = kernels.shape.nr;
   const Reserve reserve;
-  five_loops(part, frugal, kernels, static_cast<T*>(reserve.data()));
+  five_loops(part, plan, kernels, static_cast<T*>(Reserve::data()));
+}
+
+template <class T>
+[[gnu::flatten]] void run_part(const Product<T>& part, const Plan& plan, const Kernels<T>& kernels) {
+  const Index elements = plan.packed_a_size() + plan.packed_b_size();
+  T* buffer = elements > 0 ? static_cast<T*>(thread_workspace(elements * sizeof(T))) : nullptr;
+  if (elements > 0 && !buffer) return run_in_reserve(part, plan, kernels);
+  five_loops(part, plan, kernels, buffer);
 }
 
 }  // namespace
 
 template <class T>
-void multiply(const Product<T>& request, int max_threads) {
+void multiply(const Product<T>& product, int max_threads) {
   // The kernels' vectors run down the columns of C.
-  const bool by_rows = std::abs(request.C.col_stride) < std::abs(request.C.row_stride);
-  const Product<T> product = by_rows ? request.transposed() : request;
+  const bool by_rows = std::abs(product.C.col_stride) < std::abs(product.C.row_stride);
+  if (by_rows) return multiply(product.transposed(), max_threads);
   const auto& [alpha, A, B, beta, C] = product;
   if (C.rows == 0 || C.cols == 0) return;
   if (alpha == T(0) || A.cols == 0) return scale(beta, C);
 
   const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
   const Machine& machine = this_machine();
-  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, B.col_stride};
+  const std::uintptr_t a_offsets = reinterpret_cast<std::uintptr_t>(A.data) | A.col_stride * sizeof(T);
+  const bool a_aligned = (a_offsets & (kernels.shape.lanes * sizeof(T) - 1)) == 0;
+  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, a_aligned};
   const Plan plan =
       make_plan(shape, kernels.shape, machine.caches, max_threads > 0 ? max_threads : machine.threads);
   if (plan.threads == 1) return run_part(product, plan, kernels);

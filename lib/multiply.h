@@ -7,6 +7,6 @@ namespace gemmlab {
 
 // `max_threads` below 1 stands for the machine's default.
 template <class T>
-void multiply(const Product<T>& request, int max_threads);
+void multiply(const Product<T>& product, int max_threads);
 
 }  // namespace gemmlab

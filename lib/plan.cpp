@@ -9,12 +9,22 @@
 
 namespace gemmlab {
 namespace {
-#define KNOB(name, d) ([]{ static const Index v = getenv(#name) ? atol(getenv(#name)) : d; return v; }())
 
-// The size of the fewest equal blocks, multiples of `unit` and about `limit` at most, that cover `length`.
-Index even_blocks(Index length, Index limit, Index unit) {
-  if (length > limit) length = ceil_div(length, ceil_div(length, std::max(unit, limit / unit * unit)));
-  return round_up(length, unit);
+// Vector multiply-adds that make a thread worth its while.
+constexpr Index kSmallestShare = 8192;
+
+// Bounds on a panel of B, in bytes. The largest leaves room in the reserve for a panel of A beside it.
+constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Reserve::kBytes / 8;
+
+// No packed block is larger than this many bytes, whatever the caches claim.
+constexpr Index kLargestBlock = Index{6} << 20;
+
+// The size of the fewest equal blocks that cover `length`. Each fits in `room` bytes, at `bytes_each`, and is
+// a multiple of `unit` unless it is the only one.
+Index even_blocks(Index length, Index room, Index bytes_each, Index unit) {
+  if (length * bytes_each <= room) return length;
+  const Index largest = std::max<Index>(room / bytes_each / unit, 1) * unit;
+  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
 }
 
 // Cuts C into a grid with a part for each thread, so that the slowest part ends as early as it can.
@@ -23,9 +33,9 @@ void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan&
   plan.part_rows = shape.m;
   plan.part_cols = shape.n;
   const double work = static_cast<double>(shape.m) * static_cast<double>(shape.n) * static_cast<double>(shape.k);
-  const double worthwhile = work / static_cast<double>(KNOB(WORK, 16384) * tile.lanes);
-  const auto threads = static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), worthwhile));
-  if (threads < 2) return;
+  const auto smallest_share = static_cast<double>(kSmallestShare * tile.lanes);
+  if (max_threads < 2 || work < 2 * smallest_share) return;
+  const auto threads = static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), work / smallest_share));
   // A part costs its area, plus fetching its rows of A and its columns of B.
   const auto cost = [&](Index rows, Index cols) { return rows * cols + tile.lanes * (2 * rows + cols); };
   for (Index down = 1; down <= threads; ++down) {
@@ -44,11 +54,27 @@ Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, 
   Plan plan{};
   share_out(shape, tile, max_threads, plan);
   const Index m = plan.part_rows, n = plan.part_cols, bytes = tile.element_bytes;
-  plan.kc = even_blocks(shape.k, KNOB(KC, 384), 1);
-  plan.mc = even_blocks(m, caches.l2 * KNOB(L2, 50) / 100 / (plan.kc * bytes), tile.mr);
-  plan.pack_a = shape.a_row_stride != 1 || n > KNOB(PA, 48);
-  plan.pack_b = shape.b_row_stride != 1 ? m > KNOB(PBT, 64) : m > KNOB(PB, 100000);
-  plan.nc = even_blocks(n, KNOB(L3, 8192) * 1024 / (plan.kc * bytes), tile.nr);
+
+  // A long kc means few visits to C. A panel of B, kc x nr, takes half of L1, and the panels of A flow past it.
+  plan.kc = even_blocks(shape.k, std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel), tile.nr * bytes, 1);
+  // A block of A takes a little over half of L2, and a packed block of B a share of L3.
+  const Index line_bytes = plan.kc * bytes;
+  plan.mc = even_blocks(m, std::min(caches.l2, kLargestBlock) * 9 / 16, line_bytes, tile.mr);
+
+  // Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines
+  // compete for a few cache sets and many TLB entries. The kernels also need A's columns contiguous.
+  const Index a_span = std::abs(shape.a_col_stride) * line_bytes, b_span = std::abs(shape.b_row_stride) * line_bytes;
+  const bool a_lies_well = a_span <= (shape.a_aligned ? caches.l2 / 2 : caches.l1);
+  const bool b_lies_well = b_span <= caches.l2 * 3 / 4;
+  plan.pack_a = shape.a_row_stride != 1 || (n > tile.nr && !a_lies_well);
+  plan.pack_b = shape.b_row_stride != 1 && m > 2 * tile.mr && !b_lies_well;
+  plan.nc = plan.pack_b ? even_blocks(n, std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock), line_bytes, tile.nr) : n;
+  if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
+  if (plan.pack_b) plan.nc = round_up(plan.nc, tile.nr);
+  const Index last_rows = shape.m & (tile.lanes - 1);
+  const bool dots_pay = 8 * last_rows <= 3 * tile.lanes && shape.k >= 16 * last_rows;
+  plan.spare_rows = shape.b_row_stride == 1 && dots_pay ? last_rows : 0;
+  plan.prefetch_c = shape.m * shape.n * bytes > caches.l2 / 2;
   return plan;
 }
 

@@ -78,9 +78,8 @@ int run(const Options& options, const char* program) {
 
   bool failed = false;
   {
-    Contest contest(project, options, kernels, make_checks(options.fixed, options.seed), problems);
+    Contest contest(project, options, kernels, peak, make_checks(options.fixed, options.seed), problems);
     contest.check();
-    if (!options.check_only) contest.measure_peak(peak);
     contest.print_conditions();
     contest.time_and_report(csv);
     failed = contest.failed();
@@ -92,9 +91,7 @@ int run(const Options& options, const char* program) {
   if (default_run && !kernels.empty() && gemmlab::usable_cpus() > 1) {
     Problem largest = problems.back();
     largest.threads = gemmlab::usable_cpus();
-    Contest contest(project, options, kernels, {}, {largest});
-    contest.measure_peak(peak);
-    std::printf("\nOn all %d CPUs the measured peak is %.1f GFLOP/s.\n", largest.threads, contest.peak_flops() / 1e9);
+    Contest contest(project, options, kernels, peak, {}, {largest});
     contest.time_and_report(csv);
     failed = failed || contest.failed();
   }

@@ -17,6 +17,6 @@ struct Doubles : Simd<double, 64> {
 
 }  // namespace
 
-constinit const InstructionSet kAvx512{"avx512", make_kernels<Doubles, 4, 6>()};
+constinit const InstructionSet kAvx512{"avx512", make_kernels<Doubles, 3, 8>()};
 
 }  // namespace gemmlab

@@ -1,89 +1,64 @@
-// Packing: a block becomes panels of Height rows, each stored column after column.
-// The last panel's missing rows are left as they are, since edge tiles never read them.
+// Packing, for the cases that the micro-kernel cannot do on its way.
+// What lies beyond a panel's edge is left undefined, since edge tiles never read it.
 #pragma once
 
 #include "simd.h"
+#include "table.h"
 
 namespace gemmlab {
 namespace {
 
-// Any strides, one element at a time: rows [i, i_end) and columns from p onward.
-template <int Height, class T>
-void pack_elements(const Matrix<const T>& block, Index i, Index i_end, Index first_col, T* buffer) {
-  for (; i < i_end; ++i) {
-    T* row = buffer + i / Height * Height * block.cols + i % Height;
-    for (Index p = first_col; p < block.cols; ++p) {
-      row[p * Height] = block.data[i * block.row_stride + p * block.col_stride];
-    }
-  }
-}
-
-// Contiguous columns. A few are read side by side from top to bottom, which the processor's prefetcher
-// follows, and each visit to a panel fills whole cache lines.
-template <class S, int Height, class T>
-void pack_columns(const Matrix<const T> block, T* buffer) {
-  constexpr Index kGroup = 8;
-  const Index whole = block.rows / Height * Height, rest = block.rows - whole;
-  for (Index first = 0; first < block.cols; first += kGroup) {
-    const Index end = first + kGroup < block.cols ? first + kGroup : block.cols;
-    for (Index i = 0; i < whole; i += Height) {
-      for (Index p = first; p < end; ++p) {
-        const T* from = block.data + i + p * block.col_stride;
-        T* to = buffer + i * block.cols + p * Height;
-        GEMMLAB_UNROLL
-        for (int line = 0; line < Height; line += 64 / sizeof(T)) {
-          __builtin_prefetch(from + kGroup * block.col_stride + line, 0, 2);
-        }
-        GEMMLAB_UNROLL
-        for (int r = 0; r + S::kLanes <= Height; r += S::kLanes) S::store(to + r, S::load(from + r));
-        constexpr int kCopied = Height / S::kLanes * S::kLanes;
-        __builtin_memcpy(to + kCopied, from + kCopied, (Height - kCopied) * sizeof(T));
-      }
-    }
-    for (Index r = 0; r < rest; r += S::kLanes) {
-      const auto lanes = S::first_lanes(rest - r < S::kLanes ? rest - r : S::kLanes);
-      for (Index p = first; p < end; ++p) {
-        S::store_part(buffer + whole * block.cols + p * Height + r,
-                      S::load_part(block.data + whole + r + p * block.col_stride, lanes), lanes);
-      }
-    }
-  }
-}
-
-// Contiguous rows. Squares of them are transposed in registers.
-template <class S, int Height, class T>
-void pack_rows(const Matrix<const T> block, T* buffer) {
+// One panel of A, column after column, each a whole number of vectors.
+// Where A's rows are contiguous, squares of it are transposed in registers.
+template <class S, class T = typename S::T>
+void pack_a(const Matrix<const T>& panel, T* buffer) {
   constexpr int kLanes = S::kLanes;
-  const Index whole_cols = block.cols / kLanes * kLanes;
-  for (Index i = 0; i < block.rows; i += kLanes) {
-    const T* rows[kLanes];  // past the block's edge, its last row again
+  const auto [data, rows, cols, row_stride, col_stride] = panel;
+  const Index height = (rows + kLanes - 1) & -kLanes;
+  const Index cols_in_squares = col_stride == 1 ? cols & -kLanes : 0;
+  for (Index top = 0; top < rows; top += kLanes) {
+    const T* from[kLanes];  // past the panel's edge, its last row again
     GEMMLAB_UNROLL
-    for (int r = 0; r < kLanes; ++r) {
-      rows[r] = block.data + (i + r < block.rows ? i + r : block.rows - 1) * block.row_stride;
-    }
-    T* to = buffer + i / Height * Height * block.cols + i % Height;
-    for (Index p = 0; p < whole_cols; p += kLanes) {
+    for (int r = 0; r < kLanes; ++r) from[r] = data + (top + r < rows ? top + r : rows - 1) * row_stride;
+
+    for (Index p = 0; p < cols_in_squares; p += kLanes) {
       typename S::Vector square[kLanes];
       GEMMLAB_UNROLL
       for (int r = 0; r < kLanes; ++r) {
-        square[r] = S::load(rows[r] + p);
-        __builtin_prefetch(rows[r] + p + kLanes * block.row_stride, 0, 2);
+        square[r] = S::load(from[r] + p);
+        prefetch(from[r], p + kLanes * row_stride);
       }
       transpose(square, std::make_integer_sequence<int, kLanes>());
       GEMMLAB_UNROLL
-      for (int r = 0; r < kLanes; ++r) S::store(to + (p + r) * Height, square[r]);
+      for (int r = 0; r < kLanes; ++r) S::store(buffer + (p + r) * height + top, square[r]);
+    }
+    for (Index p = cols_in_squares; p < cols; ++p) {
+      GEMMLAB_UNROLL
+      for (int r = 0; r < kLanes; ++r) buffer[p * height + top + r] = from[r][p * col_stride];
     }
   }
-  pack_elements<Height>(block, 0, block.rows, whole_cols, buffer);
 }
 
-template <class S, int Height, class T = typename S::T>
-void pack(const Matrix<const T>& block, T* buffer) {
-  if (block.row_stride == 1) return pack_columns<S, Height>(block, buffer);
-  if constexpr (Height % S::kLanes == 0) {
-    if (block.col_stride == 1) return pack_rows<S, Height>(block, buffer);
+// A block of B, as panels of NR columns, each row after row. A few of B's rows are read side by side from
+// end to end: the processor's prefetcher follows that, and each visit to a panel fills whole cache lines.
+template <int NR, class T>
+void pack_b(const Matrix<const T>& block, T* buffer) {
+  constexpr Index kGroup = 8;
+  const auto [data, rows, cols, row_stride, col_stride] = block;
+  const Index cols_in_runs = col_stride == 1 ? cols / NR * NR : 0;
+  for (Index first = 0; first < rows; first += kGroup) {
+    const Index end = first + kGroup < rows ? first + kGroup : rows;
+    for (Index j = 0; j < cols_in_runs; j += NR) {
+      for (Index p = first; p < end; ++p) {
+        prefetch(data + p * row_stride + j, kGroup * row_stride);
+        __builtin_memcpy(buffer + j * rows + p * NR, data + p * row_stride + j, NR * sizeof(T));
+      }
+    }
+    for (Index j = cols_in_runs; j < cols; ++j) {
+      T* column = buffer + j / NR * NR * rows + j % NR;
+      for (Index p = first; p < end; ++p) column[p * NR] = data[p * row_stride + j * col_stride];
+    }
   }
-  pack_elements<Height>(block, 0, block.rows, 0, buffer);
 }
 
 }  // namespace

@@ -63,6 +63,15 @@ GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
 #endif
 }
 
+template <int Distance = 1, class Vector, int... Lane>
+GEMMLAB_INLINE auto sum_of_lanes(Vector v, std::integer_sequence<int, Lane...> lanes) {
+  if constexpr (Distance < sizeof...(Lane)) {
+    return sum_of_lanes<2 * Distance>(v + shuffle<(Lane ^ Distance)...>(v, v), lanes);
+  } else {
+    return v[0];
+  }
+}
+
 // Transposes a square of vectors: swap the off-diagonal halves of every 2 x 2 block, then 4 x 4, and so on.
 template <int Half = 1, class Vector, int... Lane>
 GEMMLAB_INLINE void transpose(Vector* square, std::integer_sequence<int, Lane...> lanes) {

@@ -38,7 +38,7 @@ std::string processor_name() {
 }  // namespace
 
 Contest::Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
-                 std::vector<Problem> checks, std::vector<Problem> problems)
+                 const std::string& peak_plug_in, std::vector<Problem> checks, std::vector<Problem> problems)
     : options_(options),
       checks_(std::move(checks)),
       problems_(std::move(problems)),
@@ -46,6 +46,7 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
       arena_(room_for_all(checks_, problems_)),
       reference_(arena_) {
   for (const Kernel& kernel : kernels) enter(kernel);
+  if (!options.check_only) peak_ = std::make_unique<Worker>(std::vector{peak_plug_in}, arena_, threads_, true);
   choose_reference(project);
   conditions_ = {.machine = processor_name(), .reference = reference_.name(), .seed = options.seed};
 }
@@ -99,19 +100,9 @@ void Contest::check() {
   }
 }
 
-void Contest::measure_peak(const std::string& plug_in) {
-  show_progress("measuring the peak");
-  Worker worker({plug_in}, arena_, threads_, true);
-  const Reply reply = worker.run({.precision = options_.fixed.precision, .threads = threads_}, 60);
-  show_progress("");
-  if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
-  conditions_.peak_flops = reply.outcome.peak_flops;
-}
-
 void Contest::print_conditions() const {
   std::printf("Machine:   %s, %d thread%s, %s precision", conditions_.machine.c_str(), threads_,
               threads_ == 1 ? "" : "s", format_of(options_.fixed.precision).name);
-  if (conditions_.peak_flops > 0) std::printf(", measured peak %.1f GFLOP/s", conditions_.peak_flops / 1e9);
   const bool sampled = !std::all_of(problems_.begin(), problems_.end(), [&](const Problem& p) { return reference_.affords(p); });
   std::printf("\nReference: %s%s\n", reference_.name().c_str(),
               sampled ? "; for the largest shapes, sampled entries and a Freivalds product" : "");
@@ -130,10 +121,10 @@ void Contest::print_conditions() const {
 
 void Contest::time_and_report(Csv& csv) {
   std::fflush(stdout);
-  Table table(entrants_, problems_, conditions_.peak_flops);
+  Table table(entrants_, problems_);
   for (const Problem& problem : problems_) {
     const std::string label = format("shape %td of %zu: ", &problem - problems_.data() + 1, problems_.size());
-    const Heat heat = time_problem(problem, entrants_, reference_, options_, conditions_.peak_flops, label);
+    const Heat heat = time_problem(problem, entrants_, {options_, reference_, peak_.get()}, label);
     show_progress("");
     csv.add(heat, entrants_, conditions_);
     if (!options_.check_only) table.add(heat);

@@ -15,17 +15,15 @@ class Contest {
   // The kernels are already built. All the problems have the same number of threads.
   // Throws UsageError if a library that was asked for by name cannot be loaded.
   Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
-          std::vector<Problem> checks, std::vector<Problem> problems);
+const std::string& peak_plug_in, std::vector<Problem> checks, std::vector<Problem> problems);
 
   // Throws UsageError if no kernel can run these problems at all.
   void check();
 
-  void measure_peak(const std::string& plug_in);
   void print_conditions() const;
   void time_and_report(Csv& csv);
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
-  double peak_flops() const { return conditions_.peak_flops; }
   bool failed() const;
 
  private:
@@ -38,6 +36,7 @@ class Contest {
   Arena arena_;
   Reference reference_;
   std::vector<Entrant> entrants_;
+  std::unique_ptr<Worker> peak_;
   Conditions conditions_;
 };
 

@@ -19,10 +19,10 @@ UsageError cannot_write(const std::string& path, const std::string& why) {
   return UsageError{"cannot write the CSV file '" + path + "': " + why};
 }
 
-std::string last_fields(const Entrant& entrant, const Conditions& conditions) {
+std::string last_fields(const Entrant& entrant, double peak_flops, const Conditions& conditions) {
   const bool loaded = entrant.worker && entrant.worker->loading().passed();
   return join({entrant.kernel.peer ? "peer" : "kernel", csv_text(loaded ? entrant.worker->loading().reason : ""),
-               conditions.peak_flops > 0 ? format("%.6g", conditions.peak_flops / 1e9) : "",
+               peak_flops > 0 ? format("%.6g", peak_flops / 1e9) : "",
                csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed) + "\n"},
               ",");
 }
@@ -76,7 +76,7 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
                 result.status == Status::kPartial ? "" : measured(result.seconds), measured(result.flops_rate / 1e9),
                 measured(result.spread), to_string(result.samples), to_string(problem.batch),
                 format("%g", problem.beta.real()), result.samples > 0 ? to_string(result.timed_n) : "",
-                last_fields(entrants[index], conditions)},
+                last_fields(entrants[index], heat.peak_flops, conditions)},
                ","));
   }
 }
@@ -84,7 +84,7 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
 void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants, const Conditions& conditions) {
   for (const Entrant& entrant : entrants) {
     write(csv_text(entrant.kernel.name) + format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
-          last_fields(entrant, conditions));
+          last_fields(entrant, 0, conditions));
   }
 }
 

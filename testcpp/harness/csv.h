@@ -12,7 +12,6 @@ namespace lab {
 // What holds for every row of a table.
 struct Conditions {
   std::string machine, reference;
-  double peak_flops = 0;
   std::uint64_t seed = 0;
 };
 

@@ -31,6 +31,7 @@ struct Result {
 struct Heat {
   Problem problem;
   std::vector<Result> results;  // in the entrants' order
+  double peak_flops = 0;  // measured between their turns, since a processor's clock drifts
 };
 
 }  // namespace lab

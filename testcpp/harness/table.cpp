@@ -58,8 +58,8 @@ void print_trimmed(std::string line) {
 
 }  // namespace
 
-Table::Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems, double peak_flops)
-    : entrants_(entrants), peak_flops_(peak_flops), compact_(problems.size() > kMostBlocks) {
+Table::Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems)
+    : entrants_(entrants), compact_(problems.size() > kMostBlocks) {
   for (const Entrant& entrant : entrants) name_width_ = std::max(name_width_, int(entrant.kernel.name.size()));
   for (const Problem& problem : problems) shape_width_ = std::max(shape_width_, int(short_shape(problem).size()));
 }
@@ -107,18 +107,21 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     for (std::size_t cell = 1; cell < cells.size(); ++cell) line += format(" %*s", kWidths[cell - 1], cells[cell].c_str());
     print_trimmed(line);
   };
-  std::printf("\n%s\n", title.c_str());
+  Figures peaks;
+  for (const Heat& heat : heats) peaks.push_back(heat.peak_flops);
+  std::printf("\n%s (measured peak %s GFLOP/s)\n", title.c_str(), rate_text(geometric_mean(peaks)).c_str());
   print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer", compact_ ? "worst shape" : ""});
 
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const Kernel& kernel = entrants_[index].kernel;
     Status status = Status::kPass;
-    Figures rates, spreads, gains, ratios;
+    Figures rates, shares, spreads, gains, ratios;
     for (const Heat& heat : heats) {
       const Result& result = heat.results[index];
       status = std::max(status, result.status);
       if (result.flops_rate == 0) continue;
       rates.push_back(result.flops_rate);
+      shares.push_back(result.flops_rate / heat.peak_flops);
       spreads.push_back(result.spread);
       const double previous = index > 0 && !kernel.peer ? heat.results[index - 1].flops_rate : 0;
       if (previous > 0) gains.push_back(result.flops_rate / previous);
@@ -131,7 +134,7 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
     print_row({kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
-               format("%.1f%%", 100 * rate / peak_flops_), kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
+               format("%.1f%%", 100 * geometric_mean(shares)), kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
                compact_ && !ratios.empty() ? ratio_text(*std::min_element(ratios.begin(), ratios.end())) : ""});
   }
 }

@@ -11,7 +11,7 @@ namespace lab {
 class Table {
  public:
   // A few problems get a block each. Many get a line each, and then one block of geometric means.
-  Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems, double peak_flops);
+  Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems);
 
   void add(const Heat& heat);
   void finish() const;
@@ -21,7 +21,6 @@ class Table {
   void print_line(const Heat& heat) const;
 
   const std::vector<Entrant>& entrants_;
-  double peak_flops_;
   bool compact_;
   int name_width_ = 6, shape_width_ = 5;
   std::vector<Heat> heats_;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "progress.h"
+#include "text.h"
 #include "trial.h"
 
 namespace lab {
@@ -18,6 +19,12 @@ constexpr double kSlowShare = 0.2, kSlowBudgets = 2;
 // No kernel that works is slower than this, in flop/s. It sets the limit for a call whose time is unknown.
 constexpr double kCrawl = 2e7;
 
+double quantile(std::vector<double> values, double share) {
+  std::sort(values.begin(), values.end());
+  const double position = share * double(values.size() - 1), below = std::floor(position);
+  return std::lerp(values[std::size_t(below)], values[std::size_t(std::ceil(position))], position - below);
+}
+
 // One entrant's turns at one problem.
 struct Runner {
   Entrant* entrant;
@@ -29,8 +36,12 @@ struct Runner {
 
 class Timer {
  public:
-  Timer(Reference& reference, const Options& options, double peak_flops, const std::string& label)
-      : reference_(reference), options_(options), peak_flops_(peak_flops), label_(label) {}
+  Timer(const Track& track, const Problem& problem, const std::string& label)
+      : reference_(track.reference), options_(track.options), peak_(track.peak), label_(label) {
+    sample_peak(problem);
+  }
+
+  double peak_flops() const { return peaks_.empty() ? 0 : quantile(peaks_, 0.5); }
 
   // Sets each result's timed_n. Slow kernels are tried on ever more columns until they fill the budget.
   void narrow(const Problem& problem, std::vector<Runner> runners) const {
@@ -43,7 +54,7 @@ class Timer {
         // The faster of two, since the first call pays for page faults.
         const double seconds = std::min(turn(trial, probe, runner), turn(trial, probe, runner));
         if (!runner.entrant->verdict.passed()) return true;
-        runner.entrant->known_fast = probe.flops() / seconds > kSlowShare * peak_flops_;
+        runner.entrant->known_fast = probe.flops() / seconds > kSlowShare * peak_flops();
         const double whole = seconds * double(problem.n) / double(probe.n);
         if (runner.entrant->known_fast || whole < kSlowBudgets * options_.budget) return true;
         if (seconds < options_.budget / 4 || probe.n < 24) return false;
@@ -54,7 +65,7 @@ class Timer {
   }
 
   // Round-robin, so that a slow spell of the machine falls on all of them alike.
-  void interleave(const Problem& problem, std::vector<Runner>& runners) const {
+  void interleave(const Problem& problem, std::vector<Runner>& runners) {
     const Trial trial(problem, reference_);
     for (Runner& runner : runners) calibrate(trial, problem, runner);
     for (bool more = true; more;) {
@@ -64,6 +75,7 @@ class Timer {
         runner.samples.push_back(turn(trial, problem, runner));
         more = true;
       }
+      sample_peak(problem);
     }
     for (Runner& runner : runners) {
       if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
@@ -78,6 +90,10 @@ class Timer {
   }
 
  private:
+  void sample_peak(const Problem& problem) {
+    if (peak_) peaks_.push_back(measure_peak(*peak_, problem.precision, problem.threads));
+  }
+
   // Returns the seconds of one call.
   double turn(const Trial& trial, const Problem& problem, Runner& runner) const {
     Entrant& entrant = *runner.entrant;
@@ -91,7 +107,7 @@ class Timer {
 
   // The first calls, which count for nothing, show how many calls make a sample and how many samples fit.
   void calibrate(const Trial& trial, const Problem& problem, Runner& runner) const {
-    const double slowest = runner.entrant->known_fast ? kSlowShare * peak_flops_ / 4 : 10 * kCrawl;
+    const double slowest = runner.entrant->known_fast ? kSlowShare * peak_flops() / 4 : 10 * kCrawl;
     runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
     runner.call_seconds = turn(trial, problem, runner);
     if (options_.check_only) return;
@@ -113,32 +129,39 @@ class Timer {
 
   Reference& reference_;
   const Options& options_;
-  double peak_flops_;
+  Worker* peak_;
+  std::vector<double> peaks_;
   const std::string& label_;
 };
 
 }  // namespace
 
-void summarise(std::vector<double> samples, Result& result) {
-  std::sort(samples.begin(), samples.end());
-  const auto quantile = [&](double share) {
-    const double position = share * double(samples.size() - 1), below = std::floor(position);
-    return std::lerp(samples[std::size_t(below)], samples[std::size_t(std::ceil(position))], position - below);
-  };
+void summarise(const std::vector<double>& samples, Result& result) {
   result.samples = std::ssize(samples);
-  result.seconds = quantile(0.5);
-  result.spread = (quantile(0.75) - quantile(0.25)) / 2 / result.seconds;
+  result.seconds = quantile(samples, 0.5);
+  result.spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / 2 / result.seconds;
 }
 
-Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, Reference& reference,
-                  const Options& options, double peak_flops, const std::string& progress_label) {
+double measure_peak(Worker& peak, Precision precision, int threads) {
+  const Reply reply = peak.run({.precision = precision, .threads = threads}, 60);
+  if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
+  return reply.outcome.peak_flops;
+}
+
+Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
+                  const std::string& progress_label) {
   Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
   std::vector<Runner> runners;
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     if (entrants[index].verdict.passed()) runners.push_back({&entrants[index], &heat.results[index]});
   }
-  const Timer timer(reference, options, peak_flops, progress_label);
-  if (!options.check_only) timer.narrow(problem, runners);
+  if (problem.threads == 1 && track.peak) {  // cores differ, in their design or in their neighbours' load
+    const int cpu = current_cpu();
+    track.peak->move_to(cpu);
+    for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
+  }
+  Timer timer(track, problem, progress_label);
+  if (!track.options.check_only) timer.narrow(problem, runners);
 
   std::map<Index, std::vector<Runner>> by_columns;
   for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
@@ -149,6 +172,7 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, Refere
     result.status = entrants[index].verdict.status;
     if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;
   }
+  heat.peak_flops = timer.peak_flops();
   return heat;
 }
 

@@ -10,10 +10,20 @@
 namespace lab {
 
 // Sets `seconds`, `spread` and `samples` from the seconds of each sample.
-void summarise(std::vector<double> samples, Result& result);
+void summarise(const std::vector<double>& samples, Result& result);
+
+// What a timing needs besides the kernels.
+struct Track {
+  const Options& options;
+  Reference& reference;
+  Worker* peak;  // the plug-in that measures the peak; null if the options only ask for checks
+};
+
+// Throws UsageError if it cannot be measured.
+double measure_peak(Worker& peak, Precision precision, int threads);
 
 // Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their verdict.
-Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, Reference& reference,
-                  const Options& options, double peak_flops, const std::string& progress_label);
+Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
+                  const std::string& progress_label);
 
 }  // namespace lab

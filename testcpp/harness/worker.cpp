@@ -13,6 +13,7 @@
 #include <utility>
 
 #ifdef __linux__
+#include <sched.h>
 #include <sys/prctl.h>
 #endif
 
@@ -123,6 +124,19 @@ int Worker::stop_for_good() {
   }
   return status;
 }
+
+#ifdef __linux__
+int current_cpu() { return sched_getcpu(); }
+
+void Worker::move_to(int cpu) const {
+  cpu_set_t only{};
+  CPU_SET(cpu, &only);
+  if (process_ > 0) sched_setaffinity(process_, sizeof only, &only);
+}
+#else
+int current_cpu() { return 0; }
+void Worker::move_to(int) const {}
+#endif
 
 Reply Worker::run(const Call& call, double timeout_seconds) {
   if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};

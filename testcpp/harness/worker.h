@@ -27,6 +27,9 @@ struct Reply {
   Outcome outcome;
 };
 
+// The CPU that the calling thread is on, where the system tells.
+int current_cpu();
+
 class Worker {
  public:
   // Loads the first of `candidates` that is a plug-in or a BLAS. Unless it is `trusted`, it runs amid guard pages.
@@ -40,6 +43,9 @@ class Worker {
 
   // After a crash or a timeout the process is gone, and must not be run again.
   Reply run(const Call& call, double timeout_seconds);
+
+  // Keeps it on one CPU, where the system allows that.
+  void move_to(int cpu) const;
 
  private:
   Reply receive(double timeout_seconds);

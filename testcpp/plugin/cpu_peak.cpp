@@ -38,31 +38,31 @@ template <class T>
   return 2.0 * rounds * kChains * kVectorBytes / sizeof(T);
 }
 
-// The upper quartile of many short bursts: it ignores both interruptions and a lucky moment alone on a core.
+// The median of many short bursts, which ignores interruptions.
 template <class T>
-double one_thread_peak() {
+double one_thread_peak(double duration) {
   std::vector<double> rates;
-  for (const double end = lab::now() + 0.2; rates.empty() || lab::now() < end;) {
+  for (const double end = lab::now() + duration; rates.empty() || lab::now() < end;) {
     double flops = 0;
-    const double seconds = lab::seconds_of([&] { flops = spin<T>(200'000); });
+    const double seconds = lab::seconds_of([&] { flops = spin<T>(100'000); });
     rates.push_back(flops / seconds);
   }
   std::sort(rates.begin(), rates.end());
-  return rates[rates.size() * 3 / 4];
+  return rates[rates.size() / 2];
 }
 
 }  // namespace
 
 void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
   const bool wide = call->precision == lab::Precision::kDouble || call->precision == lab::Precision::kDoubleComplex;
-  std::vector<double> rates(call->threads);
+  // All the threads spin at once, because they share a power budget, and perhaps cores.
+  std::vector<double> rates(std::min(call->threads, gemmlab::usable_cpus()));
+  const double duration = rates.size() == 1 ? 0.003 : 0.015;
   std::vector<std::thread> threads;
   threads.reserve(rates.size());
   for (double& rate : rates) {
-    threads.emplace_back([&rate, wide] { rate = wide ? one_thread_peak<double>() : one_thread_peak<float>(); });
+    threads.emplace_back([=, &rate] { rate = wide ? one_thread_peak<double>(duration) : one_thread_peak<float>(duration); });
   }
   for (std::thread& thread : threads) thread.join();
-  // More threads than CPUs take turns, and each then sees a whole CPU in its best bursts.
-  const double crowding = std::max(1.0, 1.0 * call->threads / gemmlab::usable_cpus());
-  outcome->peak_flops = std::accumulate(rates.begin(), rates.end(), 0.0) / crowding;
+  outcome->peak_flops = std::accumulate(rates.begin(), rates.end(), 0.0);
 }
