@@ -3,7 +3,7 @@
 CXXFLAGS ?=
 SANITIZE ?=
 # The rungs are built for this very processor. The library and the harness run on any.
-NATIVE ?= -march=native
+NATIVE ?= $(if $(ARM),-mcpu=native,-march=native)
 
 MAKEFLAGS += --no-builtin-rules
 ifeq ($(filter clean,$(MAKECMDGOALS))$(MAKELEVEL),0)

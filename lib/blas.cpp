@@ -36,7 +36,8 @@ void report(const char* name, int position) {
   if (xerbla_) {
     xerbla_(name, &position, kNameLength);
   } else {
-    std::fprintf(stderr, "gemmlab: on entry to %s parameter number %d had an illegal value\n", name, position);
+    std::fprintf(stderr, "gemmlab: on entry to %s parameter number %d had an illegal value\n", name,
+                 position);
   }
 }
 
@@ -49,9 +50,9 @@ template <class T>
 void fortran_gemm(const char* name, char transa, char transb, int m, int n, int k, T alpha, const T* a,
                   int lda, const T* b, int ldb, T beta, T* c, int ldc) {
   if (const int position = first_fault(transa, transb, m, n, k, lda, ldb, ldc)) return report(name, position);
-  multiply<T>({alpha, operand(transa, a, m, k, lda), operand(transb, b, k, n, ldb), beta,
-               column_major(c, m, n, ldc)},
-              0);
+  multiply<T>(
+      {alpha, operand(transa, a, m, k, lda), operand(transb, b, k, n, ldb), beta, column_major(c, m, n, ldc)},
+      0);
 }
 
 }  // namespace

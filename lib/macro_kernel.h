@@ -52,12 +52,13 @@ template <class T>
 
 // If the plan packs A, the first panel of B does so as it goes by, and the others read the copy in `buffer`.
 template <class T>
-void macro_kernel(const Kernels<T>& kernels, const Plan& plan, T alpha, Matrix<const T> A, T* buffer, Panels<T> b,
-                  T beta, Matrix<T> C) {
+void macro_kernel(const Kernels<T>& kernels, const Plan& plan, T alpha, Matrix<const T> A, T* buffer,
+                  Panels<T> b, T beta, Matrix<T> C) {
   const Index mr = kernels.shape.mr, nr = kernels.shape.nr, lanes = kernels.shape.lanes;
   // Only the block at the bottom of C can end in part of a vector.
   const Index tiled_rows = plan.spare_rows > 0 ? C.rows & -lanes : C.rows;
-  const Matrix<T> spare = row_major(buffer + (plan.pack_a ? tiled_rows * A.cols : 0), C.rows - tiled_rows, A.cols, A.cols);
+  const Matrix<T> spare =
+      row_major(buffer + (plan.pack_a ? tiled_rows * A.cols : 0), C.rows - tiled_rows, A.cols, A.cols);
   copy_entries(A.block(tiled_rows, 0, spare.rows, A.cols), spare);
 
   Tile<T> tile{.k = A.cols,
@@ -75,7 +76,8 @@ void macro_kernel(const Kernels<T>& kernels, const Plan& plan, T alpha, Matrix<c
     for (Index i = 0, visit = 0; i < tiled_rows; i += tile.rows, ++visit) {
       tile.rows = next_extent(tiled_rows - i, mr, lanes);
       tile.c = &C(i, j);
-      tile.b_ahead = to_next_panel + std::min(visit, nr - 1) * b.col_stride;  // each tile fetches a column of it
+      tile.b_ahead =
+          to_next_panel + std::min(visit, nr - 1) * b.col_stride;  // each tile fetches a column of it
       MicroKernel<T> kernel = kernels.micro_kernel(tile.rows, cols);
       tile.a = &A(i, 0);
       tile.a_k_stride = A.col_stride;

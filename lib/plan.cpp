@@ -32,10 +32,12 @@ void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan&
   plan.threads = 1;
   plan.part_rows = shape.m;
   plan.part_cols = shape.n;
-  const double work = static_cast<double>(shape.m) * static_cast<double>(shape.n) * static_cast<double>(shape.k);
+  const double work =
+      static_cast<double>(shape.m) * static_cast<double>(shape.n) * static_cast<double>(shape.k);
   const auto smallest_share = static_cast<double>(kSmallestShare * tile.lanes);
   if (max_threads < 2 || work < 2 * smallest_share) return;
-  const auto threads = static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), work / smallest_share));
+  const auto threads =
+      static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), work / smallest_share));
   // A part costs its area, plus fetching its rows of A and its columns of B.
   const auto cost = [&](Index rows, Index cols) { return rows * cols + tile.lanes * (2 * rows + cols); };
   for (Index down = 1; down <= threads; ++down) {
@@ -55,20 +57,25 @@ Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, 
   share_out(shape, tile, max_threads, plan);
   const Index m = plan.part_rows, n = plan.part_cols, bytes = tile.element_bytes;
 
-  // A long kc means few visits to C. A panel of B, kc x nr, takes half of L1, and the panels of A flow past it.
-  plan.kc = even_blocks(shape.k, std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel), tile.nr * bytes, 1);
+  // A long kc means few visits to C. A panel of B, kc x nr, takes half of L1, and the panels of A flow past
+  // it.
+  plan.kc =
+      even_blocks(shape.k, std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel), tile.nr * bytes, 1);
   // A block of A takes a little over half of L2, and a packed block of B a share of L3.
   const Index line_bytes = plan.kc * bytes;
   plan.mc = even_blocks(m, std::min(caches.l2, kLargestBlock) * 9 / 16, line_bytes, tile.mr);
 
   // Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines
   // compete for a few cache sets and many TLB entries. The kernels also need A's columns contiguous.
-  const Index a_span = std::abs(shape.a_col_stride) * line_bytes, b_span = std::abs(shape.b_row_stride) * line_bytes;
+  const Index a_span = std::abs(shape.a_col_stride) * line_bytes,
+              b_span = std::abs(shape.b_row_stride) * line_bytes;
   const bool a_lies_well = a_span <= (shape.a_aligned ? caches.l2 / 2 : caches.l1);
   const bool b_lies_well = b_span <= caches.l2 * 3 / 4;
   plan.pack_a = shape.a_row_stride != 1 || (n > tile.nr && !a_lies_well);
   plan.pack_b = shape.b_row_stride != 1 && m > 2 * tile.mr && !b_lies_well;
-  plan.nc = plan.pack_b ? even_blocks(n, std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock), line_bytes, tile.nr) : n;
+  plan.nc = plan.pack_b ? even_blocks(n, std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock),
+                                      line_bytes, tile.nr)
+                        : n;
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
   if (plan.pack_b) plan.nc = round_up(plan.nc, tile.nr);
   const Index last_rows = shape.m & (tile.lanes - 1);

@@ -14,7 +14,8 @@ void run_tasks(Index count, int threads, TaskFunction function, const void* cont
 template <class Body>
 void parallel_for(Index count, int threads, const Body& body) {
   run_tasks(
-      count, threads, [](const void* context, Index task) { (*static_cast<const Body*>(context))(task); }, &body);
+      count, threads, [](const void* context, Index task) { (*static_cast<const Body*>(context))(task); },
+      &body);
 }
 
 }  // namespace gemmlab

@@ -20,7 +20,8 @@ pthread_key_t buffer_key;
 const bool kHasKey = pthread_key_create(&buffer_key, std::free) == 0;
 
 std::atomic<bool> reserve_taken;
-[[maybe_unused]] const int kForkFreesReserve = pthread_atfork(nullptr, nullptr, [] { reserve_taken = false; });
+[[maybe_unused]] const int kForkFreesReserve =
+    pthread_atfork(nullptr, nullptr, [] { reserve_taken = false; });
 
 }  // namespace
 

@@ -11,9 +11,9 @@ namespace lab {
 namespace {
 
 // The last two arguments are the lengths of the two strings, which Fortran expects.
-using FortranGemm = void(const char*, const char*, const int*, const int*, const int*, const void*, const void*,
-                         const int*, const void*, const int*, const void*, void*, const int*, std::size_t,
-                         std::size_t);
+using FortranGemm = void(const char*, const char*, const int*, const int*, const int*, const void*,
+                         const void*, const int*, const void*, const int*, const void*, void*, const int*,
+                         std::size_t, std::size_t);
 
 template <class Function>
 Function* find(void* library, const std::string& name) {
@@ -37,8 +37,11 @@ double time_gemm(FortranGemm* gemm, Call call, Index parts) {
   const Real alpha[] = {Real(call.alpha[0]), Real(call.alpha[1])};
   const Real beta[] = {Real(call.beta[0]), Real(call.beta[1])};
   return time_on_cpu(call, [&](Index index) {
-    const auto at = [&](const Operand& x) { return static_cast<Real*>(x.data) + index * x.batch_stride * parts; };
-    gemm(&transa, &transb, &m, &n, &k, alpha, at(call.a), &lda, at(call.b), &ldb, beta, at(call.c), &ldc, 1, 1);
+    const auto at = [&](const Operand& x) {
+      return static_cast<Real*>(x.data) + index * x.batch_stride * parts;
+    };
+    gemm(&transa, &transb, &m, &n, &k, alpha, at(call.a), &lda, at(call.b), &ldb, beta, at(call.c), &ldc, 1,
+         1);
   });
 }
 
@@ -71,7 +74,8 @@ Outcome run_blas(void* library, const Call& call) {
 
 std::string describe_blas(void* library) {
   using Text = const char*();
-  Text *config = find<Text>(library, "openblas_get_config"), *core = find<Text>(library, "openblas_get_corename");
+  Text *config = find<Text>(library, "openblas_get_config"),
+       *core = find<Text>(library, "openblas_get_corename");
   if (config && core) return word_after(config(), "OpenBLAS") + " (" + core() + " kernels)";
 
   if (Text* version = find<Text>(library, "bli_info_get_version_str")) {

@@ -27,6 +27,8 @@ void add_by_tiles(double alpha, Matrix<const double> A, Matrix<const double> B, 
       add_tile<MR, NR>(alpha, A.block(i, 0, MR, k), B.block(0, j, k, NR), C.block(i, j, MR, NR));
     }
   }
-  if constexpr (MR > 1) add_by_tiles<1, NR>(alpha, A.block(m, 0, MR, k), B.block(0, 0, k, n), C.block(m, 0, MR, n));
-  if constexpr (NR > 1 && MR > 1) add_by_tiles<MR, 1>(alpha, A, B.block(0, n, k, NR), C.block(0, n, C.rows, NR));
+  if constexpr (MR > 1)
+    add_by_tiles<1, NR>(alpha, A.block(m, 0, MR, k), B.block(0, 0, k, n), C.block(m, 0, MR, n));
+  if constexpr (NR > 1 && MR > 1)
+    add_by_tiles<MR, 1>(alpha, A, B.block(0, n, k, NR), C.block(0, n, C.rows, NR));
 }

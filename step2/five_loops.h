@@ -21,7 +21,8 @@ using MicroKernel = void(Index k, double alpha, const double* a, const double* b
 template <int MR, int NR, MicroKernel micro_kernel>
 void macro_kernel(Index k, double alpha, const double* a, const double* b, Matrix<double> C) {
   for (Index j = 0; j < C.cols; j += NR) {
-    for (Index i = 0; i < C.rows; i += MR) micro_kernel(k, alpha, a + i * k, b + j * k, C.block(i, j, MR, NR));
+    for (Index i = 0; i < C.rows; i += MR)
+      micro_kernel(k, alpha, a + i * k, b + j * k, C.block(i, j, MR, NR));
   }
 }
 

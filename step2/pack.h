@@ -14,8 +14,12 @@ template <int Height>
 void pack(Matrix<const double> block, double* buffer) {
   for (Index top = 0; top < block.rows; top += Height) {
     const Matrix<const double> panel = block.block(top, 0, Height, block.cols);
-    for (Index p = 0; p < panel.cols; ++p) {
-      for (Index i = 0; i < Height; ++i) *buffer++ = i < panel.rows ? panel(i, p) : 0;
+    for (Index p = 0; p < panel.cols; ++p, buffer += Height) {
+      if (panel.rows == Height) {  // a loop of known length, which the compiler unrolls
+        for (Index i = 0; i < Height; ++i) buffer[i] = panel(i, p);
+      } else {
+        for (Index i = 0; i < Height; ++i) buffer[i] = i < panel.rows ? panel(i, p) : 0;
+      }
     }
   }
 }

@@ -19,6 +19,11 @@ constexpr int MR = MV * kLanes;
 using Vector [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
 
 inline void simd_micro_kernel(Index k, double alpha, const double* a, const double* b, Matrix<double> C) {
+  // The loop below is now so short that waiting for C after it would show. So ask for C's cache lines first.
+  for (Index j = 0; j < C.cols; ++j) {
+    for (Index i = 0; i < C.rows; i += 8) __builtin_prefetch(&C(i, j));
+  }
+
   Vector sums[NR][MV] = {};
   for (Index p = 0; p < k; ++p, a += MR, b += NR) {
     const Vector* column = reinterpret_cast<const Vector*>(a);

@@ -50,7 +50,9 @@ std::string build(Project& project, std::vector<Kernel>& kernels) {
 
 // The kernels that use threads, the rung before them for comparison, and the peers. Empty if there are none.
 std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
-  const auto threaded = [](const Entrant& entrant) { return entrant.uses_threads && entrant.verdict.passed(); };
+  const auto threaded = [](const Entrant& entrant) {
+    return entrant.uses_threads && entrant.verdict.passed();
+  };
   const auto first = std::find_if(entrants.begin(), entrants.end(), threaded);
   std::vector<Kernel> kernels;
   for (auto entrant = entrants.begin(); entrant != entrants.end() && first != entrants.end(); ++entrant) {

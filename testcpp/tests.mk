@@ -1,0 +1,83 @@
+# The project's own tests and linters. Students need none of this.
+
+UNIT_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/unit/*.cpp))
+CLI_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/cli/*.cpp))
+$(UNIT_TESTS) $(CLI_TESTS): FLAGS = -O1 $(if $(SANITIZE),-DGEMMLAB_SANITIZED)
+
+$(BUILD)/unit_tests: $(UNIT_TESTS) $(HARNESS) $(LIBRARY).a
+$(BUILD)/cli_tests: $(CLI_TESTS)
+$(BUILD)/unit_tests $(BUILD)/cli_tests:
+	$(Q)$(LINK) $^ -lgtest_main -lgmock -lgtest -ldl -o $@
+
+LADDER = $(BUILD)/test_gemm $(CPU_PEAK) $(call rungs,step1 step2 step3) $(LIBRARY).so
+CHECK = $(BUILD)/test_gemm --seed 1 --timeout 120
+AGAIN = +@$(MAKE) --no-print-directory
+
+.PHONY: setup peers test test-unit test-cli test-ladder test-sanitizers test-compilers test-emulated \
+        test-neon test-old-x86 lint format targets
+
+setup: ## install what the tests need (Debian or Ubuntu)
+	scripts/setup
+
+peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (needs micromamba or conda)
+	scripts/install_peers
+
+# One after another, and after `make setup` if that was asked for too.
+test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
+	$(AGAIN) test-unit
+	$(AGAIN) test-cli
+	$(AGAIN) test-sanitizers
+	$(AGAIN) test-compilers
+	$(AGAIN) test-emulated
+	@echo "All tests passed."
+
+test-unit: $(BUILD)/unit_tests ## the library and the checker
+	$< --gtest_brief=1
+
+test-cli: $(BUILD)/cli_tests $(LADDER) ## ./test_gemm and the build, from the outside
+	BUILD=$(BUILD) $< --gtest_brief=1
+
+test-ladder: $(LADDER)
+	$(CHECK) step1 step2 step3 $(LIBRARY).so --sizes 70 --threads 2 --budget 0.01 --vs none --ref builtin
+
+test-sanitizers: ## the unit tests and the rungs under the address and undefined-behaviour sanitizers
+	$(AGAIN) SANITIZE=address,undefined test-unit test-ladder
+
+test-compilers: ## the rungs with clang and with g++ 11, warnings as errors
+	$(AGAIN) CXX=clang++ BUILD=build/strict-clang CXXFLAGS=-Werror test-ladder
+	$(AGAIN) CXX=g++-11 BUILD=build/strict-g++-11 CXXFLAGS=-Werror test-ladder
+
+test-emulated: ## NEON and older x86 processors, under qemu-user
+ifneq ($(X86),)
+	$(AGAIN) CXX=aarch64-linux-gnu-g++ NATIVE=-march=armv8-a test-neon
+	$(AGAIN) test-old-x86
+else
+	@echo "Skipped: the emulated tests run on x86-64 only."
+endif
+
+test-neon: $(LADDER)
+	GEMMLAB_ISA=neon qemu-aarch64 -L /usr/aarch64-linux-gnu $(CHECK) step3 --check-only --ref builtin
+
+# qemu 7.2 faults on the unused lanes of a masked load, which real processors never do, so no AVX2 model here.
+test-old-x86: $(LADDER)
+	qemu-x86_64 -cpu Nehalem $(CHECK) $(LIBRARY).so --check-only --ref builtin
+
+SOURCES = $(shell find lib ref step1 step2 step3 testcpp -name '*.cpp' -o -name '*.h')
+PYTHON_SCRIPTS = $(shell grep -lrE '^.!.*python' scripts) $(wildcard scripts/*.py scripts/*/*.py)
+TIDY = $(addprefix tidy/,$(filter-out %/$(if $(X86),neon,avx%).cpp,$(filter %.cpp,$(SOURCES))))
+
+lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy
+	@clang-format --dry-run --Werror $(SOURCES)
+	$(if $(strip $(PYTHON_SCRIPTS)),build/venv/bin/ruff check $(PYTHON_SCRIPTS) && build/venv/bin/ruff format --check \
+	    $(PYTHON_SCRIPTS) && build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SCRIPTS),@echo "No Python to check.")
+
+tidy/%: % | $(filter setup,$(MAKECMDGOALS))
+	@clang-tidy --quiet $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) 2>/dev/null
+
+format:
+	@clang-format -i $(SOURCES)
+
+targets: $(LADDER) ## measure the figures in docs/results.md
+	for suite in large medium course; do $(BUILD)/test_gemm $(LIBRARY).so --suite $$suite --budget 0.3 || exit; done
+	$(BUILD)/test_gemm $(LIBRARY).so --suite large --budget 0.3 --threads $$(nproc)
+	$(BUILD)/test_gemm simd 1024 1024 1024 --budget 1

@@ -12,7 +12,9 @@ struct Doubles : Simd<double, 64> {
   GEMMLAB_INLINE static Vector load_part(const T* from, __mmask8 lanes) {
     return _mm512_mask_loadu_pd(broadcast(kPadding), lanes, from);
   }
-  GEMMLAB_INLINE static void store_part(T* to, Vector v, __mmask8 lanes) { _mm512_mask_storeu_pd(to, lanes, v); }
+  GEMMLAB_INLINE static void store_part(T* to, Vector v, __mmask8 lanes) {
+    _mm512_mask_storeu_pd(to, lanes, v);
+  }
 };
 
 }  // namespace

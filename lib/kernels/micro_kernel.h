@@ -16,7 +16,8 @@ void micro_kernel(const Tile<typename S::T>& tile) {
   constexpr int kLanes = S::kLanes, kHeight = MV * kLanes;
   const auto last_lanes = S::first_lanes(tile.rows - Index{MV - 1} * kLanes);
   const auto load = [&](const T* column, Index v) {
-    return Ragged && v == MV - 1 ? S::load_part(column + v * kLanes, last_lanes) : S::load(column + v * kLanes);
+    return Ragged && v == MV - 1 ? S::load_part(column + v * kLanes, last_lanes)
+                                 : S::load(column + v * kLanes);
   };
 
   Vector sums[NR][MV] = {};
@@ -60,13 +61,16 @@ void micro_kernel(const Tile<typename S::T>& tile) {
   if (tile.beta == T(0)) {
     for_each_sum([&](Vector& sum, const T*, Index) { sum *= alpha; });
   } else if (tile.beta == T(1)) {
-    for_each_sum([&](Vector& sum, const T* column, Index v) { sum = S::multiply_add(sum, alpha, load(column, v)); });
-  } else {
     for_each_sum(
-        [&](Vector& sum, const T* column, Index v) { sum = S::multiply_add(sum, alpha, beta * load(column, v)); });
+        [&](Vector& sum, const T* column, Index v) { sum = S::multiply_add(sum, alpha, load(column, v)); });
+  } else {
+    for_each_sum([&](Vector& sum, const T* column, Index v) {
+      sum = S::multiply_add(sum, alpha, beta * load(column, v));
+    });
   }
   for_each_sum([&](Vector& sum, T* column, Index v) {
-    Ragged && v == MV - 1 ? S::store_part(column + v * kLanes, sum, last_lanes) : S::store(column + v * kLanes, sum);
+    Ragged&& v == MV - 1 ? S::store_part(column + v * kLanes, sum, last_lanes)
+                         : S::store(column + v * kLanes, sum);
   });
 }
 

@@ -22,7 +22,8 @@ Operand describe_operand(const Problem& problem, Index rows, Index cols, char tr
   operand.leading_dimension = std::max<Index>(1, length + problem.padding);
   operand.batch_stride = operand.leading_dimension * lines + problem.padding;
   if (rows > 0 && cols > 0 && problem.batch > 0) {
-    const Index elements = (problem.batch - 1) * operand.batch_stride + (lines - 1) * operand.leading_dimension + length;
+    const Index elements =
+        (problem.batch - 1) * operand.batch_stride + (lines - 1) * operand.leading_dimension + length;
     operand.bytes = elements * format_of(problem.precision).bytes();
   }
   return operand;
@@ -53,7 +54,8 @@ Arena::Arena(const RegionSizes& operand_bytes) {
   bytes_ += kGuardBytes;
   void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
-    throw UsageError(format("no memory for %.1f GB of matrices: %s", double(bytes_) / 1e9, std::strerror(errno)));
+    throw UsageError(
+        format("no memory for %.1f GB of matrices: %s", double(bytes_) / 1e9, std::strerror(errno)));
   }
   memory_ = static_cast<char*>(memory);
   for (int which = 0; which < 3; ++which) {

@@ -65,8 +65,13 @@ std::vector<Kernel> resolve_all(const Project& project, const std::vector<std::s
   std::vector<Kernel> kernels;
   for (const std::string& name : names) {
     for (Kernel kernel : resolve(project, name)) {
-      const auto any = [&](const auto& matches) { return std::any_of(kernels.begin(), kernels.end(), matches); };
-      if (any([&](const Kernel& other) { return other.source == kernel.source && other.libraries == kernel.libraries; })) continue;
+      const auto any = [&](const auto& matches) {
+        return std::any_of(kernels.begin(), kernels.end(), matches);
+      };
+      if (any([&](const Kernel& other) {
+            return other.source == kernel.source && other.libraries == kernel.libraries;
+          }))
+        continue;
       if (any([&](const Kernel& other) { return other.name == kernel.name; })) {
         kernel.name = kernel.source.empty() ? name : fs::proximate(kernel.source).string();
       }
@@ -107,7 +112,8 @@ std::vector<Kernel> select_peers(const Project& project, const std::vector<std::
   if (names.size() == 1 && lower_case(names.front()) == "none") return {};
   std::vector<Kernel> peers = resolve_all(project, names);
   for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (names.empty() && blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
+    if (names.empty() && blas.fast)
+      peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
   }
   for (Kernel& peer : peers) peer.peer = true;
   return peers;

@@ -12,7 +12,7 @@ namespace lab {
 
 struct Kernel {
   std::string name;
-  std::filesystem::path source;       // empty for a library
+  std::filesystem::path source;        // empty for a library
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
   bool peer = false;
   bool optional = false;  // left out, not an error, if it is not installed

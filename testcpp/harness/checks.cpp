@@ -24,8 +24,8 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
                    .alpha = random.one_of<Complex>({1, -1, {0.75, -1.5}}),
                    .beta = random.one_of<Complex>({0, 1, {-1.25, 0.5}}),
                    .padding = random.one_of<Index>({0, 0, 1, 3, 8}),
-                   .placement = random.one_of({Placement::kAtEnd, Placement::kAtEnd, Placement::kAtStart,
-                                               Placement::kMisaligned}),
+                   .placement = random.one_of(
+                       {Placement::kAtEnd, Placement::kAtEnd, Placement::kAtStart, Placement::kMisaligned}),
                    .threads = static_cast<int>(random.between(1, 4))};
   };
   const auto add_for_each_beta = [&](Problem problem) {
@@ -36,7 +36,8 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
   };
 
   // One complication at a time.
-  for (const Index size : {1, 2, 3, 5, 8, 13}) add({.m = size, .n = size, .k = size, .placement = Placement::kAtEnd});
+  for (const Index size : {1, 2, 3, 5, 8, 13})
+    add({.m = size, .n = size, .k = size, .placement = Placement::kAtEnd});
   add({.m = 5, .n = 3, .k = 7, .placement = Placement::kAtEnd});
   add({.m = 5, .n = 3, .k = 7, .alpha = {0.75, -1.5}});
   add({.m = 5, .n = 3, .k = 7, .padding = 2});
@@ -58,7 +59,8 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
   // The bound loosens as k grows. Equality does not.
   for (const Values values : {Values::kWideIntegersInA, Values::kWideIntegersInB}) {
     for (const Index k : {9, 300, 20'000}) {
-      Problem problem = awkward(k < 1000 ? 37 : 9, k < 1000 ? 19 : 7, std::min(k, longest_exact_sum(fixed.precision)));
+      Problem problem =
+          awkward(k < 1000 ? 37 : 9, k < 1000 ? 19 : 7, std::min(k, longest_exact_sum(fixed.precision)));
       problem.alpha = problem.beta = 1;
       problem.values = values;
       add(problem);

@@ -86,8 +86,9 @@ class Judge {
     return error;
   }
 
-  // Freivalds's test, C x against A (B x), a band of rows at a time. The kernel cannot know the signs in x, so by
-  // Hoeffding's inequality honest errors add up to over 8 times their bounds' 2-norm once in 10^13 rows.
+  // Freivalds's test, C x against A (B x), a band of rows at a time. The kernel cannot know the signs in x,
+  // so by Hoeffding's inequality honest errors add up to over 8 times their bounds' 2-norm once in 10^13
+  // rows.
   Error row_sums(const Expected<Wide>& expected) const {
     constexpr Index kBand = 512;
     const Index bands = gemmlab::ceil_div(c_.rows, kBand);
@@ -114,8 +115,8 @@ class Judge {
           const Entry<Wide>& row = expected.row_sums[in_batch * c_.rows + top + i];
           const double first = std::sqrt(sums[i].first_squares), last = std::sqrt(sums[i].last_squares);
           const double terms = magnitude(alpha_) * row.absolute_product + first;
-          note(error, in_batch, top + i, -1, bound_.calls() * alpha_ * row.product + sums[i].first, sums[i].last,
-               8 * (bound_(terms, first, last) + own_rounding * bound_.calls() * terms));
+          note(error, in_batch, top + i, -1, bound_.calls() * alpha_ * row.product + sums[i].first,
+               sums[i].last, 8 * (bound_(terms, first, last) + own_rounding * bound_.calls() * terms));
         }
       }
     });
@@ -136,12 +137,14 @@ class Judge {
   }
 
   Index offset_of(Index in_batch, Index i, Index j) const {
-    return in_batch * c_.batch_stride + (c_.by_rows ? i * c_.leading_dimension + j : j * c_.leading_dimension + i);
+    return in_batch * c_.batch_stride +
+           (c_.by_rows ? i * c_.leading_dimension + j : j * c_.leading_dimension + i);
   }
 
   Wide scaled_first_c(Index in_batch, Index i, Index j) const { return beta_ * first_c_(in_batch, i, j); }
 
-  void one_entry(Error& error, Index in_batch, Index i, Index j, Index offset, const Entry<Wide>& entry) const {
+  void one_entry(Error& error, Index in_batch, Index i, Index j, Index offset,
+                 const Entry<Wide>& entry) const {
     const Wide first = scaled_first_c(in_batch, i, j), last = bound_.calls() * alpha_ * entry.product + first;
     const double terms = magnitude(alpha_) * entry.absolute_product + magnitude(first);
     note(error, in_batch, i, j, last, load<Wide>(c_.data, offset, part_bytes_),

@@ -46,7 +46,8 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
       arena_(room_for_all(checks_, problems_)),
       reference_(arena_) {
   for (const Kernel& kernel : kernels) enter(kernel);
-  if (!options.check_only) peak_ = std::make_unique<Worker>(std::vector{peak_plug_in}, arena_, threads_, true);
+  if (!options.check_only)
+    peak_ = std::make_unique<Worker>(std::vector{peak_plug_in}, arena_, threads_, true);
   choose_reference(project);
   conditions_ = {.machine = processor_name(), .reference = reference_.name(), .seed = options.seed};
 }
@@ -62,7 +63,8 @@ void Contest::enter(const Kernel& kernel) {
     const Verdict& loading = entrant.worker->loading();
     if (loading.status == Status::kSkipped) {
       if (kernel.optional) return;
-      throw UsageError("cannot load " + kernel.name + ": " + (kernel.libraries.size() == 1 ? loading.reason : "it is not installed"));
+      throw UsageError("cannot load " + kernel.name + ": " +
+                       (kernel.libraries.size() == 1 ? loading.reason : "it is not installed"));
     }
     if (!loading.passed()) entrant.verdict = loading;
   }
@@ -76,10 +78,12 @@ void Contest::choose_reference(const Project& project) {
     if (!wanted.empty() && wanted != lower_case(blas.name)) continue;
     const Verdict verdict = reference_.adopt(blas);
     if (verdict.passed()) return;
-    const std::string why = verdict.status == Status::kSkipped ? "it is not installed" : "it fails a simple product";
+    const std::string why =
+        verdict.status == Status::kSkipped ? "it is not installed" : "it fails a simple product";
     if (!wanted.empty()) throw UsageError(blas.name + " cannot be the reference: " + why);
   }
-  if (!wanted.empty()) throw UsageError("--ref takes openblas, blis, mkl, netlib or builtin, not '" + wanted + "'");
+  if (!wanted.empty())
+    throw UsageError("--ref takes openblas, blis, mkl, netlib or builtin, not '" + wanted + "'");
 }
 
 void Contest::check() {
@@ -87,14 +91,17 @@ void Contest::check() {
     const Trial trial(problem, reference_);
     for (Entrant& entrant : entrants_) {
       if (entrant.kernel.peer || !entrant.verdict.passed()) continue;
-      show_progress(format("check %td of %zu: %s", &problem - checks_.data() + 1, checks_.size(), entrant.kernel.name.c_str()));
+      show_progress(format("check %td of %zu: %s", &problem - checks_.data() + 1, checks_.size(),
+                           entrant.kernel.name.c_str()));
       const Reply reply = trial.run(*entrant.worker, 0, 1, options_.timeout);
       entrant.verdict = reply.verdict;
       entrant.uses_threads = entrant.uses_threads || reply.outcome.uses_threads;
     }
   }
   show_progress("");
-  const auto sits_out = [](const Entrant& e) { return e.kernel.peer || e.verdict.status == Status::kSkipped; };
+  const auto sits_out = [](const Entrant& e) {
+    return e.kernel.peer || e.verdict.status == Status::kSkipped;
+  };
   if (std::all_of(entrants_.begin(), entrants_.end(), sits_out)) {
     throw UsageError("cannot run " + entrants_.front().kernel.name + ": " + entrants_.front().verdict.reason);
   }
@@ -103,7 +110,8 @@ void Contest::check() {
 void Contest::print_conditions() const {
   std::printf("Machine:   %s, %d thread%s, %s precision", conditions_.machine.c_str(), threads_,
               threads_ == 1 ? "" : "s", format_of(options_.fixed.precision).name);
-  const bool sampled = !std::all_of(problems_.begin(), problems_.end(), [&](const Problem& p) { return reference_.affords(p); });
+  const bool sampled = !std::all_of(problems_.begin(), problems_.end(),
+                                    [&](const Problem& p) { return reference_.affords(p); });
   std::printf("\nReference: %s%s\n", reference_.name().c_str(),
               sampled ? "; for the largest shapes, sampled entries and a Freivalds product" : "");
   std::printf("Checks:    %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
@@ -115,7 +123,8 @@ void Contest::print_conditions() const {
     const std::string version = entrant.verdict.passed() ? entrant.worker->loading().reason : "";
     peers.push_back(entrant.kernel.name + (version.empty() ? "" : " ") + version);
   }
-  const char* none = options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
+  const char* none =
+      options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
   std::printf("Peers:     %s\n", peers.empty() ? none : join(peers, ", ").c_str());
 }
 
@@ -135,8 +144,9 @@ void Contest::time_and_report(Csv& csv) {
 }
 
 bool Contest::failed() const {
-  return std::any_of(entrants_.begin(), entrants_.end(),
-                     [](const Entrant& entrant) { return !entrant.kernel.peer && is_failure(entrant.verdict.status); });
+  return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& entrant) {
+    return !entrant.kernel.peer && is_failure(entrant.verdict.status);
+  });
 }
 
 }  // namespace lab

@@ -21,10 +21,11 @@ UsageError cannot_write(const std::string& path, const std::string& why) {
 
 std::string last_fields(const Entrant& entrant, double peak_flops, const Conditions& conditions) {
   const bool loaded = entrant.worker && entrant.worker->loading().passed();
-  return join({entrant.kernel.peer ? "peer" : "kernel", csv_text(loaded ? entrant.worker->loading().reason : ""),
-               peak_flops > 0 ? format("%.6g", peak_flops / 1e9) : "",
-               csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed) + "\n"},
-              ",");
+  return join(
+      {entrant.kernel.peer ? "peer" : "kernel", csv_text(loaded ? entrant.worker->loading().reason : ""),
+       peak_flops > 0 ? format("%.6g", peak_flops / 1e9) : "", csv_text(conditions.machine),
+       csv_text(conditions.reference), std::to_string(conditions.seed) + "\n"},
+      ",");
 }
 
 }  // namespace
@@ -70,20 +71,33 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     const Result& result = heat.results[index];
     const auto measured = [&](double value) { return result.samples > 0 ? format("%.6g", value) : ""; };
-    write(join({csv_text(entrants[index].kernel.name), {static_cast<char>(problem.precision)},
-                problem.row_major ? "row" : "col", {problem.transa}, {problem.transb}, to_string(problem.m),
-                to_string(problem.n), to_string(problem.k), to_string(problem.threads), name_of(result.status),
-                result.status == Status::kPartial ? "" : measured(result.seconds), measured(result.flops_rate / 1e9),
-                measured(result.spread), to_string(result.samples), to_string(problem.batch),
-                format("%g", problem.beta.real()), result.samples > 0 ? to_string(result.timed_n) : "",
+    write(join({csv_text(entrants[index].kernel.name),
+                {static_cast<char>(problem.precision)},
+                problem.row_major ? "row" : "col",
+                {problem.transa},
+                {problem.transb},
+                to_string(problem.m),
+                to_string(problem.n),
+                to_string(problem.k),
+                to_string(problem.threads),
+                name_of(result.status),
+                result.status == Status::kPartial ? "" : measured(result.seconds),
+                measured(result.flops_rate / 1e9),
+                measured(result.spread),
+                to_string(result.samples),
+                to_string(problem.batch),
+                format("%g", problem.beta.real()),
+                result.samples > 0 ? to_string(result.timed_n) : "",
                 last_fields(entrants[index], heat.peak_flops, conditions)},
                ","));
   }
 }
 
-void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants, const Conditions& conditions) {
+void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants,
+                       const Conditions& conditions) {
   for (const Entrant& entrant : entrants) {
-    write(csv_text(entrant.kernel.name) + format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
+    write(csv_text(entrant.kernel.name) +
+          format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
           last_fields(entrant, 0, conditions));
   }
 }

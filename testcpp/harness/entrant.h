@@ -21,8 +21,8 @@ struct Entrant {
 // One kernel on one problem.
 struct Result {
   Status status = Status::kPass;
-  Index timed_n = 0;                   // the columns it was timed on: all of them, unless the status is kPartial
-  Index samples = 0;                   // 0 if it was not timed, and then the rest mean nothing
+  Index timed_n = 0;  // the columns it was timed on: all of them, unless the status is kPartial
+  Index samples = 0;  // 0 if it was not timed, and then the rest mean nothing
   double seconds = 0, flops_rate = 0;  // medians
   double spread = 0;                   // half the interquartile range, over the median
 };
@@ -31,7 +31,7 @@ struct Result {
 struct Heat {
   Problem problem;
   std::vector<Result> results;  // in the entrants' order
-  double peak_flops = 0;  // measured between their turns, since a processor's clock drifts
+  double peak_flops = 0;        // measured between their turns, since a processor's clock drifts
 };
 
 }  // namespace lab

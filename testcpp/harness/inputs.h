@@ -1,4 +1,5 @@
-// The entries of a problem's matrices, as pure functions. The checker needs no copy that a kernel could spoil.
+// The entries of a problem's matrices, as pure functions. The checker needs no copy that a kernel could
+// spoil.
 #pragma once
 
 #include <bit>

@@ -1,4 +1,5 @@
-// The five precisions. The checker computes in a Wide type, double or std::complex<double>, whatever is stored.
+// The five precisions. The checker computes in a Wide type, double or std::complex<double>, whatever is
+// stored.
 #pragma once
 
 #include <cmath>
@@ -36,10 +37,10 @@ constexpr NumberFormat format_of(Precision precision) {
 // IEEE binary16, by hand because g++ 11 and clang 14 have no such type on x86.
 inline double from_half(std::uint16_t bits) {
   const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const double size = exponent == 0    ? fraction * 0x1p-24
-                      : exponent < 31  ? (1024 + fraction) * 0x1p-25 * (1 << exponent)
-                      : fraction == 0  ? std::numeric_limits<double>::infinity()
-                                       : std::numeric_limits<double>::quiet_NaN();
+  const double size = exponent == 0   ? fraction * 0x1p-24
+                      : exponent < 31 ? (1024 + fraction) * 0x1p-25 * (1 << exponent)
+                      : fraction == 0 ? std::numeric_limits<double>::infinity()
+                                      : std::numeric_limits<double>::quiet_NaN();
   return bits >> 15 ? -size : size;
 }
 

@@ -112,7 +112,8 @@ void take_positionals(const std::vector<std::string>& words, Options& options) {
   std::vector<std::string> numbers;
   for (const std::string& word : words) (looks_like_size(word) ? numbers : options.kernels).push_back(word);
   if (numbers.size() == 3) {
-    options.sizes.push_back({parse_dimension(numbers[0]), parse_dimension(numbers[1]), parse_dimension(numbers[2])});
+    options.sizes.push_back(
+        {parse_dimension(numbers[0]), parse_dimension(numbers[1]), parse_dimension(numbers[2])});
     return;
   }
   for (const std::string& number : numbers) append(options.sizes, parse_sizes(number));
@@ -137,7 +138,8 @@ Options parse_options(int argc, char** argv) {
   std::vector<std::string> words;
   optind = opterr = 0;
   // The digits are options only so that "-5" is refused as a size.
-  for (int code = 0; (code = getopt_long(argc, argv, "-:h0::1::2::3::4::5::6::7::8::9::", table.data(), nullptr)) != -1;) {
+  for (int code = 0;
+       (code = getopt_long(argc, argv, "-:h0::1::2::3::4::5::6::7::8::9::", table.data(), nullptr)) != -1;) {
     if (code >= kFirstFlag) {
       const Flag& flag = kFlags[code - kFirstFlag];
       flag.apply(options, {flag.name, optarg ? optarg : ""});
@@ -163,7 +165,8 @@ std::string usage() {
       "Checks GEMM kernels, and times them beside the BLAS libraries on this machine.\n"
       "KERNEL is a rung (packed), a step (step2), a source file, or a shared library with dgemm_.\n"
       "With none, it runs what `make` last built.\n\n";
-  for (const Flag& flag : kFlags) text += format("  --%-20s %s\n", format("%s %s", flag.name, flag.argument).c_str(), flag.help);
+  for (const Flag& flag : kFlags)
+    text += format("  --%-20s %s\n", format("%s %s", flag.name, flag.argument).c_str(), flag.help);
   return text + "\nSuites: " + join(suite_names(), ", ") +
          ".\nExit status: 0 if all passed, 1 if a kernel failed, 2 for bad usage or environment.\n";
 }

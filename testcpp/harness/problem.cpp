@@ -9,7 +9,9 @@ std::string operand_text(const char* name, char trans) {
   return trans == 'n' ? "" : format(", %s %stransposed", name, trans == 'c' ? "conjugate-" : "");
 }
 
-std::string scalar_text(Complex z) { return z.imag() == 0 ? format("%g", z.real()) : format("%g%+gi", z.real(), z.imag()); }
+std::string scalar_text(Complex z) {
+  return z.imag() == 0 ? format("%g", z.real()) : format("%g%+gi", z.real(), z.imag());
+}
 
 }  // namespace
 
@@ -26,7 +28,8 @@ std::string Problem::shape_text() const {
 }
 
 std::string Problem::full_text() const {
-  std::string text = "m x n x k = " + shape_text() + ", alpha = " + scalar_text(alpha) + ", beta = " + scalar_text(beta);
+  std::string text =
+      "m x n x k = " + shape_text() + ", alpha = " + scalar_text(alpha) + ", beta = " + scalar_text(beta);
   if (beta == 0.0) text += " (C starts as NaN)";
   if (padding > 0) text += ", leading dimensions padded by " + std::to_string(padding);
   if (exact()) text += ", integers that need no rounding";

@@ -10,8 +10,8 @@
 namespace lab {
 
 enum class Values {
-  kUniform,      // in (-1, 1)
-  kBadlyScaled,  // rows of A and columns of B differ by many powers of two
+  kUniform,          // in (-1, 1)
+  kBadlyScaled,      // rows of A and columns of B differ by many powers of two
   kWideIntegersInA,  // odd integers, small enough that every order of summation is exact
   kWideIntegersInB,
 };

@@ -34,7 +34,8 @@ Project::Project([[maybe_unused]] const char* program) {
   root_ = folder.parent_path().parent_path();
   build_ = folder.lexically_relative(root_);
   if (!fs::exists(folder / "settings")) {
-    throw UsageError("this program must stay in the folder where `make` built it; link to it instead of copying it");
+    throw UsageError(
+        "this program must stay in the folder where `make` built it; link to it instead of copying it");
   }
   // A `make` that runs us must not pass its own variables and job slots on to the one that we run.
   for (const char* name : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL"}) unsetenv(name);
@@ -48,7 +49,8 @@ Project::~Project() {
 std::vector<std::string> Project::default_selection() const { return lines_of(root_ / build_ / "selection"); }
 
 bool Project::make(const std::vector<std::string>& arguments) const {
-  std::vector<std::string> words = {"make", "--silent", "--no-print-directory", "-C", root_, "BUILD=" + build_.string()};
+  std::vector<std::string> words = {"make", "--silent", "--no-print-directory",
+                                    "-C",   root_,      "BUILD=" + build_.string()};
   for (const auto& more : {lines_of(root_ / build_ / "settings"), arguments}) {
     words.insert(words.end(), more.begin(), more.end());
   }
@@ -65,12 +67,15 @@ bool Project::make(const std::vector<std::string>& arguments) const {
 // Empty for a file that make cannot track: one outside the tree, or with a space or the like in its name.
 std::string Project::target_in_tree(const fs::path& source) const {
   const std::string name = source.lexically_relative(root_);
-  const bool plain = std::all_of(name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
-  const bool tracked = name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
+  const bool plain = std::all_of(name.begin(), name.end(),
+                                 [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
+  const bool tracked =
+      name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
   return plain && tracked && source.extension() == ".cpp" ? build_ / (name + ".so") : "";
 }
 
-// Compiled afresh each time. The name travels in the environment, where neither make nor the shell interprets it.
+// Compiled afresh each time. The name travels in the environment, where neither make nor the shell interprets
+// it.
 fs::path Project::build_elsewhere(const fs::path& source) {
   const std::string output = build_ / format("elsewhere-%d-%zu.so", getpid(), temporaries_.size());
   temporaries_.push_back(root_ / output);

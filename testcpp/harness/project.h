@@ -1,4 +1,5 @@
-// The tree that this program was built in, and its Makefile, which is the only place that knows how to compile.
+// The tree that this program was built in, and its Makefile, which is the only place that knows how to
+// compile.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// Random numbers that are the same for the same seed on every machine, which <random>'s distributions are not.
+// Random numbers that are the same for the same seed on every machine, which <random>'s distributions are
+// not.
 #pragma once
 
 #include <cstdint>

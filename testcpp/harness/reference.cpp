@@ -30,26 +30,38 @@ Verdict Reference::adopt(const KnownBlas& blas) {
   return verdict;
 }
 
-bool Reference::affords(const Problem& problem) const { return within(problem, fast_ ? kFastLimit : kSlowLimit); }
+bool Reference::affords(const Problem& problem) const {
+  return within(problem, fast_ ? kFastLimit : kSlowLimit);
+}
 
 Problem Reference::stand_in(const Problem& problem) {
   const bool real = format_of(problem.precision).parts == 1;
-  return {problem.m, problem.n, problem.k, problem.batch, real ? Precision::kDouble : Precision::kDoubleComplex,
-          false, 'n', 'n', 1, 0};
+  return {problem.m,
+          problem.n,
+          problem.k,
+          problem.batch,
+          real ? Precision::kDouble : Precision::kDoubleComplex,
+          false,
+          'n',
+          'n',
+          1,
+          0};
 }
 
 void Reference::multiply(const Call& stand_in) {
   if (!worker_ || stand_in.a.cols == 0) return builtin_product(stand_in);
   const Verdict verdict = worker_->run(stand_in, 600).verdict;
   if (!verdict.passed()) {
-    throw UsageError("the reference, " + name_ + ", failed: " + verdict.reason + "; choose another with --ref");
+    throw UsageError("the reference, " + name_ + ", failed: " + verdict.reason +
+                     "; choose another with --ref");
   }
 }
 
 RegionSizes Reference::room_for(const Problem& problem) {
   // Even a problem too large for a reference may be narrowed to one that is not.
   const Call own = describe_call(problem), wide = describe_call(stand_in(problem));
-  return {std::max(own.a.bytes, wide.a.bytes), std::max(own.b.bytes, wide.b.bytes), std::max(own.c.bytes, wide.c.bytes)};
+  return {std::max(own.a.bytes, wide.a.bytes), std::max(own.b.bytes, wide.b.bytes),
+          std::max(own.c.bytes, wide.c.bytes)};
 }
 
 double Reference::bytes_to_check(const Problem& problem) {

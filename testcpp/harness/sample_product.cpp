@@ -65,7 +65,8 @@ Expected<Wide> sample_product(const Problem& problem) {
     double b_squares = 0;
     for (const Entry<Wide>& row : bx) b_squares += row.absolute_product;
     // By Cauchy and Schwarz, row i of |A| |B| is no longer than row i of A times all of B.
-    for (const auto& row : times(Input<Wide>(problem, kA), in_batch, [&](Index p) { return bx[p].product; })) {
+    for (const auto& row :
+         times(Input<Wide>(problem, kA), in_batch, [&](Index p) { return bx[p].product; })) {
       expected.row_sums.push_back({row.product, std::sqrt(row.absolute_product * b_squares)});
     }
   }

@@ -20,7 +20,8 @@ Index parse_dimension_in(const std::string& text, const std::string& whole) {
   const Index unit = suffix.empty() ? 1 : suffix == "k" ? 1 << 10 : suffix == "m" ? 1 << 20 : 0;
   if (error == std::errc::invalid_argument || unit == 0) throw refuse("write sizes like 64, 1K or 100x7x300");
   if (text.front() == '-') throw refuse("a size cannot be negative");
-  if (error != std::errc() || value > INT_MAX / unit) throw refuse(format("the largest dimension is %d", INT_MAX));
+  if (error != std::errc() || value > INT_MAX / unit)
+    throw refuse(format("the largest dimension is %d", INT_MAX));
   return value * unit;
 }
 

@@ -40,13 +40,15 @@ std::string rate_text(double flops_rate) {
 }
 
 std::string ratio_text(double ratio) { return format(ratio < 0.1 ? "%.3fx" : "%.2fx", ratio); }
-std::string mean_ratio_text(const Figures& ratios) { return ratios.empty() ? "" : ratio_text(geometric_mean(ratios)); }
+std::string mean_ratio_text(const Figures& ratios) {
+  return ratios.empty() ? "" : ratio_text(geometric_mean(ratios));
+}
 
 std::string short_shape(const Problem& problem) {
   using std::to_string;
   return to_string(problem.m) + "x" + to_string(problem.n) + "x" + to_string(problem.k) +
-         (problem.batch > 1 ? "@" + to_string(problem.batch) : "") + format(" %c%c", problem.transa, problem.transb) +
-         (problem.row_major ? " row" : "");
+         (problem.batch > 1 ? "@" + to_string(problem.batch) : "") +
+         format(" %c%c", problem.transa, problem.transb) + (problem.row_major ? " row" : "");
 }
 
 int column_width(const Entrant& entrant) { return std::max(8, static_cast<int>(entrant.kernel.name.size())); }
@@ -60,8 +62,10 @@ void print_trimmed(std::string line) {
 
 Table::Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems)
     : entrants_(entrants), compact_(problems.size() > kMostBlocks) {
-  for (const Entrant& entrant : entrants) name_width_ = std::max(name_width_, int(entrant.kernel.name.size()));
-  for (const Problem& problem : problems) shape_width_ = std::max(shape_width_, int(short_shape(problem).size()));
+  for (const Entrant& entrant : entrants)
+    name_width_ = std::max(name_width_, int(entrant.kernel.name.size()));
+  for (const Problem& problem : problems)
+    shape_width_ = std::max(shape_width_, int(short_shape(problem).size()));
 }
 
 void Table::add(const Heat& heat) {
@@ -78,24 +82,29 @@ void Table::add(const Heat& heat) {
 void Table::finish() const {
   if (compact_) print_block(format("Geometric means over %zu shapes", heats_.size()), heats_);
   const auto has_partial = [](const Heat& heat) {
-    return std::any_of(heat.results.begin(), heat.results.end(), [](const Result& r) { return r.status == Status::kPartial; });
+    return std::any_of(heat.results.begin(), heat.results.end(),
+                       [](const Result& r) { return r.status == Status::kPartial; });
   };
   if (std::any_of(heats_.begin(), heats_.end(), has_partial)) {
-    std::puts("\n* Too slow for the time budget, so run on fewer columns of B and C. --budget SECONDS allows more.");
+    std::puts(
+        "\n* Too slow for the time budget, so run on fewer columns of B and C. --budget SECONDS allows "
+        "more.");
   }
 }
 
 void Table::print_line(const Heat& heat) const {
   if (heats_.size() == 1) {
     std::string header = format("\n  %-*s", shape_width_, "GFLOP/s");
-    for (const Entrant& entrant : entrants_) header += format(" %*s ", column_width(entrant), entrant.kernel.name.c_str());
+    for (const Entrant& entrant : entrants_)
+      header += format(" %*s ", column_width(entrant), entrant.kernel.name.c_str());
     print_trimmed(header);
   }
   std::string line = format("  %-*s", shape_width_, short_shape(heat.problem).c_str());
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const Result& result = heat.results[index];
     const std::string cell = result.samples > 0 ? rate_text(result.flops_rate) : verdict_text(result.status);
-    line += format(" %*s%c", column_width(entrants_[index]), cell.c_str(), result.status == Status::kPartial ? '*' : ' ');
+    line += format(" %*s%c", column_width(entrants_[index]), cell.c_str(),
+                   result.status == Status::kPartial ? '*' : ' ');
   }
   print_trimmed(line);
 }
@@ -104,13 +113,15 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
   const auto print_row = [&](const std::vector<std::string>& cells) {
     constexpr int kWidths[] = {-11, 8, 7, 8, 8, 13, 12};
     std::string line = format("  %-*s ", name_width_, cells.front().c_str());
-    for (std::size_t cell = 1; cell < cells.size(); ++cell) line += format(" %*s", kWidths[cell - 1], cells[cell].c_str());
+    for (std::size_t cell = 1; cell < cells.size(); ++cell)
+      line += format(" %*s", kWidths[cell - 1], cells[cell].c_str());
     print_trimmed(line);
   };
   Figures peaks;
   for (const Heat& heat : heats) peaks.push_back(heat.peak_flops);
   std::printf("\n%s (measured peak %s GFLOP/s)\n", title.c_str(), rate_text(geometric_mean(peaks)).c_str());
-  print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer", compact_ ? "worst shape" : ""});
+  print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer",
+             compact_ ? "worst shape" : ""});
 
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const Kernel& kernel = entrants_[index].kernel;
@@ -125,7 +136,8 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
       spreads.push_back(result.spread);
       const double previous = index > 0 && !kernel.peer ? heat.results[index - 1].flops_rate : 0;
       if (previous > 0) gains.push_back(result.flops_rate / previous);
-      if (const double best = best_peer_rate(entrants_, heat); best > 0) ratios.push_back(result.flops_rate / best);
+      if (const double best = best_peer_rate(entrants_, heat); best > 0)
+        ratios.push_back(result.flops_rate / best);
     }
     if (rates.empty() || status > Status::kPartial) {
       print_row({kernel.name, verdict_text(status)});
@@ -133,9 +145,11 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     }
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
-    print_row({kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
-               format("%.1f%%", 100 * geometric_mean(shares)), kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
-               compact_ && !ratios.empty() ? ratio_text(*std::min_element(ratios.begin(), ratios.end())) : ""});
+    print_row(
+        {kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
+         format("%.1f%%", 100 * geometric_mean(shares)), kernel.peer ? "(peer)" : mean_ratio_text(gains),
+         mean_ratio_text(ratios),
+         compact_ && !ratios.empty() ? ratio_text(*std::min_element(ratios.begin(), ratios.end())) : ""});
   }
 }
 
@@ -144,7 +158,8 @@ void print_verdicts(const std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) width = std::max(width, entrant.kernel.name.size());
   std::puts("");
   for (const Entrant& entrant : entrants) {
-    std::printf("  %-*s  %s\n", int(width), entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str());
+    std::printf("  %-*s  %s\n", int(width), entrant.kernel.name.c_str(),
+                verdict_text(entrant.verdict.status).c_str());
   }
 }
 

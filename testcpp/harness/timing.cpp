@@ -100,7 +100,8 @@ class Timer {
     if (!entrant.verdict.passed()) return 0;
     show_progress(label_ + entrant.kernel.name + " on " + problem.shape_text());
     const double expected = runner.call_seconds * double(runner.warm_ups + runner.repeats);
-    const Reply reply = trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
+    const Reply reply =
+        trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
     entrant.verdict = reply.verdict;
     return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
   }
@@ -113,7 +114,8 @@ class Timer {
     if (options_.check_only) return;
 
     // Threads need longer: those just woken may share a core for a while.
-    const double sample_seconds = std::min(options_.budget / kUsualSamples, 0.01) * (problem.threads > 1 ? 3 : 1);
+    const double sample_seconds =
+        std::min(options_.budget / kUsualSamples, 0.01) * (problem.threads > 1 ? 3 : 1);
     const Index most_calls = most_checkable_calls(problem);
     for (int attempt = 0; attempt < 3 && runner.call_seconds < sample_seconds; ++attempt) {
       const auto calls = std::clamp<Index>(Index(sample_seconds / runner.call_seconds), 2, most_calls);
@@ -122,7 +124,8 @@ class Timer {
       runner.repeats = calls - runner.warm_ups;
       runner.call_seconds = turn(trial, problem, runner);
     }
-    const double each = std::max(sample_seconds, runner.call_seconds * double(runner.warm_ups + runner.repeats));
+    const double each =
+        std::max(sample_seconds, runner.call_seconds * double(runner.warm_ups + runner.repeats));
     const double budget = options_.budget * (problem.threads > 1 ? 3 : 1);
     runner.wanted = std::max(kFewestSamples, Index(std::lround(budget / each)));
   }

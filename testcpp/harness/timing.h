@@ -22,7 +22,8 @@ struct Track {
 // Throws UsageError if it cannot be measured.
 double measure_peak(Worker& peak, Precision precision, int threads);
 
-// Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their verdict.
+// Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their
+// verdict.
 Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
                   const std::string& progress_label);
 

@@ -26,7 +26,8 @@ void for_each_gap(const Operand& operand, const Problem& problem, const Visit& v
   const Index length = operand.by_rows ? operand.cols : operand.rows;
   const Index lines = operand.by_rows ? operand.rows : operand.cols;
   for (Index line = 0; line < (problem.padding > 0 ? lines * problem.batch : 1); ++line) {
-    char* start = first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
+    char* start =
+        first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
     visit(gap, start);
     gap = start + length * bytes;
   }
@@ -78,7 +79,8 @@ std::string explain(const Error& error, const Problem& problem) {
   using std::to_string;
   const std::string matrix = problem.batch > 1 ? "C[" + to_string(error.in_batch) + "]" : "C";
   const std::string values = value_text(error.actual) + ", not " + value_text(error.expected);
-  if (error.j < 0) return "row " + to_string(error.i) + " of " + matrix + " has a wrong entry: its checksum is " + values;
+  if (error.j < 0)
+    return "row " + to_string(error.i) + " of " + matrix + " has a wrong entry: its checksum is " + values;
   return matrix + "(" + to_string(error.i) + ", " + to_string(error.j) + ") is " + values + "; " +
          (error.wrong_entries == 1 ? "no other entry is" : to_string(error.wrong_entries - 1) + " more are") +
          " known to be wrong";
@@ -89,7 +91,8 @@ std::string explain(const Error& error, const Problem& problem) {
 Trial::Trial(const Problem& problem, Reference& reference)
     : problem_(problem), call_(reference.arena().place(problem)) {
   with_wide_type(problem.precision, [&]<class Wide>(Wide) {
-    expected_ = reference.affords(problem) ? full_product<Wide>(problem, reference) : sample_product<Wide>(problem);
+    expected_ =
+        reference.affords(problem) ? full_product<Wide>(problem, reference) : sample_product<Wide>(problem);
     write_operand<Wide>(problem, kA, call_.a, problem.transa == 'c');
     write_operand<Wide>(problem, kB, call_.b, problem.transb == 'c');
   });
@@ -104,14 +107,15 @@ void Trial::reset_c() const {
       std::memset(static_cast<char*>(call_.c.data) + begin, kNan, end - begin);
     });
   } else {
-    with_wide_type(problem_.precision, [&]<class Wide>(Wide) { write_operand<Wide>(problem_, kC, call_.c, false); });
+    with_wide_type(problem_.precision,
+                   [&]<class Wide>(Wide) { write_operand<Wide>(problem_, kC, call_.c, false); });
   }
   for_each_gap(call_.c, problem_, [](char* begin, char* end) { std::fill(begin, end, kCanary); });
 }
 
 Verdict Trial::judge(Index calls) const {
-  const Error error =
-      std::visit([&](const auto& expected) { return computeError(problem_, expected, call_.c, calls); }, expected_);
+  const Error error = std::visit(
+      [&](const auto& expected) { return computeError(problem_, expected, call_.c, calls); }, expected_);
   if (!error.passed()) return {Status::kWrong, explain(error, problem_)};
   bool intact = true;
   for_each_gap(call_.c, problem_, [&](const char* begin, const char* end) {

@@ -1,4 +1,5 @@
-// A problem laid out in the arena, with its expected result: kernels take turns at it, and each turn is judged.
+// A problem laid out in the arena, with its expected result: kernels take turns at it, and each turn is
+// judged.
 #pragma once
 
 #include <variant>

@@ -76,9 +76,10 @@ bool receive_message(int socket, Message& message) {
 std::string cause_of_death(int status) {
   if (WIFEXITED(status)) return format("it ended the program with exit status %d", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
-  const char* hint = signal == SIGSEGV || signal == SIGBUS
-                         ? " (an access outside a matrix, a write to A or B, or an aligned access to an unaligned address)"
-                         : "";
+  const char* hint =
+      signal == SIGSEGV || signal == SIGBUS
+          ? " (an access outside a matrix, a write to A or B, or an aligned access to an unaligned address)"
+          : "";
   return format("%s%s", strsignal(signal), hint);
 }
 
@@ -152,7 +153,9 @@ Reply Worker::receive(double timeout_seconds) {
   for (Index ticks = 1; poll(&channel, 1, kTickMilliseconds) <= 0; ++ticks) {
     if (double(ticks * kTickMilliseconds) < timeout_seconds * 1000) continue;
     stop_for_good();
-    return {{Status::kTimeout, format("it hangs: no answer in %.1f s (--timeout sets the limit)", timeout_seconds)}, {}};
+    return {{Status::kTimeout,
+             format("it hangs: no answer in %.1f s (--timeout sets the limit)", timeout_seconds)},
+            {}};
   }
   Outcome outcome;
   if (!receive_message(socket_, outcome)) return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};

@@ -32,7 +32,8 @@ int current_cpu();
 
 class Worker {
  public:
-  // Loads the first of `candidates` that is a plug-in or a BLAS. Unless it is `trusted`, it runs amid guard pages.
+  // Loads the first of `candidates` that is a plug-in or a BLAS. Unless it is `trusted`, it runs amid guard
+  // pages.
   Worker(const std::vector<std::string>& candidates, Arena& arena, int threads, bool trusted);
   ~Worker();
   Worker(const Worker&) = delete;

@@ -13,7 +13,13 @@ namespace lab {
 using gemmlab::Index;
 using gemmlab::Matrix;
 
-enum class Precision : char { kHalf = 'h', kSingle = 's', kDouble = 'd', kComplex = 'c', kDoubleComplex = 'z' };
+enum class Precision : char {
+  kHalf = 'h',
+  kSingle = 's',
+  kDouble = 'd',
+  kComplex = 'c',
+  kDoubleComplex = 'z'
+};
 
 // A batch of matrices in memory. Rows, columns and strides are those after any transposition.
 struct Operand {

@@ -24,8 +24,8 @@ void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
   }
   threads = call->threads;
   outcome->seconds = lab::time_on_cpu(*call, [&](Index index) {
-    gemm(call->alpha[0], call->a.matrix<const double>(index), call->b.matrix<const double>(index), call->beta[0],
-         call->c.matrix<double>(index));
+    gemm(call->alpha[0], call->a.matrix<const double>(index), call->b.matrix<const double>(index),
+         call->beta[0], call->c.matrix<double>(index));
   });
   outcome->uses_threads = asked_for_threads;
 }

@@ -54,14 +54,16 @@ double one_thread_peak(double duration) {
 }  // namespace
 
 void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
-  const bool wide = call->precision == lab::Precision::kDouble || call->precision == lab::Precision::kDoubleComplex;
+  const bool wide =
+      call->precision == lab::Precision::kDouble || call->precision == lab::Precision::kDoubleComplex;
   // All the threads spin at once, because they share a power budget, and perhaps cores.
   std::vector<double> rates(std::min(call->threads, gemmlab::usable_cpus()));
   const double duration = rates.size() == 1 ? 0.003 : 0.015;
   std::vector<std::thread> threads;
   threads.reserve(rates.size());
   for (double& rate : rates) {
-    threads.emplace_back([=, &rate] { rate = wide ? one_thread_peak<double>(duration) : one_thread_peak<float>(duration); });
+    threads.emplace_back(
+        [=, &rate] { rate = wide ? one_thread_peak<double>(duration) : one_thread_peak<float>(duration); });
   }
   for (std::thread& thread : threads) thread.join();
   outcome->peak_flops = std::accumulate(rates.begin(), rates.end(), 0.0);

@@ -1,0 +1,28 @@
+// Runs commands as a user would type them.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "testcpp/unit/scratch.h"
+
+struct Finished {
+  int status;
+  std::string out, err;
+};
+
+// From the project's root, where `make test` starts us. $BUILD is the configuration under test.
+inline Finished shell(const std::string& command) {
+  const Scratch logs;
+  const std::string folder = logs.path;
+  const int status = std::system(("(" + command + ") >" + folder + "/out 2>" + folder + "/err").c_str());
+  return {WEXITSTATUS(status), logs.read("out"), logs.read("err")};
+}
+
+inline Finished test_gemm(const std::string& arguments) { return shell("\"$BUILD\"/test_gemm " + arguments); }
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;

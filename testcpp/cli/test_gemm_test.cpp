@@ -1,0 +1,126 @@
+// ./test_gemm from the outside.
+#include <algorithm>
+
+#include "shell.h"
+
+namespace {
+
+TEST(TestGemm, EveryRungPassesOnSeveralSeedsAndReferences) {
+  for (const auto& [name, shown] :
+       {std::pair("builtin", "built-in"), {"netlib", "Netlib"}, {"openblas", "OpenBLAS"}, {"blis", "BLIS"}}) {
+    const Finished run = test_gemm(std::string("step1 step2 step3 --check-only --ref ") + name + " --seed " +
+                                   std::to_string(name[1]));
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    EXPECT_THAT(run.out, HasSubstr(std::string("Reference: ") + shown));
+    EXPECT_THAT(run.out, ContainsRegex("naive +pass.*tuned +pass"));
+  }
+}
+
+TEST(TestGemm, EachWrongKernelIsRejectedForItsOwnFaultAndTheOthersStillRun) {
+  const Finished run = test_gemm("testcpp/wrong/*.cpp simd --sizes 100 --seed 1 --timeout 2 --budget 0.01");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9]"));
+  for (const char* report :
+       {"all_nan: WRONG\n  C\\(0, 0\\) is -?nan", "overwrites_c: WRONG",
+        "ignores_alpha: WRONG\n[^\n]*\n[^\n]*alpha = 0.75", "float_sum: WRONG",
+        "reads_c_at_beta_zero: WRONG\n[^\n]*\n[^\n]*beta = 0 ", "drops_edge_rows: WRONG",
+        "beta_for_each_block: WRONG\n[^\n]*\n[^\n]* x 1[12][0-9][0-9],",
+        "assumes_no_padding: WRONG\n[^\n]*\n[^\n]*padded", "writes_padding: WRONG\n  it wrote outside C",
+        "reads_past_a: CRASH", "reads_before_b: CRASH", "zeroes_a: CRASH",
+        "wrong_when_repeated: WRONG\n[^\n]*\n[^\n]*100 x 100 x 100", "hangs: TIMEOUT",
+        "exits: CRASH\n[^\n]*exit status 0", "throws: CRASH"}) {
+    EXPECT_THAT(run.out, ContainsRegex(report));
+  }
+}
+
+TEST(TestGemm, BadUsageGetsOneLineAndNoWork) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"12x 5 5", "bad size '12x'"},
+      {"--sizes 12x", "bad size '12x'"},
+      {"5 -5 5", "negative"},
+      {"--sizes -5", "negative"},
+      {"--sizes 99999999999999999999", "largest dimension"},
+      {"1M 1M 1M", "GB of memory"},
+      {"5 5", "M N K"},
+      {"nosuch", "unknown kernel 'nosuch'"},
+      {"Makefile", "neither"},
+      {"--frobnicate", "unknown option '--frobnicate'"},
+      {"-z", "unknown option '-z'"},
+      {"--threads", "needs a value"},
+      {"--threads 0", "--threads takes"},
+      {"--suite huge", "unknown suite"},
+      {"--precision q", "--precision takes"},
+      {"--vs nosuch", "nosuch"},
+      {"naive --ref nosuch", "--ref takes"},
+      {"naive --precision s", "double precision only"},
+      {"--csv /no/such/folder/a.csv", "cannot write"},
+      {"--csv step1", "folder"},
+      {"--csv /dev/full", "No space"}};
+  for (const auto& [arguments, message] : mistakes) {
+    const Finished run = test_gemm(arguments);
+    EXPECT_EQ(run.status, 2) << arguments;
+    EXPECT_EQ(run.out, "") << arguments;
+    EXPECT_THAT(run.err, HasSubstr(message));
+    EXPECT_EQ(std::count(run.err.begin(), run.err.end(), '\n'), 1) << run.err;
+  }
+}
+
+TEST(TestGemm, AMistakeCostsNoFile) {
+  const Scratch folder;
+  EXPECT_EQ(test_gemm("naive --csv " + folder.write("mine.cpp", "// my work\n")).status, 2);
+  EXPECT_EQ(folder.read("mine.cpp"), "// my work\n");
+  EXPECT_EQ(test_gemm("naive --precision s --csv " + folder.write("old.csv", "kernel,old\n")).status, 2);
+  EXPECT_EQ(folder.read("old.csv"), "kernel,old\n");
+}
+
+TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
+  const Scratch folder;
+  const Finished run = test_gemm(
+      "simd testcpp/wrong/all_nan.cpp --sizes 8,20x7x30@3,0 --layout row --transa t --threads 2 --vs blis "
+      "--budget 0.01 --csv " +
+      folder.write("a.csv", ""));
+  EXPECT_EQ(run.status, 1);
+  const std::string csv = folder.read("a.csv");
+  EXPECT_TRUE(csv.starts_with("kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"));
+  EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 1 + 3 * 3);
+  EXPECT_EQ(std::count(csv.begin(), csv.end(), ',') % 10, 0);
+  EXPECT_THAT(csv, ContainsRegex("\nsimd,d,row,t,n,20,7,30,2,pass,[0-9.e-]+,[0-9.e-]+,"));
+  EXPECT_THAT(csv, ContainsRegex("\nBLIS,d,row,t,n,8,8,8,2,pass,[^\n]*,peer,"));
+  EXPECT_THAT(csv, HasSubstr("\nall_nan,d,row,t,n,8,8,8,2,wrong,,,"));
+}
+
+TEST(TestGemm, ASlowKernelIsTimedOnFewerColumnsAndSaysSo) {
+  const Finished run = test_gemm("naive 2000 2000 2000 --vs none --csv /dev/stderr");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, ContainsRegex("naive +pass\\*.*Too slow for the time budget"));
+  EXPECT_THAT(run.err, HasSubstr("2000,2000,2000,1,partial,,"));
+}
+
+TEST(TestGemm, ChecksAndTimesABlasInEachOfItsPrecisions) {
+  for (const char* precision : {"s", "d", "c", "z"}) {
+    const Finished run =
+        test_gemm(std::string("netlib --sizes 30 --vs none --budget 0.01 --precision ") + precision);
+    EXPECT_EQ(run.status, 0) << run.out;
+    EXPECT_THAT(run.out, ContainsRegex("Netlib +pass +[0-9]"));
+  }
+}
+
+TEST(TestGemm, AFileThatDoesNotBuildFailsAlone) {
+  const Scratch folder;
+  const Finished run = test_gemm("--check-only naive " + folder.write("typo.cpp", "void gemm( {") + " " +
+                                 folder.write("signature.cpp", "void gemm(int, double*) {}"));
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ContainsRegex("naive +pass\n +typo +BUILD-ERROR\n +signature +BUILD-ERROR"));
+  EXPECT_THAT(run.err, ContainsRegex("typo.cpp:1:.*undefined.*gemm"));
+}
+
+TEST(TestGemm, AFileNameIsNeverInterpreted) {
+  const Scratch folder;
+  const std::string file =
+      folder.write("my work/=$(echo a) `b` \"c\" %.cpp", "#include \"step1/1_naive.cpp\"\n");
+  const Finished run = test_gemm("--check-only '" + file + "'");
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, HasSubstr("=$(echo a) `b` \"c\" %  pass"));
+}
+
+}  // namespace

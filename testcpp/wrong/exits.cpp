@@ -1,0 +1,6 @@
+// Ends the program with the status that means success.
+#include <cstdlib>
+
+#include "wrong.h"
+
+void gemm(double, In, In, double, Out) { std::exit(0); }

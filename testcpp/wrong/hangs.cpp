@@ -1,0 +1,7 @@
+// Never returns.
+#include "wrong.h"
+
+void gemm(double, In, In, double, Out) {
+  for (volatile bool forever = true; forever;) {
+  }
+}

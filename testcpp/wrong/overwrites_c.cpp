@@ -1,0 +1,4 @@
+// Writes = for +=.
+#include "wrong.h"
+
+void gemm(double alpha, In A, In B, double, Out C) { plain_gemm(alpha, A, B, 0, C); }

@@ -1,0 +1,7 @@
+// Clears the gap between two columns of C.
+#include "wrong.h"
+
+void gemm(double alpha, In A, In B, double beta, Out C) {
+  plain_gemm(alpha, A, B, beta, C);
+  if (C.rows > 0 && C.cols > 1 && C.col_stride > C.rows) C(C.rows, 0) = 0;
+}
