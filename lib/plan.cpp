@@ -11,7 +11,9 @@ namespace gemmlab {
 namespace {
 
 // Vector multiply-adds that make a thread worth its while.
-constexpr Index kSmallestShare = 8192;
+constexpr Index kSmallestShare = 32768;
+// And those that fit in the time it takes two cores to pass a cache line back and forth.
+constexpr Index kLineFight = 400;
 
 // Bounds on a panel of B, in bytes. The largest leaves room in the reserve for a panel of A beside it.
 constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Reserve::kBytes / 8;
@@ -38,8 +40,12 @@ void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan&
   if (max_threads < 2 || work < 2 * smallest_share) return;
   const auto threads =
       static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), work / smallest_share));
-  // A part costs its area, plus fetching its rows of A and its columns of B.
-  const auto cost = [&](Index rows, Index cols) { return rows * cols + tile.lanes * (2 * rows + cols); };
+  // For each step of k, a part costs its area, plus fetching its rows of A and its columns of B.
+  // Parts above one another also fight over a cache line in each column of C.
+  const Index fight = kLineFight * tile.lanes / shape.k;
+  const auto cost = [&](Index rows, Index cols) {
+    return rows * cols + tile.lanes * (2 * rows + cols) + (rows < shape.m ? fight * cols : 0);
+  };
   for (Index down = 1; down <= threads; ++down) {
     const Index rows = round_up(ceil_div(shape.m, down), tile.lanes);
     const Index cols = round_up(ceil_div(shape.n, threads / down), tile.nr);

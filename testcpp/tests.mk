@@ -58,9 +58,8 @@ endif
 test-neon: $(LADDER)
 	GEMMLAB_ISA=neon qemu-aarch64 -L /usr/aarch64-linux-gnu $(CHECK) step3 --check-only --ref builtin
 
-# qemu 7.2 faults on the unused lanes of a masked load, which real processors never do, so no AVX2 model here.
 test-old-x86: $(LADDER)
-	qemu-x86_64 -cpu Nehalem $(CHECK) $(LIBRARY).so --check-only --ref builtin
+	for cpu in Nehalem max; do qemu-x86_64 -cpu $$cpu $(CHECK) $(LIBRARY).so --check-only --ref builtin || exit; done
 
 SOURCES = $(shell find lib ref step1 step2 step3 testcpp -name '*.cpp' -o -name '*.h')
 PYTHON_SCRIPTS = $(shell grep -lrE '^.!.*python' scripts) $(wildcard scripts/*.py scripts/*/*.py)

@@ -28,7 +28,7 @@ void pack_a(const Matrix<const T>& panel, T* buffer) {
         square[r] = S::load(from[r] + p);
         prefetch(from[r], p + kLanes * row_stride);
       }
-      transpose(square, std::make_integer_sequence<int, kLanes>());
+      transpose(square, typename S::Lanes());
       GEMMLAB_UNROLL
       for (int r = 0; r < kLanes; ++r) S::store(buffer + (p + r) * height + top, square[r]);
     }

@@ -25,8 +25,7 @@ void row_kernel(const Tile<T>& tile, Index cols) {
 
   T totals[NR];
   GEMMLAB_UNROLL
-  for (int j = 0; j < NR; ++j)
-    totals[j] = sum_of_lanes(sums[j], std::make_integer_sequence<int, S::kLanes>());
+  for (int j = 0; j < NR; ++j) totals[j] = sum_of_lanes(sums[j], typename S::Lanes());
   for (Index p = k_in_vectors; p < tile.k; ++p) {
     GEMMLAB_UNROLL
     for (int j = 0; j < NR; ++j) totals[j] += tile.a[p] * columns[j][p];

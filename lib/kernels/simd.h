@@ -16,14 +16,27 @@
 namespace gemmlab {
 namespace {
 
+// Lane i of the result is lane Picks[i] of a and b laid end to end.
+template <int... Picks, class Vector>
+GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Picks...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){Picks...});
+#endif
+}
+
+template <int Chosen, class Vector, int... Lane>
+GEMMLAB_INLINE Vector with_lane(Vector v, Vector source, std::integer_sequence<int, Lane...>) {
+  return shuffle<(Lane == Chosen ? int{sizeof...(Lane)} + Lane : Lane)...>(v, source);
+}
+
 template <class Element, int Bytes>
 struct Simd {
   using T = Element;
   using Vector [[gnu::vector_size(Bytes)]] = T;
   static constexpr int kLanes = Bytes / sizeof(T);
-
-  // Lanes beyond a tile's edge hold a quiet NaN. Unlike zero, it raises no flag when it meets an infinity.
-  static constexpr T kPadding = __builtin_nan("");
+  using Lanes = std::make_integer_sequence<int, kLanes>;
 
   GEMMLAB_INLINE static Vector broadcast(T x) { return x - Vector{}; }
   GEMMLAB_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) { return a * b + c; }
@@ -35,33 +48,22 @@ struct Simd {
   }
   GEMMLAB_INLINE static void store(T* to, Vector v) { __builtin_memcpy(to, &v, Bytes); }
 
-  // Partial loads and stores touch the first `count` lanes' memory, at least one, and no other.
-  GEMMLAB_INLINE static int first_lanes(Index count) { return static_cast<int>(count); }
-  GEMMLAB_INLINE static Vector load_part(const T* from, int count) {
-    Vector v = broadcast(kPadding);
-    GEMMLAB_UNROLL
-    for (int lane = 0; lane < kLanes; ++lane) {
-      if (lane == 0 || lane < count) v[lane] = from[lane];
+  // Partial loads and stores touch only the first `count` lanes' memory: at least one, and not all.
+  // The idle lanes repeat a real one. Zeros would raise a flag when they met an infinity.
+  GEMMLAB_INLINE static Index first_lanes(Index count) { return count; }
+  GEMMLAB_INLINE static Vector load_part(const T* from, Index count) {
+    Vector v = broadcast(from[0]);
+    [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
+      ((v = with_lane<Lane + 1>(v, broadcast(from[Lane + 1 < count ? Lane + 1 : 0]), Lanes())), ...);
     }
+    (std::make_integer_sequence<int, kLanes - 2>());
     return v;
   }
-  GEMMLAB_INLINE static void store_part(T* to, Vector v, int count) {
+  GEMMLAB_INLINE static void store_part(T* to, Vector v, Index count) {
     GEMMLAB_UNROLL
-    for (int lane = 0; lane < kLanes; ++lane) {
-      if (lane == 0 || lane < count) to[lane] = v[lane];
-    }
+    for (int lane = 0; lane < kLanes - 1; ++lane) to[lane < count ? lane : 0] = v[lane];
   }
 };
-
-// Lane i of the result is lane Picks[i] of a and b laid end to end.
-template <int... Picks, class Vector>
-GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, Picks...);
-#else
-  return __builtin_shuffle(a, b, decltype(a < b){Picks...});
-#endif
-}
 
 template <int Distance = 1, class Vector, int... Lane>
 GEMMLAB_INLINE auto sum_of_lanes(Vector v, std::integer_sequence<int, Lane...> lanes) {
