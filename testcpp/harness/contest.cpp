@@ -15,7 +15,7 @@ namespace lab {
 namespace {
 
 RegionSizes room_for_all(const std::vector<Problem>& checks, const std::vector<Problem>& problems) {
-  RegionSizes room{1 << 20, 1 << 20, 1 << 20};  // for vetting the reference
+  RegionSizes room{4 << 20, 4 << 20, 4 << 20};  // for vetting the reference
   for (const auto* list : {&checks, &problems}) {
     for (const Problem& problem : *list) {
       const RegionSizes needed = Reference::room_for(problem);

@@ -20,7 +20,7 @@ bool within(const Problem& problem, double limit) {
 Verdict Reference::adopt(const KnownBlas& blas) {
   auto worker = std::make_unique<Worker>(blas.candidates, arena_, 1, true);
   if (!worker->loading().passed()) return worker->loading();
-  Trial trial({.m = 67, .n = 45, .k = 83}, *this);
+  Trial trial({.m = 270, .n = 90, .k = 1100}, *this);
   Verdict verdict = trial.run(*worker, 0, 1, 30).verdict;
   if (verdict.passed()) {
     name_ = blas.name + (worker->loading().reason.empty() ? "" : " ") + worker->loading().reason;
