@@ -76,7 +76,9 @@ Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, 
   const Index a_span = std::abs(shape.a_col_stride) * line_bytes,
               b_span = std::abs(shape.b_row_stride) * line_bytes;
   const bool a_lies_well = a_span <= (shape.a_aligned ? caches.l2 / 2 : caches.l1);
-  const bool b_lies_well = b_span <= caches.l2 * 3 / 4;
+  // Rows of a panel of B that are shorter than a cache line waste L1, which shows when many tiles read them.
+  const bool b_wastes_l1 = tile.nr * bytes < 64 && m > 12 * tile.mr;
+  const bool b_lies_well = b_span <= (b_wastes_l1 ? caches.l1 : caches.l2 * 3 / 4);
   plan.pack_a = shape.a_row_stride != 1 || (n > tile.nr && !a_lies_well);
   plan.pack_b = shape.b_row_stride != 1 && m > 2 * tile.mr && !b_lies_well;
   plan.nc = plan.pack_b ? even_blocks(n, std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock),
