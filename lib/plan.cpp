@@ -56,40 +56,49 @@ void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan&
   plan.threads = static_cast<int>(ceil_div(shape.m, plan.part_rows) * ceil_div(shape.n, plan.part_cols));
 }
 
+// Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines compete
+// for a few cache sets and many TLB entries.
+bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
+  if (shape.a_row_stride != 1) return true;  // the kernels need contiguous columns
+  const Index span = std::abs(shape.a_col_stride) * plan.kc * tile.element_bytes;
+  return plan.part_cols > tile.nr && span > (shape.a_aligned ? caches.l2 / 2 : caches.l1);
+}
+
+bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
+  if (shape.b_row_stride == 1) return false;  // nr plain streams are as good as one
+  const Index span = std::abs(shape.b_row_stride) * plan.kc * tile.element_bytes;
+  // Rows shorter than a cache line waste L1, which shows when many tiles read them.
+  const bool wastes_l1 = tile.nr * tile.element_bytes < 64 && plan.part_rows > 12 * tile.mr;
+  return plan.part_rows > 2 * tile.mr && span > (wastes_l1 ? caches.l1 : caches.l2 * 3 / 4);
+}
+
+// Dot products win when a vector would be mostly idle, and k is long enough to pay for adding up the lanes.
+Index count_spare_rows(const Shape& shape, const TileShape& tile) {
+  const Index rows = shape.m & (tile.lanes - 1);
+  return shape.b_row_stride == 1 && 8 * rows <= 3 * tile.lanes && shape.k >= 16 * rows ? rows : 0;
+}
+
 }  // namespace
 
 Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads) {
   Plan plan{};
   share_out(shape, tile, max_threads, plan);
-  const Index m = plan.part_rows, n = plan.part_cols, bytes = tile.element_bytes;
 
-  // A long kc means few visits to C. A panel of B, kc x nr, takes half of L1, and the panels of A flow past
-  // it.
-  plan.kc =
-      even_blocks(shape.k, std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel), tile.nr * bytes, 1);
-  // A block of A takes a little over half of L2, and a packed block of B a share of L3.
-  const Index line_bytes = plan.kc * bytes;
-  plan.mc = even_blocks(m, std::min(caches.l2, kLargestBlock) * 9 / 16, line_bytes, tile.mr);
+  // A panel of B takes half of L1, a block of A a little over half of L2, and a block of B a share of L3.
+  const Index panel_room = std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel);
+  const Index a_room = std::min(caches.l2, kLargestBlock) * 9 / 16;
+  const Index b_room = std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock);
+  plan.kc = even_blocks(shape.k, panel_room, tile.nr * tile.element_bytes, 1);
+  plan.mc = even_blocks(plan.part_rows, a_room, plan.kc * tile.element_bytes, tile.mr);
+  plan.nc = plan.part_cols;
 
-  // Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines
-  // compete for a few cache sets and many TLB entries. The kernels also need A's columns contiguous.
-  const Index a_span = std::abs(shape.a_col_stride) * line_bytes,
-              b_span = std::abs(shape.b_row_stride) * line_bytes;
-  const bool a_lies_well = a_span <= (shape.a_aligned ? caches.l2 / 2 : caches.l1);
-  // Rows of a panel of B that are shorter than a cache line waste L1, which shows when many tiles read them.
-  const bool b_wastes_l1 = tile.nr * bytes < 64 && m > 12 * tile.mr;
-  const bool b_lies_well = b_span <= (b_wastes_l1 ? caches.l1 : caches.l2 * 3 / 4);
-  plan.pack_a = shape.a_row_stride != 1 || (n > tile.nr && !a_lies_well);
-  plan.pack_b = shape.b_row_stride != 1 && m > 2 * tile.mr && !b_lies_well;
-  plan.nc = plan.pack_b ? even_blocks(n, std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock),
-                                      line_bytes, tile.nr)
-                        : n;
+  plan.pack_a = should_pack_a(shape, tile, caches, plan);
+  plan.pack_b = should_pack_b(shape, tile, caches, plan);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
-  if (plan.pack_b) plan.nc = round_up(plan.nc, tile.nr);
-  const Index last_rows = shape.m & (tile.lanes - 1);
-  const bool dots_pay = 8 * last_rows <= 3 * tile.lanes && shape.k >= 16 * last_rows;
-  plan.spare_rows = shape.b_row_stride == 1 && dots_pay ? last_rows : 0;
-  plan.prefetch_c = shape.m * shape.n * bytes > caches.l2 / 2;
+  if (plan.pack_b)
+    plan.nc = round_up(even_blocks(plan.nc, b_room, plan.kc * tile.element_bytes, tile.nr), tile.nr);
+  plan.spare_rows = count_spare_rows(shape, tile);
+  plan.prefetch_c = shape.m * shape.n * tile.element_bytes > caches.l2 / 2;
   return plan;
 }
 

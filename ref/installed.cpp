@@ -36,7 +36,7 @@ std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes) {
   const auto candidates = [&](const std::string& prefix, const Strings& files, const char* system_pattern) {
     Strings paths;
     for (const std::string& folder : preferred_folders(own_prefixes + "/" + prefix)) {
-      for (const std::string& file : files) paths.push_back((folder + "/").append(file));
+      for (const std::string& file : files) paths.push_back(folder + "/" + file);
     }
     paths.insert(paths.end(), files.begin(), files.end());  // wherever the dynamic loader looks
     for (const std::string& path : matches(system_pattern)) paths.push_back(path);

@@ -1,12 +1,12 @@
 // New idea: work on a block of A small enough to stay in cache, and use it for every column of B before
 // moving on.
-// Lesson: docs/step2.md. Run: make step2 && ./test_gemm register_tile blocked 1024 1024 1024
+// Lesson: docs/step2.md. Run: make step2 && ./test_gemm register_tile blocked --sizes 1K,2K
 #include <gemmlab/kernel.h>
 
 #include "step1/register_tile.h"
 #include "step1/scale.h"
 
-constexpr Index MC = 128, KC = 32;
+constexpr Index MC = 128, KC = 16;
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
   scale(beta, C);
