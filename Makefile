@@ -106,6 +106,6 @@ clean: ## remove what was built, but keep the installed peers and tools
 help: ## show this
 	@echo "Start with: make step3 && ./test_gemm"
 	@echo
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
 	@echo
 	@echo "Variables: CXX=clang++  CXXFLAGS=-g  SANITIZE=address,undefined  V=1 (show the commands)"

@@ -61,7 +61,9 @@ void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan&
 bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
   if (shape.a_row_stride != 1) return true;  // the kernels need contiguous columns
   const Index span = std::abs(shape.a_col_stride) * plan.kc * tile.element_bytes;
-  return plan.part_cols > tile.nr && span > (shape.a_aligned ? caches.l2 / 2 : caches.l1);
+  // Vectors that straddle cache lines load more slowly, which shows when many panels of B read them.
+  const bool straddles = !shape.a_aligned && plan.part_cols > 16 * tile.nr;
+  return plan.part_cols > tile.nr && span > (straddles ? caches.l1 : caches.l2 / 2);
 }
 
 bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
