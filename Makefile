@@ -35,7 +35,8 @@ Q = $(if $(V),,@)
 quote = '$(subst ','\'',$(1))'
 SETTINGS := $(foreach name,CXX CXXFLAGS LDFLAGS SANITIZE NATIVE,$(call quote,$(name)=$($(name)))) \
             FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null | sort | cksum))
-$(shell mkdir -p $(BUILD); printf '%s\n' $(SETTINGS) | cmp -s - $(BUILD)/settings || printf '%s\n' $(SETTINGS) > $(BUILD)/settings)
+record = $(shell mkdir -p $(BUILD); printf '%s\n' $(2) | cmp -s - $(1) || printf '%s\n' $(2) > $(1))
+$(call record,$(BUILD)/settings,$(SETTINGS))
 
 $(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile
 	$(SAY) "  compile $<"
@@ -66,6 +67,12 @@ $(CPU_PEAK): $(CPU_PEAK:.so=.o)
 # The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpp-kernel.
 rungs = $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter step%.cpp,$(wildcard $(addsuffix /*.cpp,$(1))))))
 
+define select
+	@printf '%s\n' $(SELECTION) > $(BUILD)/selection
+	@ln -sf $(BUILD)/test_gemm test_gemm
+	@echo "Ready: ./test_gemm runs $(SELECTION)"
+endef
+
 .PHONY: step1 step2 step3 all cpp-kernel c-kernel
 step1: SELECTION = step1
 step2: SELECTION = step1 step2
@@ -73,11 +80,9 @@ step3 all: SELECTION = step1 step2 step3
 step1: $(call rungs,step1) ## the loop nest: naive, loop_order, register_tile
 step2: $(call rungs,step1 step2) ## and the memory hierarchy: blocked, packed
 step3: $(call rungs,step1 step2 step3) ## and the whole processor: simd, threads, tuned
-all: $(call rungs,step1 step2 step3) lib ## every rung, and the library
+all: $(call rungs,step1 step2 step3) lib ## every rung and library that this machine can build
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
-	@printf '%s\n' $(SELECTION) > $(BUILD)/selection
-	@ln -sf $(BUILD)/test_gemm test_gemm
-	@echo "Ready: ./test_gemm runs $(SELECTION)"
+	$(select)
 
 # For ./test_gemm: a kernel from anywhere, named by the environment's KERNEL_SOURCE.
 cpp-kernel: $(CPU_ENTRY)
@@ -97,6 +102,8 @@ $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
 	$(Q)$(LINK) $^ -ldl -o $@
 
 -include lib/library.mk
+-include gpu/cuda/cuda.mk
+-include lib/install.mk
 include testcpp/tests.mk
 
 .PHONY: clean help
@@ -108,4 +115,4 @@ help: ## show this
 	@echo
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
 	@echo
-	@echo "Variables: CXX=clang++  CXXFLAGS=-g  SANITIZE=address,undefined  V=1 (show the commands)"
+	@echo "Variables: CXX=clang++  CXXFLAGS=-g  SANITIZE=address,undefined  CUDA_ARCH='80 90'  V=1 (show the commands)"

@@ -5,7 +5,8 @@
 #include <cctype>
 #include <cstdlib>
 #include <sstream>
-#include <utility>
+
+#include "column_major.h"
 
 namespace lab {
 namespace {
@@ -21,27 +22,18 @@ Function* find(void* library, const std::string& name) {
 }
 
 template <class Real>
-double time_gemm(FortranGemm* gemm, Call call, Index parts) {
-  if (call.c.by_rows) {  // the BLAS knows only columns, so it gets C' = B' A'
-    std::swap(call.a, call.b);
-    std::swap(call.transa, call.transb);
-    std::swap(call.c.rows, call.c.cols);
-    call.a.cols = call.a.rows;
-  }
-  const auto transa = static_cast<char>(std::toupper(call.transa));
-  const auto transb = static_cast<char>(std::toupper(call.transb));
-  const auto narrow = [](Index size) { return static_cast<int>(size); };
-  const int m = narrow(call.c.rows), n = narrow(call.c.cols), k = narrow(call.a.cols);
-  const int lda = narrow(call.a.leading_dimension), ldb = narrow(call.b.leading_dimension),
-            ldc = narrow(call.c.leading_dimension);
+double time_gemm(FortranGemm* gemm, const Call& call, Index parts) {
+  const ColumnMajorCall x(call);
+  const auto transa = static_cast<char>(std::toupper(x.transa)),
+             transb = static_cast<char>(std::toupper(x.transb));
   const Real alpha[] = {Real(call.alpha[0]), Real(call.alpha[1])};
   const Real beta[] = {Real(call.beta[0]), Real(call.beta[1])};
   return time_on_cpu(call, [&](Index index) {
-    const auto at = [&](const Operand& x) {
-      return static_cast<Real*>(x.data) + index * x.batch_stride * parts;
+    const auto at = [&](const Operand& operand) {
+      return static_cast<Real*>(operand.data) + index * operand.batch_stride * parts;
     };
-    gemm(&transa, &transb, &m, &n, &k, alpha, at(call.a), &lda, at(call.b), &ldb, beta, at(call.c), &ldc, 1,
-         1);
+    gemm(&transa, &transb, &x.m, &x.n, &x.k, alpha, at(x.a), &x.lda, at(x.b), &x.ldb, beta, at(x.c), &x.ldc,
+         1, 1);
   });
 }
 

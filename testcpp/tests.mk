@@ -4,7 +4,12 @@ UNIT_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/unit/*.cpp))
 CLI_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/cli/*.cpp))
 $(UNIT_TESTS) $(CLI_TESTS): FLAGS = -O1 $(if $(SANITIZE),-DGEMMLAB_SANITIZED)
 
-$(BUILD)/unit_tests: $(UNIT_TESTS) $(HARNESS) $(LIBRARY).a
+# The GPU planners are plain C++, so they are tested with no card and no nvcc.
+$(BUILD)/planners/%.o: lib/cuda/%.cpp $(BUILD)/settings
+	$(SAY) "  compile $<"
+	$(Q)$(CXX) $(COMMON) -O1 $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/unit_tests: $(BUILD)/planners/plan.o $(BUILD)/planners/stream_plan.o $(UNIT_TESTS) $(HARNESS) $(LIBRARY).a
 $(BUILD)/cli_tests: $(CLI_TESTS)
 $(BUILD)/unit_tests $(BUILD)/cli_tests:
 	$(Q)$(LINK) $^ -lgtest_main -lgmock -lgtest -ldl -o $@
@@ -14,7 +19,7 @@ CHECK = $(BUILD)/test_gemm --seed 1 --timeout 120
 AGAIN = +@$(MAKE) --no-print-directory
 
 .PHONY: setup peers test test-unit test-cli test-ladder test-sanitizers test-compilers test-emulated \
-        test-neon test-old-x86 lint format targets
+        test-cuda-builds test-neon test-old-x86 lint format targets
 
 setup: ## install what the tests need (Debian or Ubuntu)
 	scripts/setup
@@ -29,6 +34,7 @@ test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
 	$(AGAIN) test-sanitizers
 	$(AGAIN) test-compilers
 	$(AGAIN) test-emulated
+	$(AGAIN) test-cuda-builds
 	@echo "All tests passed."
 
 test-unit: $(BUILD)/unit_tests ## the library and the checker
@@ -55,13 +61,21 @@ else
 	@echo "Skipped: the emulated tests run on x86-64 only."
 endif
 
+# For an old card, a consumer's and Hopper, which between them take every branch of the source.
+test-cuda-builds: ## all the CUDA code compiles and links; nothing is run
+ifneq ($(shell command -v $(or $(NVCC),nvcc)),)
+	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS=-Werror=all-warnings build-cuda-tests
+else
+	@echo "Skipped: there is no nvcc to compile the CUDA code."
+endif
+
 test-neon: $(LADDER)
 	GEMMLAB_ISA=neon qemu-aarch64 -L /usr/aarch64-linux-gnu $(CHECK) step3 --check-only --ref builtin
 
 test-old-x86: $(LADDER)
 	for cpu in Nehalem max; do qemu-x86_64 -cpu $$cpu $(CHECK) $(LIBRARY).so --check-only --ref builtin || exit; done
 
-SOURCES = $(shell find lib ref step1 step2 step3 testcpp -name '*.cpp' -o -name '*.h')
+SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(cpp\|h\|cu\|cuh\)')
 PYTHON_SCRIPTS = $(shell grep -lrE '^.!.*python' scripts) $(wildcard scripts/*.py scripts/*/*.py)
 TIDY = $(addprefix tidy/,$(filter-out %/$(if $(X86),neon,avx%).cpp,$(filter %.cpp,$(SOURCES))))
 

@@ -18,6 +18,7 @@ std::size_t page_bytes() { return sysconf(_SC_PAGESIZE); }
 
 Operand describe_operand(const Problem& problem, Index rows, Index cols, char trans) {
   Operand operand{.rows = rows, .cols = cols, .by_rows = problem.row_major != (trans != 'n')};
+  operand.on_cache_line = problem.placement == Placement::kAligned;
   const Index length = operand.by_rows ? cols : rows, lines = operand.by_rows ? rows : cols;
   operand.leading_dimension = std::max<Index>(1, length + problem.padding);
   operand.batch_stride = operand.leading_dimension * lines + problem.padding;

@@ -10,11 +10,25 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr const char* kSteps[] = {"step1", "step2", "step3"};
+constexpr struct {
+  const char *folder, *prefix;
+  Device device;
+} kSteps[] = {{"step1", "", Device::kCpu},
+              {"step2", "", Device::kCpu},
+              {"step3", "", Device::kCpu},
+              {"gpu/cuda", "cuda/", Device::kCuda},
+              {"gpu/cuda/host", "cuda/", Device::kCudaFromHost}};
+
+std::vector<Kernel> gpu_peers(const Project& project) {
+  return {
+      {.name = "cuBLAS", .source = project.root() / "ref/cublas.cu", .device = Device::kCuda},
+      {.name = "cublasXt", .source = project.root() / "ref/cublas_xt.cu", .device = Device::kCudaFromHost}};
+}
 
 bool is_source(const fs::path& path) {
   const fs::path extension = path.extension();
-  return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c";
+  return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c" ||
+         extension == ".cu";
 }
 
 // 2_loop_order.cpp is loop_order: the number only sets its place.
@@ -27,7 +41,10 @@ std::string rung_name(const fs::path& source) {
 bool answers_to(const Kernel& rung, std::string name) {
   name = lower_case(name.ends_with('/') ? name.substr(0, name.size() - 1) : name);
   const std::string step = rung.source.parent_path().filename(), own = rung_name(rung.source);
-  const std::string spellings[] = {"all", step, own, step + "/" + own, rung.source.stem()};
+  if (name == "all") return rung.device == Device::kCpu;
+  if (name == "gpu") return rung.device == Device::kCuda;
+  const std::string spellings[] = {rung.name, step, step + "/" + own,
+                                   rung.device == Device::kCpu ? rung.source.stem().string() : rung.name};
   return std::any_of(std::begin(spellings), std::end(spellings),
                      [&](const std::string& spelling) { return lower_case(spelling) == name; });
 }
@@ -37,10 +54,14 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   for (const Kernel& rung : rungs) {
     if (fs::equivalent(rung.source, file)) return rung;
   }
-  if (is_source(path)) return {.name = path.stem(), .source = fs::absolute(path).lexically_normal()};
+  if (is_source(path)) {
+    return {.name = path.stem(),
+            .source = fs::absolute(path).lexically_normal(),
+            .device = path.extension() == ".cu" ? Device::kCuda : Device::kCpu};
+  }
   const std::string name = path.filename();
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
-    throw UsageError("'" + path.string() + "' is neither a .c or .cpp file nor a shared library");
+    throw UsageError("'" + path.string() + "' is neither a .c, .cpp or .cu file nor a shared library");
   }
   return {.name = name.substr(0, name.find('.', 1)), .libraries = {file}};
 }
@@ -50,7 +71,15 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
   std::vector<Kernel> found;
   std::copy_if(rungs.begin(), rungs.end(), std::back_inserter(found),
                [&](const Kernel& rung) { return answers_to(rung, name); });
+  // A GPU rung needs no prefix unless a CPU rung has the same name.
+  if (found.empty() && name.find('/') == std::string::npos) {
+    std::copy_if(rungs.begin(), rungs.end(), std::back_inserter(found),
+                 [&](const Kernel& rung) { return answers_to(rung, "cuda/" + name); });
+  }
   if (!found.empty()) return found;
+  for (const Kernel& peer : gpu_peers(project)) {
+    if (lower_case(peer.name) == lower_case(name)) return {peer};
+  }
   for (const KnownBlas& blas : known_blas_libraries(project)) {
     if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates}};
   }
@@ -85,7 +114,7 @@ std::vector<Kernel> resolve_all(const Project& project, const std::vector<std::s
 
 std::vector<Kernel> all_rungs(const Project& project) {
   std::vector<Kernel> rungs;
-  for (const char* step : kSteps) {
+  for (const auto& [step, prefix, device] : kSteps) {
     std::vector<fs::path> sources;
     std::error_code no_such_step;
     for (const fs::directory_entry& entry : fs::directory_iterator(project.root() / step, no_such_step)) {
@@ -93,7 +122,8 @@ std::vector<Kernel> all_rungs(const Project& project) {
       if (!hidden && is_source(entry) && entry.is_regular_file()) sources.push_back(entry);
     }
     std::sort(sources.begin(), sources.end());
-    for (const fs::path& source : sources) rungs.push_back({.name = rung_name(source), .source = source});
+    for (const fs::path& source : sources)
+      rungs.push_back({.name = prefix + rung_name(source), .source = source, .device = device});
   }
   return rungs;
 }
@@ -114,6 +144,9 @@ std::vector<Kernel> select_peers(const Project& project, const std::vector<std::
   for (const KnownBlas& blas : known_blas_libraries(project)) {
     if (names.empty() && blas.fast)
       peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
+  }
+  if (names.empty()) {
+    for (const Kernel& peer : gpu_peers(project)) peers.push_back(peer);
   }
   for (Kernel& peer : peers) peer.peer = true;
   return peers;

@@ -10,10 +10,14 @@
 
 namespace lab {
 
+// Kernels are compared only with others of their own kind.
+enum class Device { kCpu, kCuda, kCudaFromHost };
+
 struct Kernel {
   std::string name;
   std::filesystem::path source;        // empty for a library
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
+  Device device = Device::kCpu;
   bool peer = false;
   bool optional = false;  // left out, not an error, if it is not installed
 };

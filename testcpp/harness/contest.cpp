@@ -1,9 +1,6 @@
 #include "contest.h"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
-#include <fstream>
 
 #include "progress.h"
 #include "table.h"
@@ -25,20 +22,10 @@ RegionSizes room_for_all(const std::vector<Problem>& checks, const std::vector<P
   return room;
 }
 
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return split(line, ':').back();
-  }
-  utsname system{};
-  uname(&system);
-  return system.machine;
-}
-
 }  // namespace
 
 Contest::Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
-                 const std::string& peak_plug_in, std::vector<Problem> checks, std::vector<Problem> problems)
+                 const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems)
     : options_(options),
       checks_(std::move(checks)),
       problems_(std::move(problems)),
@@ -47,9 +34,9 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
       reference_(arena_) {
   for (const Kernel& kernel : kernels) enter(kernel);
   if (!options.check_only)
-    peak_ = std::make_unique<Worker>(std::vector{peak_plug_in}, arena_, threads_, true);
+    peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_, threads_, true);
   choose_reference(project);
-  conditions_ = {.machine = processor_name(), .reference = reference_.name(), .seed = options.seed};
+  conditions_ = {.machine = machine.name, .reference = reference_.name(), .seed = options.seed};
 }
 
 void Contest::enter(const Kernel& kernel) {
@@ -58,8 +45,9 @@ void Contest::enter(const Kernel& kernel) {
   if (!kernel.source.empty() && kernel.libraries.empty()) {
     entrant.verdict = {Status::kBuildError, "it does not compile or link; the compiler's messages are above"};
   } else {
-    // Peers are spared the guard pages, which some released libraries would touch.
-    entrant.worker = std::make_unique<Worker>(kernel.libraries, arena_, threads_, kernel.peer);
+    // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
+    entrant.worker = std::make_unique<Worker>(kernel.libraries, arena_, threads_,
+                                              kernel.peer || kernel.device != Device::kCpu);
     const Verdict& loading = entrant.worker->loading();
     if (loading.status == Status::kSkipped) {
       if (kernel.optional) return;
@@ -93,7 +81,10 @@ void Contest::check() {
       if (entrant.kernel.peer || !entrant.verdict.passed()) continue;
       show_progress(format("check %td of %zu: %s", &problem - checks_.data() + 1, checks_.size(),
                            entrant.kernel.name.c_str()));
-      const Reply reply = trial.run(*entrant.worker, 0, 1, options_.timeout);
+      // A GPU kernel's first call may wait for the driver to compile it.
+      const Reply reply = trial.run(
+          *entrant.worker, 0, 1,
+          options_.timeout * (&problem == checks_.data() && entrant.kernel.device != Device::kCpu ? 12 : 1));
       entrant.verdict = reply.verdict;
       entrant.uses_threads = entrant.uses_threads || reply.outcome.uses_threads;
     }
@@ -108,8 +99,13 @@ void Contest::check() {
 }
 
 void Contest::print_conditions() const {
-  std::printf("Machine:   %s, %d thread%s, %s precision", conditions_.machine.c_str(), threads_,
-              threads_ == 1 ? "" : "s", format_of(options_.fixed.precision).name);
+  const Device device = entrants_.front().kernel.device;
+  const std::string how = device == Device::kCuda ? "timed on the card"
+                          : device == Device::kCudaFromHost
+                              ? "timed from pinned host memory"
+                              : format("%d thread%s", threads_, threads_ == 1 ? "" : "s");
+  std::printf("Machine:   %s, %s, %s precision", conditions_.machine.c_str(), how.c_str(),
+              format_of(options_.fixed.precision).name);
   const bool sampled = !std::all_of(problems_.begin(), problems_.end(),
                                     [&](const Problem& p) { return reference_.affords(p); });
   std::printf("\nReference: %s%s\n", reference_.name().c_str(),
@@ -120,8 +116,7 @@ void Contest::print_conditions() const {
   std::vector<std::string> peers;
   for (const Entrant& entrant : entrants_) {
     if (!entrant.kernel.peer) continue;
-    const std::string version = entrant.verdict.passed() ? entrant.worker->loading().reason : "";
-    peers.push_back(entrant.kernel.name + (version.empty() ? "" : " ") + version);
+    peers.push_back(with_version(entrant.kernel.name, entrant.version()));
   }
   const char* none =
       options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";

@@ -5,6 +5,7 @@
 
 #include "csv.h"
 #include "entrant.h"
+#include "machine.h"
 #include "options.h"
 #include "reference.h"
 
@@ -15,7 +16,7 @@ class Contest {
   // The kernels are already built. All the problems have the same number of threads.
   // Throws UsageError if a library that was asked for by name cannot be loaded.
   Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
-          const std::string& peak_plug_in, std::vector<Problem> checks, std::vector<Problem> problems);
+          const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems);
 
   // Throws UsageError if no kernel can run these problems at all.
   void check();

@@ -13,18 +13,19 @@ namespace {
 
 constexpr char kHeader[] =
     "kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"
-    "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed\n";
+    "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,floor_"
+    "seconds\n";
 
 UsageError cannot_write(const std::string& path, const std::string& why) {
   return UsageError{"cannot write the CSV file '" + path + "': " + why};
 }
 
+std::string if_known(double value) { return value > 0 ? format("%.6g", value) : ""; }
+
 std::string last_fields(const Entrant& entrant, double peak_flops, const Conditions& conditions) {
-  const bool loaded = entrant.worker && entrant.worker->loading().passed();
   return join(
-      {entrant.kernel.peer ? "peer" : "kernel", csv_text(loaded ? entrant.worker->loading().reason : ""),
-       peak_flops > 0 ? format("%.6g", peak_flops / 1e9) : "", csv_text(conditions.machine),
-       csv_text(conditions.reference), std::to_string(conditions.seed) + "\n"},
+      {entrant.kernel.peer ? "peer" : "kernel", csv_text(entrant.version()), if_known(peak_flops / 1e9),
+       csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed)},
       ",");
 }
 
@@ -88,7 +89,9 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
                 to_string(problem.batch),
                 format("%g", problem.beta.real()),
                 result.samples > 0 ? to_string(result.timed_n) : "",
-                last_fields(entrants[index], heat.peak_flops, conditions)},
+                last_fields(entrants[index], heat.peak_flops, conditions),
+                if_known(result.copy_seconds),
+                if_known(heat.floor_seconds) + "\n"},
                ","));
   }
 }
@@ -98,7 +101,7 @@ void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants
   for (const Entrant& entrant : entrants) {
     write(csv_text(entrant.kernel.name) +
           format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
-          last_fields(entrant, 0, conditions));
+          last_fields(entrant, 0, conditions) + ",,\n");
   }
 }
 

@@ -16,6 +16,8 @@ struct Entrant {
   Verdict verdict;  // once it is not a pass, the kernel runs no more
   bool uses_threads = false;
   bool known_fast = false;  // too fast ever to need a narrowed problem
+
+  std::string version() const { return worker ? worker->version() : ""; }
 };
 
 // One kernel on one problem.
@@ -25,6 +27,7 @@ struct Result {
   Index samples = 0;  // 0 if it was not timed, and then the rest mean nothing
   double seconds = 0, flops_rate = 0;  // medians
   double spread = 0;                   // half the interquartile range, over the median
+  double copy_seconds = 0;             // on a GPU; not part of `seconds`
 };
 
 // Every entrant on one problem.
@@ -32,6 +35,7 @@ struct Heat {
   Problem problem;
   std::vector<Result> results;  // in the entrants' order
   double peak_flops = 0;        // measured between their turns, since a processor's clock drifts
+  double floor_seconds = 0;  // on a GPU: the longer of the flops at that peak and the bytes at a copy's speed
 };
 
 }  // namespace lab

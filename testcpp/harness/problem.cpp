@@ -20,6 +20,11 @@ double Problem::flops() const {
   return per_step * double(m) * double(n) * double(k) * double(batch);
 }
 
+double Problem::least_bytes() const {
+  const double elements = double(m + n) * double(k) + double(m) * double(n) * (beta == 0.0 ? 1 : 2);
+  return elements * double(batch) * double(format_of(precision).bytes());
+}
+
 std::string Problem::shape_text() const {
   using std::to_string;
   return to_string(m) + " x " + to_string(n) + " x " + to_string(k) +

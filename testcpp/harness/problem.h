@@ -36,6 +36,7 @@ struct Problem {
   std::uint64_t seed = 0;
 
   double flops() const;
+  double least_bytes() const;  // that must pass to or from memory
   bool exact() const { return values == Values::kWideIntegersInA || values == Values::kWideIntegersInB; }
 
   std::string shape_text() const;  // "100 x 7 x 300, A transposed"

@@ -48,10 +48,13 @@ Project::~Project() {
 
 std::vector<std::string> Project::default_selection() const { return lines_of(root_ / build_ / "selection"); }
 
+bool Project::has_nvcc() const { return make({"--question", "have-nvcc"}); }
+
 bool Project::make(const std::vector<std::string>& arguments) const {
   std::vector<std::string> words = {"make", "--silent", "--no-print-directory",
                                     "-C",   root_,      "BUILD=" + build_.string()};
-  for (const auto& more : {lines_of(root_ / build_ / "settings"), arguments}) {
+  for (const auto& more :
+       {lines_of(root_ / build_ / "settings"), lines_of(root_ / build_ / "cuda-settings"), arguments}) {
     words.insert(words.end(), more.begin(), more.end());
   }
   std::vector<char*> argv(words.size() + 1);
@@ -71,7 +74,9 @@ std::string Project::target_in_tree(const fs::path& source) const {
                                  [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
   const bool tracked =
       name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
-  return plain && tracked && source.extension() == ".cpp" ? build_ / (name + ".so") : "";
+  return plain && tracked && (source.extension() == ".cpp" || source.extension() == ".cu")
+             ? build_ / (name + ".so")
+             : "";
 }
 
 // Compiled afresh each time. The name travels in the environment, where neither make nor the shell interprets
@@ -80,7 +85,10 @@ fs::path Project::build_elsewhere(const fs::path& source) {
   const std::string output = build_ / format("elsewhere-%d-%zu.so", getpid(), temporaries_.size());
   temporaries_.push_back(root_ / output);
   setenv("KERNEL_SOURCE", source.c_str(), 1);
-  const bool built = make({source.extension() == ".c" ? "c-kernel" : "cpp-kernel", "OUTPUT=" + output});
+  const bool built = make({source.extension() == ".c"    ? "c-kernel"
+                           : source.extension() == ".cu" ? "cu-kernel"
+                                                         : "cpp-kernel",
+                           "OUTPUT=" + output});
   unsetenv("KERNEL_SOURCE");
   return built ? root_ / output : "";
 }

@@ -20,6 +20,8 @@ class Project {
   // The folders that `make` last built.
   std::vector<std::string> default_selection() const;
 
+  bool has_nvcc() const;
+
   // Brings the plug-ins of these source files up to date, so that stale code is never timed. The compiler's
   // messages go to standard error. Returns each one's path, or an empty one where it did not build.
   std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);

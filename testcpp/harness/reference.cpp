@@ -23,7 +23,7 @@ Verdict Reference::adopt(const KnownBlas& blas) {
   Trial trial({.m = 270, .n = 90, .k = 1100}, *this);
   Verdict verdict = trial.run(*worker, 0, 1, 30).verdict;
   if (verdict.passed()) {
-    name_ = blas.name + (worker->loading().reason.empty() ? "" : " ") + worker->loading().reason;
+    name_ = with_version(blas.name, worker->version());
     worker_ = std::move(worker);
     fast_ = blas.fast;
   }

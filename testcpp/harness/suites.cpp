@@ -8,6 +8,10 @@ namespace {
 
 using Problems = std::vector<Problem>;
 
+struct Source : Random {
+  bool for_gpu;
+};
+
 Problem cube(Index size) { return {size, size, size}; }
 
 // Successive shapes take the four pairs of transposes in turn.
@@ -28,23 +32,24 @@ Problems between(int count, Index low, Index high, Random& random) {
   });
 }
 
-Problems small(Random& random) { return between(64, 2, 32, random); }
-Problems medium(Random& random) { return between(40, 33, 800, random); }
+Problems small(Source& random) { return between(64, 2, 32, random); }
+Problems medium(Source& random) { return between(40, 33, 800, random); }
 
-Problems large(Random& random) {
+Problems large(Source& random) {
   Problems problems = between(8, 1024, 2400, random);
   problems.push_back(cube(4096));
   return problems;
 }
 
 // Each dimension takes a turn as the only thin one, and then as the only long one.
-Problems skinny(Random& random) {
+Problems skinny(Source& random) {
   return drawn(24, [&](int kind) {
     Index sizes[3];
     for (int dimension = 0; dimension < 3; ++dimension) {
       const bool odd_one = dimension == kind % 3;
       sizes[dimension] = odd_one == (kind < 3) ? random.between(2, 16)
                          : kind < 3            ? random.between(1000, 2500)
+                         : random.for_gpu      ? 4'000'000
                                                : random.between(20'000, 200'000);
     }
     return Problem{sizes[0], sizes[1], sizes[2]};
@@ -52,7 +57,7 @@ Problems skinny(Random& random) {
 }
 
 // The sizes of Berkeley's CS267.
-Problems course(Random&) {
+Problems course(Source&) {
   Problems problems;
   for (const Index size : {31,  32,  96,  97,  127, 128, 129, 191, 192, 229, 255, 256, 257,
                            319, 320, 321, 417, 479, 480, 511, 512, 639, 640, 767, 768, 769}) {
@@ -61,17 +66,17 @@ Problems course(Random&) {
   return problems;
 }
 
-Problems batched(Random&) {
-  constexpr Index kElements = 16'384;  // in each operand, so that the batch stays in L2
+Problems batched(Source& source) {
+  const Index elements = source.for_gpu ? 40'000'000 : 16'384;  // in each operand; on a CPU they stay in L2
   Problems problems;
   for (const Index size : {2, 3, 4, 6, 8, 9, 12, 16, 17, 24, 32}) {
-    problems.push_back({size, size, size, kElements / (size * size)});
+    problems.push_back({size, size, size, elements / (size * size)});
   }
   return problems;
 }
 
 // The six panels of CLBlast's GEMM benchmark.
-Problems clblast(Random&) {
+Problems clblast(Source&) {
   Problems problems;
   for (const Index step : {128, 129}) {
     for (Index multiple = 1; multiple <= 20; ++multiple) problems.push_back(cube(step * multiple));
@@ -91,7 +96,7 @@ Problems clblast(Random&) {
 
 constexpr struct {
   const char* name;
-  Problems (*make)(Random&);
+  Problems (*make)(Source&);
 } kSuites[] = {{"small", small},   {"medium", medium},   {"large", large},    {"skinny", skinny},
                {"course", course}, {"batched", batched}, {"clblast", clblast}};
 
@@ -103,8 +108,8 @@ std::vector<std::string> suite_names() {
   return names;
 }
 
-std::vector<Problem> make_suite(const std::string& name, std::uint64_t seed) {
-  Random random(seed);
+std::vector<Problem> make_suite(const std::string& name, std::uint64_t seed, bool for_gpu) {
+  Source random{Random(seed), for_gpu};
   for (const auto& suite : kSuites) {
     if (lower_case(name) == suite.name) return suite.make(random);
   }

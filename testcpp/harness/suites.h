@@ -11,6 +11,6 @@ namespace lab {
 std::vector<std::string> suite_names();
 
 // Throws UsageError for an unknown name. The random suites differ from seed to seed.
-std::vector<Problem> make_suite(const std::string& name, std::uint64_t seed);
+std::vector<Problem> make_suite(const std::string& name, std::uint64_t seed, bool for_gpu = false);
 
 }  // namespace lab

@@ -110,8 +110,13 @@ void Table::print_line(const Heat& heat) const {
 }
 
 void Table::print_block(const std::string& title, const std::vector<Heat>& heats) const {
-  const auto print_row = [&](const std::vector<std::string>& cells) {
-    constexpr int kWidths[] = {-11, 8, 7, 8, 8, 13, 12};
+  const bool on_card = entrants_.front().kernel.device == Device::kCuda;
+  const auto print_row = [&](std::vector<std::string> cells) {
+    if (cells.size() > 7) {  // the last three columns are not always wanted
+      if (!on_card) cells.resize(8);
+      if (!compact_) cells.erase(cells.begin() + 7);
+    }
+    constexpr int kWidths[] = {-11, 8, 7, 8, 8, 13, 12, 12, 12};
     std::string line = format("  %-*s ", name_width_, cells.front().c_str());
     for (std::size_t cell = 1; cell < cells.size(); ++cell)
       line += format(" %*s", kWidths[cell - 1], cells[cell].c_str());
@@ -120,13 +125,13 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
   Figures peaks;
   for (const Heat& heat : heats) peaks.push_back(heat.peak_flops);
   std::printf("\n%s (measured peak %s GFLOP/s)\n", title.c_str(), rate_text(geometric_mean(peaks)).c_str());
-  print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer",
-             compact_ ? "worst shape" : ""});
+  print_row({"kernel", "verdict", "GFLOP/s", "spread", "of peak", "gain", "vs best peer", "worst shape",
+             "over floor", "copies"});
 
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const Kernel& kernel = entrants_[index].kernel;
     Status status = Status::kPass;
-    Figures rates, shares, spreads, gains, ratios;
+    Figures rates, shares, spreads, gains, ratios, over_floor, copies;
     for (const Heat& heat : heats) {
       const Result& result = heat.results[index];
       status = std::max(status, result.status);
@@ -134,6 +139,8 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
       rates.push_back(result.flops_rate);
       shares.push_back(result.flops_rate / heat.peak_flops);
       spreads.push_back(result.spread);
+      over_floor.push_back(heat.problem.flops() / result.flops_rate / heat.floor_seconds);
+      copies.push_back(result.copy_seconds);
       const double previous = index > 0 && !kernel.peer ? heat.results[index - 1].flops_rate : 0;
       if (previous > 0) gains.push_back(result.flops_rate / previous);
       if (const double best = best_peer_rate(entrants_, heat); best > 0)
@@ -145,11 +152,11 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     }
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
-    print_row(
-        {kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
-         format("%.1f%%", 100 * geometric_mean(shares)), kernel.peer ? "(peer)" : mean_ratio_text(gains),
-         mean_ratio_text(ratios),
-         compact_ && !ratios.empty() ? ratio_text(*std::min_element(ratios.begin(), ratios.end())) : ""});
+    print_row({kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
+               format("%.1f%%", 100 * geometric_mean(shares)),
+               kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
+               ratios.empty() ? "" : ratio_text(*std::min_element(ratios.begin(), ratios.end())),
+               mean_ratio_text(over_floor), format("%.2f ms", 1e3 * geometric_mean(copies))});
   }
 }
 

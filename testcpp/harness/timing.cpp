@@ -43,9 +43,14 @@ class Timer {
 
   double peak_flops() const { return peaks_.empty() ? 0 : quantile(peaks_, 0.5); }
 
+  double floor_seconds(const Problem& problem) const {
+    return peak_bytes_ > 0 ? std::max(problem.flops() / peak_flops(), problem.least_bytes() / peak_bytes_)
+                           : 0;
+  }
+
   // Sets each result's timed_n. Slow kernels are tried on ever more columns until they fill the budget.
   void narrow(const Problem& problem, std::vector<Runner> runners) const {
-    if (problem.flops() < kCrawl * 50 * options_.budget || problem.batch > 1) return;
+    if (problem.flops() < peak_flops() / 128 * options_.budget || problem.batch > 1) return;
     std::erase_if(runners, [](const Runner& runner) { return runner.entrant->known_fast; });
     for (Problem probe = with_columns(problem, 6); probe.n < problem.n && !runners.empty(); probe.n *= 4) {
       const Trial trial(probe, reference_);
@@ -91,7 +96,11 @@ class Timer {
 
  private:
   void sample_peak(const Problem& problem) {
-    if (peak_) peaks_.push_back(measure_peak(*peak_, problem.precision, problem.threads));
+    if (!peak_) return;
+    const Reply reply = peak_->run({.precision = problem.precision, .threads = problem.threads}, 60);
+    if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
+    peaks_.push_back(reply.outcome.peak_flops);
+    peak_bytes_ = reply.outcome.peak_bytes;
   }
 
   // Returns the seconds of one call.
@@ -103,6 +112,7 @@ class Timer {
     const Reply reply =
         trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
     entrant.verdict = reply.verdict;
+    runner.result->copy_seconds = reply.outcome.copy_seconds;
     return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
   }
 
@@ -112,10 +122,14 @@ class Timer {
     runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
     runner.call_seconds = turn(trial, problem, runner);
     if (options_.check_only) return;
+    if (runner.entrant->kernel.device ==
+        Device::kCuda) {  // a card is slow to wake, and loads code on first use
+      runner.warm_ups = 1;
+      runner.call_seconds = turn(trial, problem, runner);
+    }
 
     // Threads need longer: those just woken may share a core for a while.
-    const double sample_seconds =
-        std::min(options_.budget / kUsualSamples, 0.01) * (problem.threads > 1 ? 3 : 1);
+    const double sample_seconds = options_.budget / kUsualSamples * (problem.threads > 1 ? 3 : 1);
     const Index most_calls = most_checkable_calls(problem);
     for (int attempt = 0; attempt < 3 && runner.call_seconds < sample_seconds; ++attempt) {
       const auto calls = std::clamp<Index>(Index(sample_seconds / runner.call_seconds), 2, most_calls);
@@ -125,7 +139,8 @@ class Timer {
       runner.call_seconds = turn(trial, problem, runner);
     }
     const double each =
-        std::max(sample_seconds, runner.call_seconds * double(runner.warm_ups + runner.repeats));
+        std::max(sample_seconds, runner.call_seconds * double(runner.warm_ups + runner.repeats)) +
+        runner.result->copy_seconds;
     const double budget = options_.budget * (problem.threads > 1 ? 3 : 1);
     runner.wanted = std::max(kFewestSamples, Index(std::lround(budget / each)));
   }
@@ -134,6 +149,7 @@ class Timer {
   const Options& options_;
   Worker* peak_;
   std::vector<double> peaks_;
+  double peak_bytes_ = 0;
   const std::string& label_;
 };
 
@@ -145,12 +161,6 @@ void summarise(const std::vector<double>& samples, Result& result) {
   result.spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / 2 / result.seconds;
 }
 
-double measure_peak(Worker& peak, Precision precision, int threads) {
-  const Reply reply = peak.run({.precision = precision, .threads = threads}, 60);
-  if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
-  return reply.outcome.peak_flops;
-}
-
 Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
                   const std::string& progress_label) {
   Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
@@ -158,13 +168,17 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     if (entrants[index].verdict.passed()) runners.push_back({&entrants[index], &heat.results[index]});
   }
-  if (problem.threads == 1 && track.peak) {  // cores differ, in their design or in their neighbours' load
+  if (problem.threads == 1 && track.peak &&
+      entrants.front().kernel.device ==
+          Device::kCpu) {  // cores differ, in their design or in their neighbours' load
     const int cpu = current_cpu();
     track.peak->move_to(cpu);
     for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
   }
   Timer timer(track, problem, progress_label);
-  if (!track.options.check_only) timer.narrow(problem, runners);
+  // Narrowing would change the balance of copying and multiplying.
+  if (!track.options.check_only && entrants.front().kernel.device != Device::kCudaFromHost)
+    timer.narrow(problem, runners);
 
   std::map<Index, std::vector<Runner>> by_columns;
   for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
@@ -176,6 +190,7 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
     if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;
   }
   heat.peak_flops = timer.peak_flops();
+  heat.floor_seconds = timer.floor_seconds(problem);
   return heat;
 }
 

@@ -19,9 +19,6 @@ struct Track {
   Worker* peak;  // the plug-in that measures the peak; null if the options only ask for checks
 };
 
-// Throws UsageError if it cannot be measured.
-double measure_peak(Worker& peak, Precision precision, int threads);
-
 // Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their
 // verdict.
 Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,

@@ -10,11 +10,6 @@
 namespace lab {
 namespace {
 
-// Bytes of all ones make a NaN in every precision, which spoils any sum that reads it.
-constexpr char kNan = '\xff';
-// Around C lies an ordinary number instead, because adding to a NaN would leave no trace.
-constexpr char kCanary = 0x3c;
-
 // Calls `visit(begin, end)` for each stretch of the operand's pages that holds no entry.
 template <class Visit>
 void for_each_gap(const Operand& operand, const Problem& problem, const Visit& visit) {
@@ -90,6 +85,8 @@ std::string explain(const Error& error, const Problem& problem) {
 
 Trial::Trial(const Problem& problem, Reference& reference)
     : problem_(problem), call_(reference.arena().place(problem)) {
+  static std::uint64_t trials = 0;
+  call_.inputs = ++trials;
   with_wide_type(problem.precision, [&]<class Wide>(Wide) {
     expected_ =
         reference.affords(problem) ? full_product<Wide>(problem, reference) : sample_product<Wide>(problem);
@@ -97,20 +94,20 @@ Trial::Trial(const Problem& problem, Reference& reference)
     write_operand<Wide>(problem, kB, call_.b, problem.transb == 'c');
   });
   for (const Operand& operand : {call_.a, call_.b}) {
-    for_each_gap(operand, problem, [](char* begin, char* end) { std::fill(begin, end, kNan); });
+    for_each_gap(operand, problem, [](char* begin, char* end) { std::fill(begin, end, kNanByte); });
   }
 }
 
 void Trial::reset_c() const {
   if (problem_.beta == 0.0) {
     in_parallel(static_cast<Index>(call_.c.bytes), 1, [&](Index begin, Index end) {
-      std::memset(static_cast<char*>(call_.c.data) + begin, kNan, end - begin);
+      std::memset(static_cast<char*>(call_.c.data) + begin, kNanByte, end - begin);
     });
   } else {
     with_wide_type(problem_.precision,
                    [&]<class Wide>(Wide) { write_operand<Wide>(problem_, kC, call_.c, false); });
   }
-  for_each_gap(call_.c, problem_, [](char* begin, char* end) { std::fill(begin, end, kCanary); });
+  for_each_gap(call_.c, problem_, [](char* begin, char* end) { std::fill(begin, end, kCanaryByte); });
 }
 
 Verdict Trial::judge(Index calls) const {
@@ -119,7 +116,7 @@ Verdict Trial::judge(Index calls) const {
   if (!error.passed()) return {Status::kWrong, explain(error, problem_)};
   bool intact = true;
   for_each_gap(call_.c, problem_, [&](const char* begin, const char* end) {
-    intact = intact && std::count(begin, end, kCanary) == end - begin;
+    intact = intact && std::count(begin, end, kCanaryByte) == end - begin;
   });
   return intact ? Verdict{} : Verdict{Status::kWrong, "it wrote outside C"};
 }

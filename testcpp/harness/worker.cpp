@@ -52,12 +52,19 @@ bool receive_message(int socket, Message& message) {
     }
     plug_in = reinterpret_cast<decltype(plug_in)>(dlsym(library, "gemmlab_run"));
     if (plug_in || is_blas(library)) {
-      loading = Outcome::because(Outcome::kRan, plug_in ? "" : describe_blas(library).c_str());
+      loading = {};
+      if (auto* open = reinterpret_cast<decltype(&gemmlab_open)>(dlsym(library, "gemmlab_open")))
+        open(&loading);
       break;
     }
     loading = Outcome::because(Outcome::kUnsupported, "it does not define dgemm_");
   }
   send_message(socket, loading);
+  if (loading.kind == Outcome::kRan) {
+    auto* version = reinterpret_cast<decltype(&gemmlab_version)>(dlsym(library, "gemmlab_version"));
+    send_message(socket,
+                 Outcome::because(Outcome::kRan, version ? version() : describe_blas(library).c_str()));
+  }
 
   for (Call call; loading.kind == Outcome::kRan && receive_message(socket, call);) {
     if (!trusted) arena.confine_to(call);
@@ -109,7 +116,8 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, int thr
   }
   close(ends[1]);
   socket_ = ends[0];
-  loading_ = receive(kLoadSeconds).verdict;
+  loading_ = exchange(nullptr, kLoadSeconds).verdict;
+  if (loading_.passed()) version_ = exchange(nullptr, kLoadSeconds).verdict.reason;
 }
 
 Worker::~Worker() {
@@ -139,14 +147,12 @@ int current_cpu() { return 0; }
 void Worker::move_to(int) const {}
 #endif
 
-Reply Worker::run(const Call& call, double timeout_seconds) {
+Reply Worker::run(const Call& call, double timeout_seconds) { return exchange(&call, timeout_seconds); }
+
+Reply Worker::exchange(const Call* call, double timeout_seconds) {
   if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
   if (pause_between_calls_) kill(process_, SIGCONT);
-  send_message(socket_, call);
-  return receive(timeout_seconds);
-}
-
-Reply Worker::receive(double timeout_seconds) {
+  if (call) send_message(socket_, *call);
   // Counted in ticks, so that time spent suspended by Ctrl-Z is not held against the kernel.
   constexpr int kTickMilliseconds = 50;
   pollfd channel{socket_, POLLIN, 0};
@@ -162,10 +168,8 @@ Reply Worker::receive(double timeout_seconds) {
   // An idle thread pool spins, and would take the cores from the next kernel.
   if (pause_between_calls_) kill(process_, SIGSTOP);
   outcome.message[sizeof outcome.message - 1] = 0;
-  const Status status = outcome.kind == Outcome::kRan           ? Status::kPass
-                        : outcome.kind == Outcome::kUnsupported ? Status::kSkipped
-                                                                : Status::kCrash;
-  return {{status, outcome.message}, outcome};
+  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash};
+  return {{kStatusOfKind[outcome.kind], outcome.message}, outcome};
 }
 
 }  // namespace lab

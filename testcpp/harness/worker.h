@@ -39,8 +39,9 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  // kSkipped if no candidate could be loaded. If one was, the reason is its version, where it has one.
+  // kSkipped if no candidate could be loaded. If one was, the reason is its GPU's name, where it has one.
   const Verdict& loading() const { return loading_; }
+  const std::string& version() const { return version_; }
 
   // After a crash or a timeout the process is gone, and must not be run again.
   Reply run(const Call& call, double timeout_seconds);
@@ -49,13 +50,14 @@ class Worker {
   void move_to(int cpu) const;
 
  private:
-  Reply receive(double timeout_seconds);
+  Reply exchange(const Call* call, double timeout_seconds);
   int stop_for_good();
 
   pid_t process_ = -1;
   int socket_ = -1;
   bool pause_between_calls_;
   Verdict loading_;
+  std::string version_;
 };
 
 }  // namespace lab

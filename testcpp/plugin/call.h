@@ -21,12 +21,18 @@ enum class Precision : char {
   kDoubleComplex = 'z'
 };
 
+// Bytes of all ones make a NaN in every precision, which spoils any sum that reads it.
+constexpr char kNanByte = '\xff';
+// Around C lies an ordinary number instead, because adding to a NaN would leave no trace.
+constexpr char kCanaryByte = 0x3c;
+
 // A batch of matrices in memory. Rows, columns and strides are those after any transposition.
 struct Operand {
   void* data = nullptr;
   Index rows = 0, cols = 0;
   Index leading_dimension = 1;
-  bool by_rows = false;  // whether its rows, not its columns, are contiguous
+  bool by_rows = false;        // whether its rows, not its columns, are contiguous
+  bool on_cache_line = false;  // whether it was placed for speed, not to catch faults
   Index batch_stride = 0;
   std::size_t bytes = 0;  // from the first entry to the end of the last
 
@@ -44,14 +50,27 @@ struct Call {
   double alpha[2] = {1, 0}, beta[2] = {0, 0};  // real and imaginary parts
   Operand a, b, c;
   Index batch = 1;
+  std::uint64_t inputs = 0;  // the same as in the last call if A and B are
   int threads = 1;
   Index warm_ups = 0, repeats = 1;  // the product is computed this often: first untimed, then timed
 };
 
+// Alpha or beta as a real type, or as a complex one.
+template <class T>
+T scalar(const double (&parts)[2]) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(parts[0]);
+  } else {
+    using Part = std::conditional_t<sizeof(T) == 16, double, float>;
+    return {static_cast<Part>(parts[0]), static_cast<Part>(parts[1])};
+  }
+}
+
 struct Outcome {
-  enum Kind { kRan, kUnsupported, kFailed } kind = kRan;
-  double seconds = 0;  // for all the timed repeats
-  double peak_flops = 0;
+  enum Kind { kRan, kUnsupported, kWrong, kFailed } kind = kRan;
+  double seconds = 0;                     // for all the timed repeats
+  double copy_seconds = 0;                // on a GPU, for copying the operands there and C back
+  double peak_flops = 0, peak_bytes = 0;  // in a second
   bool uses_threads = false;
   char message[400] = "";
 
@@ -76,5 +95,8 @@ double time_on_cpu(const Call& call, const Product& product) {
 
 }  // namespace lab
 
-// The one symbol that a plug-in exports.
+// What a plug-in exports. Only gemmlab_run is required. gemmlab_open names the device, or says why there is
+// none.
+extern "C" [[gnu::visibility("default")]] void gemmlab_open(lab::Outcome* outcome);
+extern "C" [[gnu::visibility("default")]] const char* gemmlab_version();
 extern "C" [[gnu::visibility("default")]] void gemmlab_run(const lab::Call* call, lab::Outcome* outcome);

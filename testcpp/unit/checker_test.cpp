@@ -13,13 +13,6 @@ constexpr RegionSizes kRoom{8 << 20, 8 << 20, 8 << 20};
 // A GEMM that works in T throughout, and sums backwards, unlike the reference.
 template <class T>
 void honest(const Call& call) {
-  const auto scalar = [](const double* parts) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return T(parts[0]);
-    } else {
-      return T(Complex(parts[0], parts[1]));
-    }
-  };
   const auto entry = [](T value, char trans) {
     if constexpr (!std::is_floating_point_v<T>) value = trans == 'c' ? std::conj(value) : value;
     return value;
@@ -30,7 +23,7 @@ void honest(const Call& call) {
       T sum = 0, &c = C(i % C.rows, i / C.rows);
       for (Index p = A.cols - 1; p >= 0; --p)
         sum += entry(A(i % C.rows, p), call.transa) * entry(B(p, i / C.rows), call.transb);
-      c = scalar(call.alpha) * sum + (scalar(call.beta) == T(0) ? 0 : scalar(call.beta) * c);
+      c = scalar<T>(call.alpha) * sum + (scalar<T>(call.beta) == T(0) ? 0 : scalar<T>(call.beta) * c);
     }
   }
 }

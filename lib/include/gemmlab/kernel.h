@@ -15,3 +15,6 @@ void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double b
 
 // How many threads gemm() may use: ./test_gemm's --threads.
 int thread_count();
+
+// For a CUDA rung that needs a newer card: 80 stands for 8.0. On an older one the rung is skipped.
+void require_compute_capability(int capability);

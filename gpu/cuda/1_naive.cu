@@ -1,0 +1,20 @@
+// The outer two loops become threads: each computes one entry of C.
+// Lesson: docs/cuda.md. Run: make cuda && ./test_gemm cuda/naive
+#include "tiles.cuh"
+
+constexpr int kTile = 32;
+
+__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                       Matrix<double> C) {
+  narrow_to_block<kTile, kTile>(A, B, C);
+  const int i = threadIdx.y, j = threadIdx.x;
+  if (!has_entry(C, i, j)) return;
+  double sum = 0;
+  for (Index p = 0; p < A.cols; ++p) sum += A(i, p) * B(p, j);
+  update(C, i, j, alpha * sum, beta);
+}
+
+// The matrices are already on the card.
+void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+  kernel<<<blocks_for<kTile, kTile>(C), dim3(kTile, kTile)>>>(alpha, A, B, beta, C);
+}

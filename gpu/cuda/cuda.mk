@@ -1,0 +1,91 @@
+# The CUDA rungs, their peers, and libgemmlab_cuda. Nothing here runs unless a CUDA target is asked for.
+
+NVCC ?= nvcc
+# Compute capabilities, such as "80 90". Empty means this machine's cards, or with none "75 90".
+CUDA_ARCH ?=
+HAVE_NVCC := $(shell command -v $(NVCC))
+
+ifeq ($(HAVE_NVCC),)
+
+have-nvcc:
+	@false
+
+.PHONY: cuda gpu cuda-lib test-gpu
+cuda gpu cuda-lib test-gpu:
+	$(error the CUDA rungs need nvcc, which is not on the PATH: install the CUDA toolkit, or set NVCC)
+
+else
+
+# ./test_gemm asks with `make --question`.
+have-nvcc:
+
+ifneq ($(filter all gpu install test-gpu cu-kernel %.cu.so,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
+CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '[0-9.]*' | tr -d . | sort -nu)
+ARCHES := $(or $(CUDA_ARCH),$(CARDS),75 90)
+CUDA_SETTINGS := $(foreach name,NVCC CUDA_ARCH,$(call quote,$(name)=$($(name)))) 'CUDA_FINGERPRINT=$(ARCHES)'
+$(call record,$(BUILD)/cuda-settings,$(CUDA_SETTINGS))
+endif
+
+$(BUILD)/cuda-settings:
+	@mkdir -p $(@D); printf '%s\n' $(CUDA_SETTINGS) > $@
+
+# Machine code for each, and PTX from which the driver can compile for later cards. Hopper's own instructions
+# need the target 90a, whose PTX is good for no other card.
+gencode = $(if $(filter 90,$(1)),-gencode=arch=compute_90a$(comma)code=sm_90a,\
+               '-gencode=arch=compute_$(1)$(comma)code=[sm_$(1)$(comma)compute_$(1)]')
+NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
+               -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
+CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
+CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
+
+CUDA_LIBRARY := $(BUILD)/lib/libgemmlab_cuda
+CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu lib/cuda/*.cu lib/cuda/*.cpp))
+WRAPPER := $(BUILD)/gpu/cuda/wrapper.a
+WRAPPER_OBJECTS := $(patsubst %,$(BUILD)/gpu/cuda/wrapper/%.o,card.cu on_device.cpp on_host.cpp rung_entry.cpp)
+GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/gpu/*.cpp testcpp/gpu/*.cu))
+
+define compile_with_nvcc
+	$(SAY) "  compile $<"
+	$(Q)$(NVCC_COMMAND) -MMD -MP -c $< -o $@
+endef
+$(BUILD)/%.cu.o: %.cu $(BUILD)/settings $(BUILD)/cuda-settings gpu/cuda/cuda.mk
+	$(compile_with_nvcc)
+$(filter %.cpp.o,$(CUDA_LIBRARY_OBJECTS) $(WRAPPER_OBJECTS) $(GPU_TEST_OBJECTS)): $(BUILD)/%.o: % $(BUILD)/settings $(BUILD)/cuda-settings
+	$(compile_with_nvcc)
+
+# An archive, so that a plug-in takes from it only what it does not define itself.
+$(WRAPPER): $(WRAPPER_OBJECTS)
+$(CUDA_LIBRARY).a: $(CUDA_LIBRARY_OBJECTS)
+$(WRAPPER) $(CUDA_LIBRARY).a:
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/%.cu.so: $(BUILD)/%.cu.o $(WRAPPER)
+	$(Q)$(NVCC_COMMAND) $(CUDA_SHARED) $^ $(CUDA_LIBS) -o $@
+$(BUILD)/gpu/cuda/7_tuned.cu.so $(BUILD)/gpu/cuda/host/streamed.cu.so: $(CUDA_LIBRARY).a
+$(BUILD)/ref/%.cu.so: CUDA_LIBS = -lcublas $(CUDA_LIBRARY_PATH)
+
+$(CUDA_LIBRARY).so: $(CUDA_LIBRARY_OBJECTS) lib/cuda/exports.map
+	$(Q)$(NVCC_COMMAND) -shared -Xlinker=-z,defs,--version-script=lib/cuda/exports.map,-soname=$(@F) $(CUDA_LIBRARY_OBJECTS) -o $@
+
+CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu gpu/cuda/host/*.cu))) \
+                                            gpu/cuda/wrapper/peak.cu ref/cublas.cu ref/cublas_xt.cu)
+
+.PHONY: cuda gpu cuda-lib cu-kernel
+cuda gpu: SELECTION = cuda
+cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to tuned
+gpu: $(CUDA_PLUG_INS) ## every GPU ladder
+cuda gpu: $(BUILD)/test_gemm
+	$(select)
+
+all: $(CUDA_PLUG_INS) cuda-lib
+all: SELECTION += $(if $(CARDS),cuda)
+
+cuda-lib: $(CUDA_LIBRARY).so ## build/lib/libgemmlab_cuda.so
+	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
+
+cu-kernel: $(WRAPPER)
+	$(NVCC_COMMAND) -Igpu/cuda $(CUDA_SHARED) "$$KERNEL_SOURCE" $^ -o $(OUTPUT)
+
+include testcpp/gpu/tests.mk
+
+endif

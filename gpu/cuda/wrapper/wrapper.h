@@ -1,0 +1,47 @@
+// The host code that all CUDA plug-ins share: memory, copies, error checks and timing.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "testcpp/plugin/call.h"
+
+#define CHECK_CUDA(call) lab::check_cuda(call, #call)
+
+namespace lab {
+
+// Ends a call. Its text is shown to the user.
+struct Stop : std::runtime_error {
+  Stop(Outcome::Kind kind, const std::string& why) : std::runtime_error(why), kind(kind) {}
+  Outcome::Kind kind;
+};
+
+inline void check_cuda(cudaError_t status, const std::string& what) {
+  if (status == cudaSuccess) return;
+  throw Stop(Outcome::kFailed, std::string(cudaGetErrorName(status)) + " (" + cudaGetErrorString(status) +
+                                   ") from " + what.substr(0, what.find('(')));
+}
+
+template <class Work>
+Outcome or_why_stopped(const Work& work) try {
+  return work();
+} catch (const Stop& stop) {
+  return Outcome::because(stop.kind, stop.what());
+}
+
+// The time that the card spends on what `queue_work` puts on the default stream.
+double device_seconds(const std::function<void()>& queue_work);
+
+// Queues the call's whole batch once. Its operands are on the card.
+// A rung that defines gemm() gets this for free; a plug-in with more to offer defines it instead.
+void launch(const Call& call);
+
+// For a plug-in that does its own copies: times `product` by the host's clock, with the operands pinned.
+// `prepare`, if any, runs untimed when the problem is new, and must leave C as it was.
+using HostProduct = std::function<void(const Call&)>;
+Outcome run_on_pinned_memory(const Call& call, const HostProduct& product, const HostProduct& prepare = {});
+
+}  // namespace lab

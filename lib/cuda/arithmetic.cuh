@@ -1,0 +1,85 @@
+// Arithmetic on single numbers, the same for every kernel and precision.
+#pragma once
+
+#include <type_traits>
+
+#include "product.h"
+
+#define GEMMLAB_DEVICE __device__ __forceinline__
+
+namespace gemmlab::cuda {
+
+// Data-centre cards have FP64 tensor cores at least as fast as their FP32 units, so those serve every
+// precision.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr bool kFastDoubles = true;
+#else
+constexpr bool kFastDoubles = false;
+#endif
+
+// What products of T are summed in.
+template <class T>
+using Sum =
+    Number<std::conditional_t<kFastDoubles || sizeof(typename T::Part) == 8, double, float>, T::kParts>;
+
+// &X(i, j) for small i and j, in half the instructions.
+template <class T>
+GEMMLAB_DEVICE T* near(Matrix<T> X, unsigned i, unsigned j) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  const auto bytes = [](Index stride) { return static_cast<std::uint64_t>(stride) * sizeof(T); };
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(X.data) + Index(i * bytes(X.row_stride)) +
+                              Index(j * bytes(X.col_stride)));
+}
+
+template <class To, class From>
+GEMMLAB_DEVICE To convert(From from, bool conjugate = false) {
+  using Via = std::conditional_t<sizeof(typename From::Part) == 2, float, typename From::Part>;
+  To to;
+#pragma unroll
+  for (int p = 0; p < To::kParts; ++p) {
+    const Via part = from.part[p];
+    to.part[p] = static_cast<typename To::Part>(p == 1 && conjugate ? -part : part);
+  }
+  return to;
+}
+
+template <class N>
+GEMMLAB_DEVICE void add(N& sum, N term) {
+#pragma unroll
+  for (int p = 0; p < N::kParts; ++p) sum.part[p] += term.part[p];
+}
+
+template <class N>
+GEMMLAB_DEVICE void add_product(N& sum, N a, N b) {
+  sum.part[0] = fma(a.part[0], b.part[0], sum.part[0]);
+  if constexpr (N::kParts == 2) {
+    sum.part[0] = fma(-a.part[1], b.part[1], sum.part[0]);
+    sum.part[1] = fma(a.part[1], b.part[0], fma(a.part[0], b.part[1], sum.part[1]));
+  }
+}
+
+// The new value of an entry of C. `old` is zero if C is not to be read.
+template <class T, class N>
+GEMMLAB_DEVICE T updated(const Product<T>& product, N sum, T old, bool with_old = true) {
+  N result{};
+  if (with_old) add_product(result, convert<N>(product.beta), convert<N>(old));
+  add_product(result, convert<N>(product.alpha), sum);
+  return convert<T>(result);
+}
+
+template <class T, class N>
+GEMMLAB_DEVICE void update(const Product<T>& product, N sum, T& entry) {
+  entry = updated(product, sum, product.reads_c() ? entry : T{});
+}
+
+template <class N>
+GEMMLAB_DEVICE N sum_over_warp(N value) {
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) {
+#pragma unroll
+    for (auto& part : value.part) part += __shfl_xor_sync(~0U, part, distance);
+  }
+  return value;
+}
+
+}  // namespace gemmlab::cuda

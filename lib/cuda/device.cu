@@ -1,0 +1,61 @@
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <random>
+
+#include "device.h"
+
+namespace gemmlab::cuda {
+namespace {
+
+// Its attributes tell which of the compiled versions of all our kernels this card runs.
+__global__ void probe() {}
+
+cudaError_t inspect(int ordinal, Device& device) {
+  cudaFuncAttributes attributes;
+  GEMMLAB_TRY(cudaFuncGetAttributes(&attributes, probe));
+  device.card.capability = attributes.ptxVersion;
+  GEMMLAB_TRY(cudaDeviceGetAttribute(&device.card.multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
+  GEMMLAB_TRY(
+      cudaDeviceGetAttribute(&device.card.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
+
+  int has_pools = 0;
+  GEMMLAB_TRY(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal));
+  if (!has_pools) return cudaSuccess;
+  // A pool of our own, since the default one gives its memory back at every synchronisation.
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  GEMMLAB_TRY(cudaMemPoolCreate(&device.pool, &properties));
+  std::uint64_t kept = kMostWorkspace;
+  return cudaMemPoolSetAttribute(device.pool, cudaMemPoolAttrReleaseThreshold, &kept);
+}
+
+}  // namespace
+
+cudaError_t current_device(Device& device) {
+  static std::mutex mutex;
+  static auto& known = *new std::map<int, Device>;  // never destroyed, since a static destructor may call us
+  int ordinal = 0;
+  GEMMLAB_TRY(cudaGetDevice(&ordinal));
+  const std::lock_guard lock(mutex);
+  if (!known.contains(ordinal)) {
+    // The first call may come while a graph is being captured, which by default forbids making a pool.
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
+    Device inspected{};
+    const cudaError_t status = inspect(ordinal, inspected);
+    GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
+    GEMMLAB_TRY(status);
+    known[ordinal] = inspected;
+  }
+  device = known[ordinal];
+  return cudaSuccess;
+}
+
+unsigned long long fresh_token() {
+  static std::atomic<unsigned long long> next = (std::random_device()() | 1ULL) << 32;
+  return ++next;
+}
+
+}  // namespace gemmlab::cuda

@@ -1,0 +1,65 @@
+// The call on device pointers: check, plan, find a workspace, launch.
+#include "arguments.h"
+#include "launch.h"
+
+namespace gemmlab::cuda {
+namespace {
+
+// Planning takes as long as a small product, and callers tend to repeat a shape.
+Plan remembered_plan(const Shape& shape, const Card& card) {
+  thread_local Shape last_shape{};
+  thread_local Card last_card{};
+  thread_local Plan plan{};
+  if (shape != last_shape || card != last_card) plan = make_plan(last_shape = shape, last_card = card);
+  return plan;
+}
+
+template <class T>
+cudaError_t multiply(const Product<T>& product, cudaStream_t stream) {
+  Device device;
+  GEMMLAB_TRY(current_device(device));
+  Plan plan = device.pool ? remembered_plan(shape_of(product), device.card)
+                          : make_plan(shape_of(product), device.card, false);
+  void* workspace = nullptr;
+  if (plan.workspace_bytes > 0) {
+    const cudaError_t status = cudaMallocFromPoolAsync(&workspace, plan.workspace_bytes, device.pool, stream);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // handled here, so the caller should not find it later
+      plan = make_plan(shape_of(product), device.card, false);
+    } else {
+      GEMMLAB_TRY(status);
+    }
+  }
+  const cudaError_t status =
+      launch(plan.transpose ? product.transposed() : product, plan, device.card, workspace, stream);
+  if (plan.workspace_bytes > 0) GEMMLAB_TRY(cudaFreeAsync(workspace, stream));
+  return status;
+}
+
+}  // namespace
+
+template <class T>
+cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
+                         Index count, cudaStream_t stream) {
+  if (!fit_together(A.first, B.first, C, count)) return cudaErrorInvalidValue;
+  if (alpha == Scalar<T>(0) || A.first.cols == 0) {
+    alpha = 0;
+    A.first.cols = B.first.rows = 0;
+  }
+  if (C.rows == 0 || C.cols == 0 || count == 0 || (alpha == Scalar<T>(0) && beta == Scalar<T>(1)))
+    return cudaSuccess;
+  const auto usable = [](const T* data) {
+    return data && reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
+  };
+  if (!usable(C.data) || (A.first.cols > 0 && !(usable(A.first.data) && usable(B.first.data))))
+    return cudaErrorInvalidValue;
+  if (count > 1 && c_batch_stride == 0) return cudaErrorInvalidValue;  // the products would race
+  return multiply(make_product<T>(alpha, A, B, beta, C, c_batch_stride, count), stream);
+}
+
+#define GEMMLAB_INSTANTIATE(T)                                                                      \
+  template cudaError_t gemm_batched<T>(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, Index, Index, \
+                                       cudaStream_t);
+GEMMLAB_FOR_EACH_PRECISION(GEMMLAB_INSTANTIATE)
+
+}  // namespace gemmlab::cuda

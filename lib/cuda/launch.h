@@ -1,0 +1,36 @@
+// Carries out a plan. Each precision's kernels are compiled in a file of their own, under precisions/.
+#pragma once
+
+#include "device.h"
+#include "product.h"
+
+namespace gemmlab::cuda {
+
+// `product` is already transposed if the plan says so, and `workspace` has the size that the plan asks for.
+template <class T>
+cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card, void* workspace,
+                   cudaStream_t stream);
+
+template <class T>
+Shape shape_of(const Product<T>& product) {
+  // The stride of a dimension of length 1 means nothing.
+  const auto by_rows = [](const auto& x) {
+    return x.cols > 1 && (x.rows == 1 || std::abs(x.col_stride) < std::abs(x.row_stride));
+  };
+  const auto aligned = [&](const auto& x) {
+    const Index strides =
+        (by_rows(x.first) ? x.first.row_stride : x.first.col_stride) | (product.count > 1 ? x.stride : 0);
+    return (reinterpret_cast<std::uintptr_t>(x.first.data) | strides * sizeof(T)) % 16 == 0;
+  };
+  return {product.m(),
+          product.n(),
+          product.k(),
+          product.count,
+          {sizeof(T), T::kParts},
+          by_rows(product.a.first),
+          by_rows(product.bt.first),
+          by_rows(product.c.first),
+          aligned(product.a) && aligned(product.bt)};
+}
+
+}  // namespace gemmlab::cuda

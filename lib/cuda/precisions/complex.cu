@@ -1,0 +1,7 @@
+#include "../launch.cuh"
+
+namespace gemmlab::cuda {
+
+template cudaError_t launch(const Product<Number<float, 2>>&, const Plan&, const Card&, void*, cudaStream_t);
+
+}  // namespace gemmlab::cuda

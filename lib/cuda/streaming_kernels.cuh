@@ -1,0 +1,207 @@
+// Kernels for products that are bound by memory. They use each number only a few times, so they skip shared
+// memory, and only try to keep many loads in flight.
+//
+// Rows and columns past an edge are read as the last real one, and their sums are thrown away.
+#pragma once
+
+#include "shapes.h"
+#include "slices.cuh"
+#include "warp_tile.cuh"
+
+namespace gemmlab::cuda {
+
+// For a tile of C that is one contiguous run of short rows. Straight from the registers its stores would cut
+// across memory's 32-byte sectors, so they are put in order in shared memory first.
+template <int Rows, int Cols, class T, class Tile>
+GEMMLAB_DEVICE void update_in_one_run(const Product<T>& product, const Tile& tile, Matrix<T> c) {
+  __shared__ Sum<T> in_order[kDirectWarps][Rows * Cols];
+  Sum<T>* const sums = in_order[threadIdx.x / 32];
+  tile.store(row_major(sums, c.rows, c.cols, c.cols));
+  __syncwarp();
+  const int lane = threadIdx.x % 32, left = int(c.rows * c.cols) - lane;
+  T old[Tile::kEntries];
+#pragma unroll
+  for (int e = 0; e < Tile::kEntries; ++e)
+    old[e] = 32 * e < left && product.reads_c() ? c.data[lane + 32 * e] : T{};
+#pragma unroll
+  for (int e = 0; e < Tile::kEntries; ++e) {
+    if (32 * e < left) c.data[lane + 32 * e] = updated(product, sums[lane + 32 * e], old[e]);
+  }
+}
+
+// A warp for each tile of C, and each slice of k, with its fragments loaded straight from global memory.
+template <class T, int Rows, int Cols, int Depth, int Warps>
+__global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
+    direct_kernel(const __grid_constant__ Product<T> product, unsigned tiles_down, unsigned tiles,
+                  unsigned slices, void* workspace) {
+  const unsigned task = blockIdx.x * kDirectWarps + threadIdx.x / 32;
+  unsigned in_batch = task, slice = 0, down = 0, across = 0;
+  if (tiles > 1) {
+    in_batch = task / tiles;
+    across = task % tiles / tiles_down;
+    down = task % tiles % tiles_down;
+  }
+  if (slices > 1) slice = in_batch % slices, in_batch /= slices;
+  wait_for_earlier_kernels();
+  if (in_batch >= product.count) return;
+
+  const Index top = Index{down} * Rows, left = Index{across} * Cols, k = product.k();
+  const auto a = product.a[in_batch].block(top, 0, Rows, k), b = product.bt[in_batch].block(left, 0, Cols, k);
+  WarpTile<Sum<T>, Rows / 16, Cols / 8, true> tile;
+  // The slices interleave, so that neighbouring warps read neighbouring memory.
+#pragma unroll 1
+  for (Index first = Index{slice} * Depth; first < k; first += Index{slices} * Depth) {
+    const int terms = min(k - first, Index{Depth});
+    const auto reader = [&](Matrix<const T> from, Origin origin, bool conjugate) {
+      from.data = near(from, 0, origin.term) + first * from.col_stride;
+      return [=](int i, int p) {
+        const T* address = near(from, min(origin.row + i, int(from.rows) - 1), p);
+        return convert<Sum<T>>(p < terms - origin.term ? *address : T{}, conjugate);
+      };
+    };
+    tile.template add_terms<Depth>(reader(a, tile.a_origin(), product.a.conjugate),
+                                   reader(b, tile.b_origin(), product.bt.conjugate));
+  }
+  if (slices > 1) {
+    tile.store(
+        partial_sums(product, workspace, Index{in_batch} * slices + slice).block(top, left, Rows, Cols));
+    return;
+  }
+  const Matrix<T> c = product.c[in_batch].block(top, left, Rows, Cols);
+  if constexpr (Rows == 32 && Cols <= 16) {
+    if (c.col_stride == 1 && c.row_stride == c.cols && c.cols > 4 && c.cols % 4 != 0)
+      return update_in_one_run<Rows, Cols>(product, tile, c);
+  }
+  tile.update(product, c);
+}
+
+// For batches of matrices far smaller than an atom: a thread for the same entry in each of a few products.
+// It also fetches one entry of each A and B, for its neighbours to read from shared memory.
+template <class T>
+__global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_constant__ Product<T> product) {
+  using N = Sum<T>;
+  __shared__ N as[kEntriesEach][kEntryThreads], bs[kEntriesEach][kEntryThreads];
+  const unsigned m = product.m(), n = product.n(), side_by_side = kEntryThreads / (m * n);
+  const unsigned local = threadIdx.x / (m * n), corner = local * m * n, j = (threadIdx.x - corner) / m,
+                 i = threadIdx.x - corner - j * m;
+  const Index first = Index{blockIdx.x} * side_by_side * kEntriesEach + local;
+  const int left = local < side_by_side ? min(product.count - first, Index{kEntryThreads * kEntriesEach}) : 0;
+  const auto exists = [&](int e) { return int(e * side_by_side) < left; };
+  const auto entry = [&](const auto& batch, int e, unsigned row, unsigned col) {
+    return near(batch[first], row, col) + e * (side_by_side * batch.stride);
+  };
+  wait_for_earlier_kernels();
+
+  T old[kEntriesEach];
+#pragma unroll
+  for (int e = 0; e < kEntriesEach; ++e)
+    old[e] = product.reads_c() && exists(e) ? *entry(product.c, e, i, j) : T{};
+  N sums[kEntriesEach] = {};
+  for (unsigned done = 0; done < product.k(); done += min(m, n)) {
+    const unsigned terms = min(min(m, n), unsigned(product.k()) - done);
+    if (done > 0) __syncthreads();
+    T a[kEntriesEach], b[kEntriesEach];
+#pragma unroll
+    for (int e = 0; e < kEntriesEach; ++e) {
+      a[e] = exists(e) && j < terms ? *entry(product.a, e, i, done + j) : T{};
+      b[e] = exists(e) && i < terms ? *entry(product.bt, e, j, done + i) : T{};
+    }
+#pragma unroll
+    for (int e = 0; e < kEntriesEach; ++e) {
+      as[e][threadIdx.x] = convert<N>(a[e], product.a.conjugate);
+      bs[e][threadIdx.x] = convert<N>(b[e], product.bt.conjugate);
+    }
+    __syncthreads();
+#pragma unroll 1
+    for (unsigned p = 0; p < terms && left > 0; ++p) {
+#pragma unroll
+      for (int e = 0; e < kEntriesEach; ++e)
+        add_product(sums[e], as[e][corner + i + p * m], bs[e][corner + p + j * m]);
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < kEntriesEach; ++e) {
+    if (exists(e)) *entry(product.c, e, i, j) = updated(product, sums[e], old[e]);
+  }
+}
+
+// For one product with a B of at most Width x Width: a thread for each of a few rows of A and C.
+template <class T, int Width>
+__global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant__ Product<T> product) {
+  using N = Sum<T>;
+  const int n = product.n(), k = product.k();
+  const Index top = Index{blockIdx.x} * kRowThreads * kRowsEach + threadIdx.x;
+  const auto A = product.a.first.block(top, 0, kRowThreads * kRowsEach, k);
+  const auto C = product.c.first.block(top, 0, kRowThreads * kRowsEach, n);
+  const auto exists = [&](int row) { return row * kRowThreads < int(C.rows); };
+  wait_for_earlier_kernels();
+  T a[kRowsEach][Width], old[kRowsEach][Width];
+#pragma unroll
+  for (int e = 0; e < kRowsEach * Width; ++e) {
+    const int row = e / Width, j = e % Width;
+    a[row][j] = exists(row) && j < k ? *near(A, row * kRowThreads, j) : T{};
+    old[row][j] = exists(row) && j < n && product.reads_c() ? *near(C, row * kRowThreads, j) : T{};
+  }
+#pragma unroll
+  for (int j = 0; j < Width; ++j) {
+    if (j >= n) break;
+    N sums[kRowsEach] = {};
+#pragma unroll
+    for (int p = 0; p < Width; ++p) {
+      const N b = convert<N>(p < k ? *near(product.bt.first, j, p) : T{}, product.bt.conjugate);
+#pragma unroll
+      for (int row = 0; row < kRowsEach; ++row)
+        add_product(sums[row], convert<N>(a[row][p], product.a.conjugate), b);
+    }
+#pragma unroll
+    for (int row = 0; row < kRowsEach; ++row) old[row][j] = updated(product, sums[row], old[row][j]);
+  }
+#pragma unroll
+  for (int e = 0; e < kRowsEach * Width; ++e) {
+    if (exists(e / Width) && e % Width < n)
+      *near(C, e / Width * kRowThreads, e % Width) = old[e / Width][e % Width];
+  }
+}
+
+// For one product with a C of at most Width x Width and a long k: each thread sums all of C over a few terms.
+// Each block is a slice.
+template <class T, int Width>
+__global__ void __launch_bounds__(kDotThreads, T::kParts == 1 ? kDotBlocks : 1)
+    dot_kernel(const __grid_constant__ Product<T> product, void* workspace) {
+  using N = Sum<T>;
+  constexpr int kTerms = 16 / Width / T::kParts;  // in flight at once
+  const int m = product.m(), n = product.n();
+  N sums[Width * Width] = {};
+  wait_for_earlier_kernels();
+#pragma unroll 1
+  for (Index first = blockIdx.x * kDotThreads * kTerms + threadIdx.x; first < product.k();
+       first += gridDim.x * kDotThreads * kTerms) {
+    const int left = min(product.k() - first, Index{kDotThreads * kTerms});
+    const auto read = [&](Matrix<const T> from, int rows, int i, int term) {
+      from.data += first * from.col_stride;
+      return i < rows && term * kDotThreads < left ? *near(from, i, term * kDotThreads) : T{};
+    };
+    T a[kTerms][Width], b[kTerms][Width];
+#pragma unroll
+    for (int e = 0; e < kTerms * Width; ++e) {
+      a[e / Width][e % Width] = read(product.a.first, m, e % Width, e / Width);
+      b[e / Width][e % Width] = read(product.bt.first, n, e % Width, e / Width);
+    }
+#pragma unroll
+    for (int term = 0; term < kTerms; ++term) {
+#pragma unroll
+      for (int e = 0; e < Width * Width; ++e) {
+        add_product(sums[e], convert<N>(a[term][e % Width], product.a.conjugate),
+                    convert<N>(b[term][e / Width], product.bt.conjugate));
+      }
+    }
+  }
+  sum_over_block<kDotThreads>(sums);
+#pragma unroll
+  for (int e = 0; e < Width * Width; ++e) {
+    if (threadIdx.x == 0 && e % Width < m && e / Width < n)
+      partial_sums(product, workspace, blockIdx.x)(e % Width, e / Width) = sums[e];
+  }
+}
+
+}  // namespace gemmlab::cuda

@@ -1,0 +1,163 @@
+// The GPU's micro-kernel: a tile of C in one warp's registers, made of MA x NA atoms of 16 x 8.
+#pragma once
+
+#include "ptx.cuh"
+
+namespace gemmlab::cuda {
+
+struct Origin {
+  int row, term;
+};
+
+// Which of an atom's columns stands for which of C's is ours to choose.
+// With SplitCols the four lanes of a row hold neighbours, which suits a narrow or row-major C.
+template <class N, int MA, int NA, bool SplitCols>
+class WarpTile {
+ public:
+  static constexpr int kEntries = MA * NA * 4;  // in each lane
+
+  // A lane reads A and B' at constant offsets from a first row and term of its own.
+  GEMMLAB_DEVICE static Origin a_origin() { return {first_row(), kFastDoubles ? lane() % 4 : 0}; }
+  GEMMLAB_DEVICE static Origin b_origin() {
+    const int g = lane() / 4;
+    return kFastDoubles ? Origin{SplitCols ? g / 2 + g % 2 * 4 : g, lane() % 4} : Origin{first_col(), 0};
+  }
+
+  // Adds K terms to each sum. a(i, p) and b(j, p) give the numbers, of type N, at those offsets.
+  template <int K, class A, class B>
+  GEMMLAB_DEVICE void add_terms(const A& a, const B& b) {
+    if constexpr (kFastDoubles) {
+      add_on_tensor_cores<K>(a, b);
+    } else {
+#pragma unroll 4
+      for (int p = 0; p < K; ++p) {
+#pragma unroll
+        for (int e = 0; e < kEntries; ++e) add_product(sums[e], a(row_offset(e), p), b(col_offset(e), p));
+      }
+    }
+  }
+
+  // For halves in shared memory, each lane names one run of eight in a 16 x 16 square.
+  GEMMLAB_DEVICE static Origin halves_origin(bool along_k) {
+    const int i = lane() / 8 % 2 * 8, p = lane() / 16 * 8, run = lane() % 8;
+    return along_k ? Origin{i + run, p} : Origin{i, p + run};
+  }
+
+  // Adds 16 terms. a(i, p) and b(j, p) give references to the halves at those offsets.
+  template <bool AAlongK, bool BAlongK, class A, class B>
+  GEMMLAB_DEVICE void add_halves(const A& a, const B& b) {
+    static_assert(!SplitCols && NA % 2 == 0);
+    unsigned as[MA][4], bs[NA / 2][4];
+#pragma unroll
+    for (int m = 0; m < MA; ++m) load_squares<!AAlongK>(as[m], &a(16 * m, 0));
+#pragma unroll
+    for (int n = 0; n < NA / 2; ++n) load_squares<!BAlongK>(bs[n], &b(16 * n, 0));
+#pragma unroll
+    for (int atom = 0; atom < MA * NA; ++atom) {
+      N* c = sums + 4 * atom;
+      const int n = atom / MA;
+      mma_halves(c[0].part[0], c[1].part[0], c[2].part[0], c[3].part[0], as[atom % MA], bs[n / 2][n % 2],
+                 bs[n / 2][n % 2 + 2]);
+    }
+  }
+
+  // `C` starts at the tile's corner and is cut to its size.
+  template <class T>
+  GEMMLAB_DEVICE void update(const Product<T>& product, Matrix<T> C) const {
+    // The usual case takes a quarter of the instructions, which shows in small products.
+    if (C.row_stride != 1 || int(C.rows) < 16 * MA)
+      return update_entries<false>(product, C, product.reads_c());
+    C.row_stride = 1;
+    product.reads_c() ? update_entries<true>(product, C, true) : update_entries<true>(product, C, false);
+  }
+
+  GEMMLAB_DEVICE void store(Matrix<N> to) const {
+#pragma unroll
+    for (int e = 0; e < kEntries; ++e) {
+      if (inside(to, e)) entry(to, e) = sums[e];
+    }
+  }
+
+  N sums[kEntries] = {};
+
+ private:
+  GEMMLAB_DEVICE static int lane() { return threadIdx.x % 32; }
+
+  // An entry's place is the lane's first place plus an offset that is known when compiling.
+  GEMMLAB_DEVICE static int first_row() { return lane() / 4; }
+  GEMMLAB_DEVICE static int first_col() { return lane() % 4 * (SplitCols ? 1 : 2); }
+  GEMMLAB_DEVICE static int row_offset(int e) { return e / 4 % MA * 16 + e / 2 % 2 * 8; }
+  GEMMLAB_DEVICE static int col_offset(int e) { return e / 4 / MA * 8 + e % 2 * (SplitCols ? 4 : 1); }
+
+  template <class T>
+  GEMMLAB_DEVICE static T& entry(Matrix<T> C, int e) {
+    C.data = near(C, first_row(), first_col());
+    return *near(C, row_offset(e), col_offset(e));
+  }
+
+  template <bool AllRows = false, class T>
+  GEMMLAB_DEVICE static bool inside(Matrix<T> C, int e) {
+    return (AllRows || row_offset(e) < int(C.rows) - first_row()) &&
+           col_offset(e) < int(C.cols) - first_col();
+  }
+
+  template <bool AllRows, class T>
+  GEMMLAB_DEVICE void update_entries(const Product<T>& product, Matrix<T> C, bool reads_c) const {
+    // A group's loads all go out before its first store, which they could not overtake.
+    constexpr int kGroup = kEntries % 16 == 0 ? 16 : kEntries % 12 == 0 ? 12 : kEntries % 8 == 0 ? 8 : 4;
+#pragma unroll
+    for (int first = 0; first < kEntries; first += kGroup) {
+      T old[kGroup] = {};
+      if (reads_c) {
+#pragma unroll
+        for (int e = first; e < first + kGroup; ++e) {
+          if (inside<AllRows>(C, e)) old[e - first] = entry(C, e);
+        }
+      }
+#pragma unroll
+      for (int e = first; e < first + kGroup; ++e) {
+        const T value = updated(product, sums[e], old[e - first], reads_c || !AllRows);
+        if (inside<AllRows>(C, e)) entry(C, e) = value;
+      }
+    }
+  }
+
+  template <int K, class A, class B>
+  GEMMLAB_DEVICE void add_on_tensor_cores(const A& a, const B& b) {
+    constexpr int kParts = N::kParts;
+    double as[MA][kParts][K / 2], bs[NA][2 * kParts - 1][K / 4];  // B's third part is its second, negated
+#pragma unroll
+    for (int m = 0; m < MA; ++m) {
+#pragma unroll
+      for (int i = 0; i < K / 2; ++i) {
+        const N value = a(16 * m + i % 2 * 8, i / 2 * 4);
+#pragma unroll
+        for (int part = 0; part < kParts; ++part) as[m][part][i] = value.part[part];
+      }
+    }
+#pragma unroll
+    for (int n = 0; n < NA; ++n) {
+#pragma unroll
+      for (int i = 0; i < K / 4; ++i) {
+        const N value = b(8 * n, 4 * i);
+#pragma unroll
+        for (int part = 0; part < 2 * kParts - 1; ++part)
+          bs[n][part][i] = part < 2 ? value.part[part % 2] : -value.part[kParts - 1];
+      }
+    }
+#pragma unroll
+    for (int term = 0; term < kParts * kParts; ++term) {  // re re, re im, im re, im im
+      const int of_a = term / 2, of_b = term == 3 ? 2 : term % 2, of_c = term == 1 || term == 2;
+#pragma unroll
+      for (int turn = 0; turn < MA * NA; ++turn) {
+        // To and fro along the rows, so that one operand is the same as last time. That saves power.
+        const int atom = turn / NA + MA * (turn / NA % 2 ? NA - 1 - turn % NA : turn % NA);
+        N* c = sums + 4 * atom;
+        mma<K>(c[0].part[of_c], c[1].part[of_c], c[2].part[of_c], c[3].part[of_c], as[atom % MA][of_a],
+               bs[atom / MA][of_b]);
+      }
+    }
+  }
+};
+
+}  // namespace gemmlab::cuda

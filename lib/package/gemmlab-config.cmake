@@ -1,0 +1,11 @@
+# find_package(gemmlab) gives gemmlab::gemmlab, and gemmlab::gemmlab_cuda if that was installed.
+get_filename_component(_gemmlab_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+
+foreach(_gemmlab_name gemmlab gemmlab_cuda)
+  if(EXISTS "${_gemmlab_prefix}/lib/lib${_gemmlab_name}.so" AND NOT TARGET gemmlab::${_gemmlab_name})
+    add_library(gemmlab::${_gemmlab_name} SHARED IMPORTED)
+    set_target_properties(gemmlab::${_gemmlab_name} PROPERTIES
+      IMPORTED_LOCATION "${_gemmlab_prefix}/lib/lib${_gemmlab_name}.so"
+      INTERFACE_INCLUDE_DIRECTORIES "${_gemmlab_prefix}/include")
+  endif()
+endforeach()

@@ -1,0 +1,132 @@
+// Random products for the GPU library's tests, in small integers so that every result is exact.
+#pragma once
+
+#include <gemmlab/cuda.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "testcpp/harness/random.h"
+
+#define ASSERT_CUDA(call) ASSERT_STREQ(cudaGetErrorName(call), "cudaSuccess")
+
+namespace gemmlab::cuda::test {
+
+using Wide = std::complex<double>;
+using Precisions = testing::Types<__half, float, double, std::complex<float>, std::complex<double>>;
+
+template <class T>
+constexpr bool kIsComplex = requires {
+  typename T::value_type;
+};
+
+template <class T>
+T narrowed(Wide z) {
+  if constexpr (kIsComplex<T>) {
+    return T(z);
+  } else {
+    return T(z.real());
+  }
+}
+
+template <class T>
+Wide widened(T x) {
+  if constexpr (kIsComplex<T>) {
+    return x;
+  } else {
+    return double(x);
+  }
+}
+
+template <class T>
+std::shared_ptr<T> on_device(Index count) {
+  void* memory = nullptr;
+  cudaMalloc(&memory, count * sizeof(T));
+  return {static_cast<T*>(memory), cudaFree};
+}
+
+// A batch in host memory, with a copy on the card that has not one spare byte.
+template <class T>
+struct Matrices {
+  Matrices(Index rows, Index cols, Index count, lab::Random& random, bool any_strides) {
+    const Index gap = any_strides ? random.one_of<Index>({1, 1, 1, 1, 2}) : 1;
+    const bool by_rows = random.bits() % 2, aligned = random.bits() % 2;
+    const Index length = (by_rows ? cols : rows) * gap, lines = by_rows ? rows : cols;
+    const Index pitch = aligned ? round_up(length, 8) : length + random.between(0, 2);
+    offset = aligned ? 0 : random.between(0, 1);
+    stride = pitch * lines + (aligned ? 0 : random.between(0, 1));
+    shape = {nullptr, rows, cols, by_rows ? pitch : gap, by_rows ? gap : pitch};
+    values.resize(offset + (rows * cols == 0 ? 0 : (count - 1) * stride + (lines - 1) * pitch + length));
+    for (T& value : values) value = narrowed<T>(Wide(random.between(-2, 2), random.between(-2, 2)));
+    device = on_device<T>(std::ssize(values));
+  }
+
+  Matrix<T> view(T* base, Index index = 0) const {
+    return {base + offset + index * stride, shape.rows, shape.cols, shape.row_stride, shape.col_stride};
+  }
+  Matrix<T> on_host(Index index = 0) { return view(values.data(), index); }
+  Matrix<T> on_card() const { return view(device.get()); }
+  void upload() { cudaMemcpy(device.get(), values.data(), values.size() * sizeof(T), cudaMemcpyDefault); }
+  cudaError_t download() {
+    return cudaMemcpy(values.data(), device.get(), values.size() * sizeof(T), cudaMemcpyDefault);
+  }
+
+  Matrix<T> shape;
+  Index offset, stride;
+  std::vector<T> values;
+  std::shared_ptr<T> device;
+};
+
+template <class T>
+struct Case {
+  Case(Index m, Index n, Index k, Index count, lab::Random& random, bool any_strides = true)
+      : count(count),
+        A(m, k, count, random, any_strides),
+        B(k, n, count, random, any_strides),
+        C(m, n, count, random, any_strides),
+        alpha(narrowed<Scalar<T>>(random.one_of<Wide>({1, {-2, 1}}))),
+        beta(narrowed<Scalar<T>>(random.one_of<Wide>({0, 1, {3, -1}}))),
+        conjugate_a(random.bits() % 2),
+        conjugate_b(random.bits() % 2),
+        expected(C.values) {
+    const auto entry = [](T x, bool conjugate) { return conjugate ? std::conj(widened(x)) : widened(x); };
+    for (Index index = 0; index < count; ++index) {
+      const Matrix<T> a = A.on_host(index), b = B.on_host(index), c = C.on_host(index),
+                      result = C.view(expected.data(), index);
+      for (Index e = 0; e < m * n; ++e) {
+        const Index i = e % m, j = e / m;
+        Wide sum = 0;
+        for (Index p = 0; p < k; ++p) sum += entry(a(i, p), conjugate_a) * entry(b(p, j), conjugate_b);
+        result(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
+        if (beta == Scalar<T>(0)) c(i, j) = narrowed<T>(Wide(NAN, NAN));
+      }
+    }
+    for (Matrices<T>* each : {&A, &B, &C}) each->upload();
+  }
+
+  cudaError_t queue(cudaStream_t stream = nullptr) {
+    return gemm_batched<T>(alpha, {A.on_card(), A.stride, conjugate_a}, {B.on_card(), B.stride, conjugate_b},
+                           beta, C.on_card(), C.stride, count, stream);
+  }
+
+  // Compares all of C's memory on the host, gaps included.
+  testing::AssertionResult is_right() const {
+    for (std::size_t e = 0; e < expected.size(); ++e) {
+      if (widened(C.values[e]) == widened(expected[e])) continue;
+      return testing::AssertionFailure()
+             << "element " << e << " is " << widened(C.values[e]) << ", not " << widened(expected[e])
+             << ", in " << C.shape.rows << " x " << C.shape.cols << " x " << A.shape.cols << " @ " << count;
+    }
+    return testing::AssertionSuccess();
+  }
+
+  Index count;
+  Matrices<T> A, B, C;
+  Scalar<T> alpha, beta;
+  bool conjugate_a, conjugate_b;
+  std::vector<T> expected;
+};
+
+}  // namespace gemmlab::cuda::test

@@ -1,0 +1,94 @@
+// Every kernel, under every plan, whether or not the planner would choose it.
+#include "cases.h"
+#include "lib/cuda/arguments.h"
+#include "lib/cuda/launch.h"
+
+namespace gemmlab::cuda::test {
+namespace {
+
+template <class T>
+class Kernels : public testing::Test {
+ protected:
+  void SetUp() override {
+    Device device;
+    ASSERT_CUDA(current_device(device));
+    card = device.card;
+    card.multiprocessors = 7;  // so that small products take several rounds
+  }
+
+  // `choose` gives a plan for the product's shape, or none.
+  template <class Choose>
+  void expect_right(Index m, Index n, Index k, Index count, const Choose& choose) {
+    Case<T> c(m, n, k, count, random);
+    const auto product =
+        make_product<T>(c.alpha, {c.A.on_card(), c.A.stride, c.conjugate_a},
+                        {c.B.on_card(), c.B.stride, c.conjugate_b}, c.beta, c.C.on_card(), c.C.stride, count);
+    const std::optional<Plan> plan = choose(shape_of(product));
+    if (!plan) return;
+    ++plans_run;
+    const auto workspace = on_device<char>(plan->workspace_bytes);
+    ASSERT_CUDA(launch(product, *plan, card, workspace.get(), nullptr));
+    ASSERT_CUDA(c.C.download());
+    ASSERT_TRUE(c.is_right()) << "shape " << plan->shape_index;
+  }
+
+  Index up_to(Index most) { return random.between(1, most); }
+
+  Card card;
+  lab::Random random{1};
+  int plans_run = 0;
+};
+TYPED_TEST_SUITE(Kernels, Precisions);
+
+TYPED_TEST(Kernels, Tiled) {
+  if (this->card.capability < 80) GTEST_SKIP() << "it needs compute capability 8.0";
+  const auto shapes = block_shapes({sizeof(TypeParam), kIsComplex<TypeParam> ? 2 : 1});
+  for (int index = 0; index < std::ssize(shapes) && shapes[index].rows > 0; ++index) {
+    const BlockShape block = shapes[index];
+    for (int round = 0; round < 24 && !this->HasFailure(); ++round) {
+      this->expect_right(
+          this->up_to(2 * block.rows), this->up_to(2 * block.cols), this->up_to(12 * block.depth),
+          this->up_to(3), [&](const Shape& shape) {
+            const auto split =
+                round % 8 == 7 ? sliced_tiled_plan(
+                                     shape, {132, this->card.shared_bytes, this->card.capability}, index, 5)
+                               : tiled_plan(shape, this->card, index, 1 + round % 3, round / 3 % 2);
+            return split ? split : tiled_plan(shape, this->card, index, 1, false);
+          });
+    }
+  }
+  EXPECT_GE(this->plans_run, 24);
+}
+
+TYPED_TEST(Kernels, Direct) {
+  for (int index = 0; index < std::ssize(kWarpShapes); ++index) {
+    for (const Index slices : {1, 1, 1, 1, 1, 2, 5, 300}) {
+      this->expect_right(this->up_to(80), this->up_to(slices == 1 ? 18 : 40), this->up_to(70), this->up_to(3),
+                         [&](const Shape& shape) { return direct_plan(shape, index, slices); });
+    }
+  }
+}
+
+TYPED_TEST(Kernels, Entries) {
+  for (int round = 0; round < 30; ++round) {
+    this->expect_right(this->up_to(9), this->up_to(9), this->up_to(9), this->up_to(700),
+                       [](const Shape&) { return Plan{Path::kEntries}; });
+  }
+}
+
+TYPED_TEST(Kernels, Rows) {
+  for (int round = 0; round < 30; ++round) {
+    this->expect_right(this->up_to(3000), this->up_to(4), this->up_to(4), 1,
+                       [](const Shape&) { return Plan{Path::kRows}; });
+  }
+}
+
+TYPED_TEST(Kernels, Dots) {
+  for (int round = 0; round < 30; ++round) {
+    this->expect_right(this->up_to(4), this->up_to(4), this->up_to(20'000), 1,
+                       [&](const Shape& shape) { return dot_plan(shape, round % 2 ? 2 : 300); });
+  }
+}
+
+}  // namespace
+}  // namespace gemmlab::cuda::test

@@ -1,0 +1,31 @@
+# The tests and benchmarks that need a card.
+
+$(BUILD)/gpu_tests: $(GPU_TEST_OBJECTS) $(CUDA_LIBRARY).a
+	$(Q)$(NVCC_COMMAND) $^ -lgtest_main -lgmock -lgtest -o $@
+
+WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
+SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes all
+
+.PHONY: test-gpu build-cuda-tests test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
+test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
+	$(AGAIN) test-cuda-results
+	$(AGAIN) test-cuda-memcheck
+	$(AGAIN) test-cuda-racecheck
+	$(AGAIN) targets-cuda
+
+build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+
+test-cuda-results: build-cuda-tests
+	BUILD=$(BUILD) $(BUILD)/gpu_tests --gtest_brief=1
+
+test-cuda-memcheck test-cuda-racecheck: test-cuda-%: build-cuda-tests
+	$(SANITIZER) --tool $* $(CHECK) cuda cuda/streamed --check-only
+	$(SANITIZER) --tool $* $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
+
+targets-cuda: $(BUILD)/test_gemm $(CUDA_PLUG_INS)
+	$(BUILD)/test_gemm cuda
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 512,768,1024,1500,2048,3001,4096,8192
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5
+	for suite in skinny batched; do $(BUILD)/test_gemm cuda/tuned --beta 0 --suite $$suite || exit; done
+	for precision in h s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
+	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K

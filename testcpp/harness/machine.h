@@ -1,0 +1,18 @@
+// The processor or card that a group of kernels runs on.
+#pragma once
+
+#include <string>
+
+#include "catalog.h"
+
+namespace lab {
+
+struct Machine {
+  std::string name;
+  std::string peak_plug_in;
+};
+
+// Throws UsageError, saying what is missing, if kernels of this kind cannot run here.
+Machine find_machine(Project& project, Device device);
+
+}  // namespace lab
