@@ -127,7 +127,7 @@ int run(const Options& options, const char* program) {
   }
   std::vector<Group> groups = make_groups(project, options);
   Csv csv(options.csv);
-  for (Group& group : groups) group.machine = find_machine(project, group.device);
+  for (Group& group : groups) group.machine = find_machine(project, group.device, options.in_process);
   for (Group& group : groups) build(project, group.kernels);
   bool failed = false;
   for (const Group& group : groups) {

@@ -43,8 +43,9 @@ GEMMLAB_DEVICE void mma(double& c0, double& c1, double& c2, double& c3, const do
 #elif __CUDA_ARCH__ >= 800
 #pragma unroll
   for (int i = 0; i < K / 2; ++i) {
+    double &left = i % 2 ? c2 : c0, &right = i % 2 ? c3 : c1;
     asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        : "+d"(i % 2 ? c2 : c0), "+d"(i % 2 ? c3 : c1)
+        : "+d"(left), "+d"(right)
         : "d"(a[i]), "d"(b[i / 2]));
   }
 #endif

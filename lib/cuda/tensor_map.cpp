@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
 
 namespace gemmlab::cuda {
 namespace {
@@ -46,8 +45,7 @@ bool make_tensor_maps(const Lines& operand, Element element, int rows, int depth
     const cuuint32_t box[] = {cuuint32_t(pitch * parts), 1, cuuint32_t(along_k ? rows : depth), 1},
                      every_element[] = {1, 1, 1, 1};
     return encoder(&map, type, 4, const_cast<void*>(operand.data), sizes, strides, box, every_element,
-                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
-                   CUtensorMapL2promotion(getenv("PROMO") ? atoi(getenv("PROMO")) : 0),
+                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
                    CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
   };
   const int piece = along_k ? depth : rows;

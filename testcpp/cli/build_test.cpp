@@ -29,6 +29,23 @@ TEST(Build, ANewFileRunsWithNoListToEditAndIsNeverStale) {
               ContainsRegex("naive +pass\n +mine +BUILD-ERROR"));
 }
 
+TEST(Library, OnceInstalledLinksThroughPkgConfig) {
+  const Scratch folder;
+  folder.write("use.c", R"(#include <gemmlab/blas.h>
+    int main(void) {
+      double a = 6, b = 7, c = 0, one = 1;
+      int n = 1;
+      dgemm_("N", "N", &n, &n, &n, &one, &a, &n, &b, &n, &one, &c, &n);
+      return (int)c;
+    })");
+  const std::string here = folder.path;
+  const Finished run =
+      shell("make install NVCC=none BUILD=$BUILD DESTDIR=" + here + " PREFIX=/opt/x >&2 && cd " + here +
+            " && cc use.c $(PKG_CONFIG_PATH=opt/x/lib/pkgconfig pkg-config --cflags --libs gemmlab)"
+            " && LD_LIBRARY_PATH=opt/x/lib ./a.out");
+  EXPECT_EQ(run.status, 42) << run.err;
+}
+
 TEST(Library, PassesTheChecksWithEachInstructionSet) {
   for (const char* name : {"", "generic", "AVX2"}) {
     const Finished run =

@@ -1,5 +1,6 @@
 // ./test_gemm from the outside.
 #include <algorithm>
+#include <csignal>
 
 #include "shell.h"
 
@@ -103,6 +104,28 @@ TEST(TestGemm, ChecksAndTimesABlasInEachOfItsPrecisions) {
     EXPECT_EQ(run.status, 0) << run.out;
     EXPECT_THAT(run.out, ContainsRegex("Netlib +pass +[0-9]"));
   }
+}
+
+TEST(TestGemm, InProcessADebuggerWouldSeeTheCrashItself) {
+  EXPECT_EQ(test_gemm("packed tuned --check-only --in-process").status, 0);
+  EXPECT_EQ(
+      shell("$BUILD/test_gemm testcpp/wrong/reads_past_a.cpp --check-only --in-process; exit $?").status,
+      128 + SIGSEGV);
+}
+
+TEST(TestGemm, CudaWithoutNvccOrACardIsOneLineAndNeverAPass) {
+  for (const auto& [setting, missing] :
+       {std::pair("PATH=/usr/bin:/bin CUDA_VISIBLE_DEVICES=", "(nvcc|no NVIDIA GPU)"),
+        {"CUDA_VISIBLE_DEVICES=", "(nvcc|no NVIDIA GPU)"}}) {
+    const Finished run = shell(std::string(setting) + " $BUILD/test_gemm naive cuda");
+    EXPECT_EQ(run.status, 2);
+    EXPECT_EQ(run.out, "");
+    EXPECT_THAT(run.err, testing::MatchesRegex(std::string("test_gemm: cannot run CUDA kernels: ") + missing +
+                                               "[^\n]*\n"));
+  }
+  const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make cuda NVCC=no-such-nvcc");
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, testing::MatchesRegex("[^\n]*need nvcc[^\n]*\n"));
 }
 
 TEST(TestGemm, AFileThatDoesNotBuildFailsAlone) {

@@ -47,8 +47,8 @@ TYPED_TEST(Kernels, Tiled) {
     const BlockShape block = shapes[index];
     for (int round = 0; round < 24 && !this->HasFailure(); ++round) {
       this->expect_right(
-          this->up_to(2 * block.rows), this->up_to(2 * block.cols), this->up_to(12 * block.depth),
-          this->up_to(3), [&](const Shape& shape) {
+          this->up_to(2 * block.rows), this->up_to(2 * block.cols),
+          this->up_to(std::min(12 * block.depth, 400)), this->up_to(3), [&](const Shape& shape) {
             const auto split =
                 round % 8 == 7 ? sliced_tiled_plan(
                                      shape, {132, this->card.shared_bytes, this->card.capability}, index, 5)

@@ -4,7 +4,7 @@ $(BUILD)/gpu_tests: $(GPU_TEST_OBJECTS) $(CUDA_LIBRARY).a
 	$(Q)$(NVCC_COMMAND) $^ -lgtest_main -lgmock -lgtest -o $@
 
 WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
-SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes all
+SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes application-only
 
 .PHONY: test-gpu build-cuda-tests test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
 test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
@@ -19,7 +19,7 @@ test-cuda-results: build-cuda-tests
 	BUILD=$(BUILD) $(BUILD)/gpu_tests --gtest_brief=1
 
 test-cuda-memcheck test-cuda-racecheck: test-cuda-%: build-cuda-tests
-	$(SANITIZER) --tool $* $(CHECK) cuda cuda/streamed --check-only
+	$(SANITIZER) --tool $* $(CHECK) cuda cuda/streamed --check-only --in-process
 	$(SANITIZER) --tool $* $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
 targets-cuda: $(BUILD)/test_gemm $(CUDA_PLUG_INS)

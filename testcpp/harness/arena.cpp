@@ -89,6 +89,11 @@ Arena::Pages Arena::pages_of(const Operand& operand) {
   return {first - address % page_bytes(), first + operand.bytes + -(address + operand.bytes) % page_bytes()};
 }
 
+void Arena::release() {
+  open_ = {};
+  mprotect(memory_, bytes_, PROT_READ | PROT_WRITE);
+}
+
 void Arena::confine_to(const Call& call) {
   const std::array wanted{pages_of(call.a), pages_of(call.b), pages_of(call.c)};
   if (wanted == open_ && call.c.bytes > 0) return;

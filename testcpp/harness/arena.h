@@ -26,6 +26,7 @@ class Arena {
 
   // In a kernel's process: A and B become read-only, and every page that holds no operand becomes a guard.
   void confine_to(const Call& call);
+  void release();
 
   // The whole pages that confine_to() leaves open for an operand.
   struct Pages {

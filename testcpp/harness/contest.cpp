@@ -34,7 +34,8 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
       reference_(arena_) {
   for (const Kernel& kernel : kernels) enter(kernel);
   if (!options.check_only)
-    peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_, threads_, true);
+    peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
+                                     Worker::Terms{threads_, false, options.in_process});
   choose_reference(project);
   conditions_ = {.machine = machine.name, .reference = reference_.name(), .seed = options.seed};
 }
@@ -46,8 +47,9 @@ void Contest::enter(const Kernel& kernel) {
     entrant.verdict = {Status::kBuildError, "it does not compile or link; the compiler's messages are above"};
   } else {
     // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
-    entrant.worker = std::make_unique<Worker>(kernel.libraries, arena_, threads_,
-                                              kernel.peer || kernel.device != Device::kCpu);
+    entrant.worker = std::make_unique<Worker>(
+        kernel.libraries, arena_,
+        Worker::Terms{threads_, !kernel.peer && kernel.device == Device::kCpu, options_.in_process});
     const Verdict& loading = entrant.worker->loading();
     if (loading.status == Status::kSkipped) {
       if (kernel.optional) return;
@@ -61,7 +63,7 @@ void Contest::enter(const Kernel& kernel) {
 
 void Contest::choose_reference(const Project& project) {
   const std::string& wanted = options_.reference;
-  if (wanted == "builtin" || wanted == "built-in") return;
+  if (wanted == "builtin" || wanted == "built-in" || (wanted.empty() && options_.in_process)) return;
   for (const KnownBlas& blas : known_blas_libraries(project)) {
     if (!wanted.empty() && wanted != lower_case(blas.name)) continue;
     const Verdict verdict = reference_.adopt(blas);

@@ -22,7 +22,7 @@ std::string processor_name() {
 
 }  // namespace
 
-Machine find_machine(Project& project, Device device) {
+Machine find_machine(Project& project, Device device, bool in_process) {
   if (device == Device::kCpu) {
     return {processor_name(), project.build({project.root() / "testcpp/plugin/cpu_peak.cpp"}).front()};
   }
@@ -30,7 +30,7 @@ Machine find_machine(Project& project, Device device) {
   const std::string plug_in = project.build({project.root() / "gpu/cuda/wrapper/peak.cu"}).front();
   if (plug_in.empty()) throw UsageError("cannot run CUDA kernels: nvcc fails, as shown above");
   Arena unused(RegionSizes{});
-  const Worker worker({plug_in}, unused, 1, true);
+  const Worker worker({plug_in}, unused, {.in_process = in_process});
   if (!worker.loading().passed()) throw UsageError("cannot run CUDA kernels: " + worker.loading().reason);
   return {worker.loading().reason, plug_in};
 }

@@ -13,6 +13,6 @@ struct Machine {
 };
 
 // Throws UsageError, saying what is missing, if kernels of this kind cannot run here.
-Machine find_machine(Project& project, Device device);
+Machine find_machine(Project& project, Device device, bool in_process);
 
 }  // namespace lab

@@ -93,6 +93,8 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value& v) { o.budget = v.seconds(); }},
     {"timeout", "SECONDS", "how late an answer may be before it counts as a hang (default 5)",
      [](Options& o, const Value& v) { o.timeout = v.seconds(); }},
+    {"in-process", "", "run the kernels in this process, for gdb or compute-sanitizer",
+     [](Options& o, const Value&) { o.in_process = true; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
      [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a file name") : void(o.csv = v.text); }},
     {"list", "", "list the rungs",

@@ -17,7 +17,7 @@ struct Options {
   double beta = 1;
   std::uint64_t seed = 0;
   double budget = 0.1, timeout = 5;  // seconds
-  bool check_only = false, list = false, help = false;
+  bool check_only = false, in_process = false, list = false, help = false;
 
   bool names_shapes() const { return !suites.empty() || !sizes.empty(); }
 };

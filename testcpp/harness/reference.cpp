@@ -18,7 +18,7 @@ bool within(const Problem& problem, double limit) {
 }  // namespace
 
 Verdict Reference::adopt(const KnownBlas& blas) {
-  auto worker = std::make_unique<Worker>(blas.candidates, arena_, 1, true);
+  auto worker = std::make_unique<Worker>(blas.candidates, arena_, Worker::Terms());
   if (!worker->loading().passed()) return worker->loading();
   Trial trial({.m = 270, .n = 90, .k = 1100}, *this);
   Verdict verdict = trial.run(*worker, 0, 1, 30).verdict;

@@ -1,6 +1,5 @@
 #include "worker.h"
 
-#include <dlfcn.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,7 +16,6 @@
 #include <sys/prctl.h>
 #endif
 
-#include "ref/blas.h"
 #include "text.h"
 
 namespace lab {
@@ -40,44 +38,24 @@ bool receive_message(int socket, Message& message) {
 
 // noexcept: an exception from a kernel must end this process, not unwind into its copy of the harness.
 [[noreturn]] void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
-                        bool trusted) noexcept {
-  void* library = nullptr;
-  decltype(gemmlab_run)* plug_in = nullptr;
-  Outcome loading = Outcome::because(Outcome::kUnsupported, "it is not installed");
-  for (const std::string& candidate : candidates) {
-    library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-      loading = Outcome::because(Outcome::kUnsupported, dlerror());
-      continue;
-    }
-    plug_in = reinterpret_cast<decltype(plug_in)>(dlsym(library, "gemmlab_run"));
-    if (plug_in || is_blas(library)) {
-      loading = {};
-      if (auto* open = reinterpret_cast<decltype(&gemmlab_open)>(dlsym(library, "gemmlab_open")))
-        open(&loading);
-      break;
-    }
-    loading = Outcome::because(Outcome::kUnsupported, "it does not define dgemm_");
-  }
-  send_message(socket, loading);
-  if (loading.kind == Outcome::kRan) {
-    auto* version = reinterpret_cast<decltype(&gemmlab_version)>(dlsym(library, "gemmlab_version"));
-    send_message(socket,
-                 Outcome::because(Outcome::kRan, version ? version() : describe_blas(library).c_str()));
-  }
-
-  for (Call call; loading.kind == Outcome::kRan && receive_message(socket, call);) {
-    if (!trusted) arena.confine_to(call);
-    Outcome outcome;
-    if (plug_in) {
-      plug_in(&call, &outcome);
-    } else {
-      outcome = run_blas(library, call);
-    }
+                        const Worker::Terms& terms) noexcept {
+  const Loaded kernel(candidates, terms.threads);
+  send_message(socket, kernel.loading());
+  if (kernel.loading().kind != Outcome::kRan) _exit(0);
+  send_message(socket, kernel.version());
+  for (Call call; receive_message(socket, call);) {
+    if (terms.guarded) arena.confine_to(call);
+    const Outcome outcome = kernel.run(call);
     std::fflush(stdout);  // the student's own printf
     send_message(socket, outcome);
   }
   _exit(0);
+}
+
+Reply as_reply(Outcome outcome) {
+  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash};
+  outcome.message[sizeof outcome.message - 1] = 0;
+  return {{kStatusOfKind[outcome.kind % std::size(kStatusOfKind)], outcome.message}, outcome};
 }
 
 std::string cause_of_death(int status) {
@@ -97,8 +75,13 @@ const char* name_of(Status status) {
   return kNames[static_cast<int>(status)];
 }
 
-Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, int threads, bool trusted)
-    : pause_between_calls_(threads > 1) {
+Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms)
+    : arena_(arena), terms_(terms) {
+  if (terms.in_process) {
+    loading_ = as_reply(here_.emplace(candidates, terms.threads).loading()).verdict;
+    if (loading_.passed()) version_ = here_->version().message;
+    return;
+  }
   int ends[2];
   std::fflush(nullptr);
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (process_ = fork()) < 0) {
@@ -111,8 +94,7 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, int thr
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     close(ends[0]);
-    set_blas_threads(threads);
-    serve(ends[1], candidates, arena, trusted);
+    serve(ends[1], candidates, arena, terms);
   }
   close(ends[1]);
   socket_ = ends[0];
@@ -122,7 +104,7 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, int thr
 
 Worker::~Worker() {
   stop_for_good();
-  close(socket_);
+  if (socket_ >= 0) close(socket_);
 }
 
 int Worker::stop_for_good() {
@@ -147,11 +129,17 @@ int current_cpu() { return 0; }
 void Worker::move_to(int) const {}
 #endif
 
-Reply Worker::run(const Call& call, double timeout_seconds) { return exchange(&call, timeout_seconds); }
+Reply Worker::run(const Call& call, double timeout_seconds) {
+  if (!here_) return exchange(&call, timeout_seconds);
+  if (terms_.guarded) arena_.confine_to(call);
+  const Outcome outcome = here_->run(call);
+  arena_.release();
+  return as_reply(outcome);
+}
 
 Reply Worker::exchange(const Call* call, double timeout_seconds) {
   if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
-  if (pause_between_calls_) kill(process_, SIGCONT);
+  if (terms_.threads > 1) kill(process_, SIGCONT);
   if (call) send_message(socket_, *call);
   // Counted in ticks, so that time spent suspended by Ctrl-Z is not held against the kernel.
   constexpr int kTickMilliseconds = 50;
@@ -166,10 +154,8 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
   Outcome outcome;
   if (!receive_message(socket_, outcome)) return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};
   // An idle thread pool spins, and would take the cores from the next kernel.
-  if (pause_between_calls_) kill(process_, SIGSTOP);
-  outcome.message[sizeof outcome.message - 1] = 0;
-  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash};
-  return {{kStatusOfKind[outcome.kind], outcome.message}, outcome};
+  if (terms_.threads > 1) kill(process_, SIGSTOP);
+  return as_reply(outcome);
 }
 
 }  // namespace lab

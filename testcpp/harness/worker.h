@@ -3,10 +3,12 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "arena.h"
+#include "loaded.h"
 
 namespace lab {
 
@@ -32,9 +34,14 @@ int current_cpu();
 
 class Worker {
  public:
-  // Loads the first of `candidates` that is a plug-in or a BLAS. Unless it is `trusted`, it runs amid guard
-  // pages.
-  Worker(const std::vector<std::string>& candidates, Arena& arena, int threads, bool trusted);
+  struct Terms {
+    int threads = 1;
+    bool guarded = false;     // whether it runs amid guard pages
+    bool in_process = false;  // for debuggers and profilers: no process of its own, and so no protection
+  };
+
+  // Loads the first of `candidates` that is a plug-in or a BLAS.
+  Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -55,7 +62,9 @@ class Worker {
 
   pid_t process_ = -1;
   int socket_ = -1;
-  bool pause_between_calls_;
+  Arena& arena_;
+  Terms terms_;
+  std::optional<Loaded> here_;
   Verdict loading_;
   std::string version_;
 };

@@ -1,0 +1,31 @@
+// A kernel's shared object, in this process.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testcpp/plugin/call.h"
+
+namespace lab {
+
+class Loaded {
+ public:
+  // Takes the first of `candidates` that is a plug-in or a BLAS.
+  Loaded(const std::vector<std::string>& candidates, int threads);
+
+  // kUnsupported, with the reason, if none could be loaded. Otherwise its message names its GPU, if it has
+  // one.
+  const Outcome& loading() const { return loading_; }
+
+  Outcome version() const;  // in the message
+  Outcome run(const Call& call) const;
+
+ private:
+  template <class Function>
+  Function* find(const char* name) const;
+
+  void* library_ = nullptr;
+  Outcome loading_ = Outcome::because(Outcome::kUnsupported, "it is not installed");
+};
+
+}  // namespace lab
