@@ -31,6 +31,14 @@ GEMMLAB_DEVICE T* near(Matrix<T> X, unsigned i, unsigned j) {
                               Index(j * bytes(X.col_stride)));
 }
 
+// By the sign bit, which takes one instruction and none of the floating-point unit's time.
+GEMMLAB_DEVICE float negated_if(float x, bool negate) {
+  return __uint_as_float(__float_as_uint(x) ^ unsigned{negate} << 31);
+}
+GEMMLAB_DEVICE double negated_if(double x, bool negate) {
+  return __hiloint2double(__double2hiint(x) ^ unsigned{negate} << 31, __double2loint(x));
+}
+
 template <class To, class From>
 GEMMLAB_DEVICE To convert(From from, bool conjugate = false) {
   using Via = std::conditional_t<sizeof(typename From::Part) == 2, float, typename From::Part>;
@@ -38,9 +46,21 @@ GEMMLAB_DEVICE To convert(From from, bool conjugate = false) {
 #pragma unroll
   for (int p = 0; p < To::kParts; ++p) {
     const Via part = from.part[p];
-    to.part[p] = static_cast<typename To::Part>(p == 1 && conjugate ? -part : part);
+    to.part[p] = static_cast<typename To::Part>(p == 1 ? negated_if(part, conjugate) : part);
   }
   return to;
+}
+
+// The tensor cores want real parts in neighbouring registers. One wide load would need moves to put them
+// there.
+template <class T>
+GEMMLAB_DEVICE T load_by_parts(const T& from) {
+  if constexpr (sizeof(T) == 16 && kFastDoubles) {
+    const volatile double* parts = from.part;
+    return {{parts[0], parts[1]}};
+  } else {
+    return from;
+  }
 }
 
 template <class N>

@@ -132,17 +132,16 @@ void stream_through(const StreamPlan& plan, Scalar<T> alpha, In<T> A, In<T> B, S
     c.done.record(download);
   };
   typename Cache<T>::Slot* previous = nullptr;
-  for (const auto& [down, across] : plan.order()) {
+  for (const auto& [down, across, chunk] : plan.order()) {
     auto& c = cs.fetch(down, across, beta != Scalar<T>(0), upload);
-    for (Index chunk = 0; chunk < plan.chunks; ++chunk) {
-      auto& a = as.fetch(down, chunk, A.first.cols > 0, upload);
-      auto& b = bs.fetch(chunk, across, A.first.cols > 0, upload);
-      uploaded.record(upload);
-      uploaded.hold_up(compute);
-      check(gemm<T>(alpha, {a.copy, 0, A.conjugate}, {b.copy, 0, B.conjugate},
-                    chunk == 0 ? beta : Scalar<T>(1), c.copy, compute));
-      for (auto* slot : {&a, &b, &c}) slot->done.record(compute);
-    }
+    auto& a = as.fetch(down, chunk, A.first.cols > 0, upload);
+    auto& b = bs.fetch(chunk, across, A.first.cols > 0, upload);
+    uploaded.record(upload);
+    uploaded.hold_up(compute);
+    check(gemm<T>(alpha, {a.copy, 0, A.conjugate}, {b.copy, 0, B.conjugate}, chunk == 0 ? beta : Scalar<T>(1),
+                  c.copy, compute));
+    for (auto* slot : {&a, &b, &c}) slot->done.record(compute);
+    if (chunk < plan.chunks - 1) continue;
     // One tile late, because a copy to pageable memory holds up this thread, and the card should have work by
     // then.
     if (previous) send_back(*previous);

@@ -1,14 +1,16 @@
 #include "stream_plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gemmlab::cuda {
 namespace {
 
 // Smaller tiles start sooner, and larger ones keep the card busier.
-constexpr Index kSmallestSide = 512, kLargestSide = 2048;
+constexpr Index kSmallestSide = 512, kLargestSide = 2048, kLongestChunk = 4096;
 constexpr Index kSmallestCopy = Index{1} << 20;  // elements that are worth a call
-constexpr Index kFewestSlots = 2, kMostSlots = 256, kMostSlotsForC = 8;
+constexpr Index kFewestSlots = 2, kMostSlots = 256, kMostSlotsForC = 40;
+constexpr Index kSpareSlotsForC = 4;  // for tiles that are on their way in or out
 
 }  // namespace
 
@@ -17,6 +19,10 @@ std::optional<StreamPlan> make_stream_plan(Index m, Index n, Index k, Index room
   Index rows = std::min(m, side), cols = std::min(n, side), depth = std::max<Index>(k, 1);
   while (rows < m && rows * (depth + cols) < kSmallestCopy) rows = std::min(m, 2 * rows);
   while (cols < n && cols * (depth + rows) < kSmallestCopy) cols = std::min(n, 2 * cols);
+
+  // The card can start on a short chunk sooner, but each chunk is another pass over the tile.
+  if (may_cut_k && m > rows && n > cols)
+    depth = round_up(ceil_div(depth, ceil_div(depth, kLongestChunk)), 32);
 
   StreamPlan plan{};
   for (;;) {
@@ -55,21 +61,34 @@ std::optional<StreamPlan> make_stream_plan(Index m, Index n, Index k, Index room
 //     0 1 4
 //     2 3 5
 //     6 7 8
-std::vector<std::pair<Index, Index>> StreamPlan::order() const {
+//
+// Even so the first tiles wait for their panels. So they take their first chunks together, then their second,
+// and the wait is for one chunk only.
+std::vector<Step> StreamPlan::order() const {
   const Index height = std::max<Index>(a.count / chunks, 1), width = std::max<Index>(b.count / chunks, 1);
-  std::vector<std::pair<Index, Index>> tiles;
+  std::vector<Step> tiles;
   for (Index left = 0; left < tiles_across; left += width) {
     for (Index top = 0; top < tiles_down; top += height) {
       const Index rows = std::min(height, tiles_down - top), cols = std::min(width, tiles_across - left);
       for (Index shell = 0; shell < std::max(rows, cols); ++shell) {
         for (Index i = 0; i < std::min(shell, rows) && shell < cols; ++i)
-          tiles.emplace_back(top + i, left + shell);
+          tiles.push_back({top + i, left + shell});
         for (Index j = 0; j < std::min(shell + 1, cols) && shell < rows; ++j)
-          tiles.emplace_back(top + shell, left + j);
+          tiles.push_back({top + shell, left + j});
       }
     }
   }
-  return tiles;
+
+  std::vector<Step> steps;
+  Index together =
+      std::max<Index>(std::min({c.count - kSpareSlotsForC, height * width, std::ssize(tiles) * 9 / 16}), 1);
+  for (Index first = 0; first < std::ssize(tiles); first += std::exchange(together, 1)) {
+    for (Index chunk = 0; chunk < chunks; ++chunk) {
+      for (Index tile = first; tile < first + together; ++tile)
+        steps.push_back({tiles[tile].down, tiles[tile].across, chunk});
+    }
+  }
+  return steps;
 }
 
 }  // namespace gemmlab::cuda

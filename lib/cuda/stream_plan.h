@@ -3,8 +3,8 @@
 
 #include <gemmlab/matrix.h>
 
+#include <compare>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace gemmlab::cuda {
@@ -19,14 +19,21 @@ struct Slots {
   Index elements() const { return count * elements_each(); }
 };
 
+// One product on the card: a tile of C gets one chunk of k.
+struct Step {
+  Index down, across, chunk;
+
+  auto operator<=>(const Step&) const = default;
+};
+
 struct StreamPlan {
   Slots a, b, c;
   Index tiles_down, tiles_across, chunks;  // of m, n and k
 
   Index elements() const { return a.elements() + b.elements() + c.elements(); }
 
-  // The tiles of C, as (down, across), in the order that needs the least copying soonest.
-  std::vector<std::pair<Index, Index>> order() const;
+  // Every step, in the order that keeps the card waiting least. A tile's chunks come in rising order.
+  std::vector<Step> order() const;
 };
 
 // Empty if not even the smallest tiles fit in `room` elements. m and n are positive.

@@ -10,22 +10,26 @@
 
 namespace gemmlab::cuda {
 
-// For a tile of C that is one contiguous run of short rows. Straight from the registers its stores would cut
-// across memory's 32-byte sectors, so they are put in order in shared memory first.
-template <int Rows, int Cols, class T, class Tile>
-GEMMLAB_DEVICE void update_in_one_run(const Product<T>& product, const Tile& tile, Matrix<T> c) {
-  __shared__ Sum<T> in_order[kDirectWarps][Rows * Cols];
+// Straight from the registers, a warp stores short runs. Where those cut across memory's 32-byte sectors, the
+// sums are put in order in shared memory first, and leave as runs of 32: down the columns, or through a tile
+// of short rows that has no gaps.
+template <int Cols, class T, class Tile>
+GEMMLAB_DEVICE void update_in_long_runs(const Product<T>& product, const Tile& tile, Matrix<T> c) {
+  constexpr int kPitch = 32 + 8;
+  __shared__ Sum<T> in_order[kDirectWarps][kPitch * Cols];
   Sum<T>* const sums = in_order[threadIdx.x / 32];
-  tile.store(row_major(sums, c.rows, c.cols, c.cols));
+  const bool down = c.row_stride == 1;
+  tile.store(down ? column_major(sums, c.rows, c.cols, kPitch) : row_major(sums, c.rows, c.cols, c.cols));
   __syncwarp();
-  const int lane = threadIdx.x % 32, left = int(c.rows * c.cols) - lane;
-  T old[Tile::kEntries];
+  const int lane = threadIdx.x % 32, pitch = down ? kPitch : 32;
+  const int runs = down ? (lane < c.rows ? c.cols : 0) : (int(c.rows * c.cols) - lane + 31) / 32;
+  const Matrix<T> to = column_major(c.data + lane, 1, runs, down ? c.col_stride : 32);
+  T old[Cols];
 #pragma unroll
-  for (int e = 0; e < Tile::kEntries; ++e)
-    old[e] = 32 * e < left && product.reads_c() ? c.data[lane + 32 * e] : T{};
+  for (int e = 0; e < Cols; ++e) old[e] = e < runs && product.reads_c() ? *near(to, 0, e) : T{};
 #pragma unroll
-  for (int e = 0; e < Tile::kEntries; ++e) {
-    if (32 * e < left) c.data[lane + 32 * e] = updated(product, sums[lane + 32 * e], old[e]);
+  for (int e = 0; e < Cols; ++e) {
+    if (e < runs) *near(to, 0, e) = updated(product, sums[lane + pitch * e], old[e]);
   }
 }
 
@@ -69,10 +73,11 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
   }
   const Matrix<T> c = product.c[in_batch].block(top, left, Rows, Cols);
   if constexpr (Rows == 32 && Cols <= 16) {
-    if (c.col_stride == 1 && c.row_stride == c.cols && c.cols > 4 && c.cols % 4 != 0)
-      return update_in_one_run<Rows, Cols>(product, tile, c);
+    const bool odd_rows = c.col_stride == 1 && c.row_stride == c.cols && c.cols > 4 && c.cols % 4 != 0;
+    const bool odd_columns = c.row_stride == 1 && c.col_stride % 4 != 0 && c.cols > 4;
+    if (odd_rows || odd_columns) return update_in_long_runs<Cols>(product, tile, c);
   }
-  tile.update(product, c);
+  tile.template update<16>(product, c);
 }
 
 // For batches of matrices far smaller than an atom: a thread for the same entry in each of a few products.

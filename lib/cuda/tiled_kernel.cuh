@@ -64,10 +64,9 @@ class TiledBlock {
       if constexpr (kBorrows) set_register_count<56, false>();
       if (engine.usable && threadIdx.x == 32 * kWarps) prefetch_maps(engine.a), prefetch_maps(engine.b);
       if (!engine.usable) {
-        for_each_piece(
-            [&](const Piece& piece) { copy(piece), prefetch_c(piece, BlockShape::kCopyingThreads); });
+        feed(BlockShape::kCopyingThreads, [&](const Piece& piece) { copy(piece); });
       } else if (warp == kWarps) {
-        for_each_piece([&](const Piece& piece) { copy_by_engine(piece, engine), prefetch_c(piece, 32); });
+        feed(32, [&](const Piece& piece) { copy_by_engine(piece, engine); });
       }
       asm volatile("cp.async.wait_all;" ::: "memory");
     } else {
@@ -158,16 +157,28 @@ class TiledBlock {
     __syncwarp();
   }
 
-  // The multiplying warps are a few stages behind, so C will be in L2 when they want it.
-  GEMMLAB_DEVICE void prefetch_c(const Piece& piece, int threads) {
-    if (product_.reads_c() && piece.hands_to < 0) {
-      constexpr int kLine = 128 / sizeof(T), kLinesDown = kRows / kLine;
-      const Matrix<T> c = tile_of_c(piece.tile);
-      for (int line = threadIdx.x - 32 * kWarps; line < kLinesDown * c.cols; line += threads) {
-        if (line % kLinesDown * kLine < c.rows)
-          prefetch_to_l2(near(c, line % kLinesDown * kLine, line / kLinesDown));
+  // Copies every piece, on `threads` threads. Shortly before a tile ends they also fetch its C into L2.
+  template <class Copy>
+  GEMMLAB_DEVICE void feed(int threads, const Copy& copy_steps) {
+    constexpr int kLine = 128 / sizeof(T), kLinesDown = kRows / kLine,
+                  kStepsAhead =
+                      kBorrows ? 256 / kDepth : 0;  // the ring's own lead is enough for a small tile
+    for_each_piece([&](Piece piece) {
+      const bool wants_c = product_.reads_c() && piece.hands_to < 0;
+      const int end = piece.end_step;
+      if (wants_c) piece.end_step = min(end, max(end - kStepsAhead, piece.first_step + 2));
+#pragma unroll 1
+      for (bool first_part = true; piece.first_step < end; first_part = false) {
+        copy_steps(piece);
+        piece.first_step = piece.end_step, piece.end_step = end;
+        if (!wants_c || !first_part) continue;
+        const Matrix<T> c = tile_of_c(piece.tile);
+        for (int line = threadIdx.x - 32 * kWarps; line < kLinesDown * c.cols; line += threads) {
+          if (line % kLinesDown * kLine < c.rows)
+            prefetch_to_l2(near(c, line % kLinesDown * kLine, line / kLinesDown));
+        }
       }
-    }
+    });
   }
 
   // Leaves the totals with the first team. The others' sums pass through the shared memory after the ring.
@@ -214,8 +225,8 @@ class TiledBlock {
           tile.template add_halves<AAlongK, BAlongK>(a, b);
         } else {
           tile.template add_terms<kTerms>(
-              [&](int i, int p) { return convert<N>(a(i, p), product_.a.conjugate); },
-              [&](int j, int p) { return convert<N>(b(j, p), product_.bt.conjugate); });
+              [&](int i, int p) { return convert<N>(load_by_parts(a(i, p)), product_.a.conjugate); },
+              [&](int j, int p) { return convert<N>(load_by_parts(b(j, p)), product_.bt.conjugate); });
         }
       }
       fence_for_copy_engine();  // or loads that are stuck behind those of C would read the next stage
@@ -241,7 +252,8 @@ class TiledBlock {
     for (int mailbox = piece.end_collected - 1; mailbox >= piece.first_collected; --mailbox) {
       handover.receive_and_add(mailbox * kTeamWarps + warp, tile.sums);
     }
-    tile.update(product_, tile_of_c(piece.tile).block(top, left, kWarpRows, kWarpCols));
+    tile.template update<sizeof(T) == 16 ? 16 : 36>(
+        product_, tile_of_c(piece.tile).block(top, left, kWarpRows, kWarpCols));
   }
 
   const Product<T>& product_;

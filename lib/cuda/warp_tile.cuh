@@ -5,6 +5,10 @@
 
 namespace gemmlab::cuda {
 
+GEMMLAB_ANYWHERE constexpr int largest_divisor(int number, int limit) {
+  return number % limit == 0 ? limit : largest_divisor(number, limit - 1);
+}
+
 struct Origin {
   int row, term;
 };
@@ -61,14 +65,16 @@ class WarpTile {
     }
   }
 
-  // `C` starts at the tile's corner and is cut to its size.
-  template <class T>
+  // `C` starts at the tile's corner and is cut to its size. A lane loads up to AtOnce of its entries
+  // together.
+  template <int AtOnce, class T>
   GEMMLAB_DEVICE void update(const Product<T>& product, Matrix<T> C) const {
     // The usual case takes a quarter of the instructions, which shows in small products.
     if (C.row_stride != 1 || int(C.rows) < 16 * MA)
-      return update_entries<false>(product, C, product.reads_c());
+      return update_entries<AtOnce, false>(product, C, product.reads_c());
     C.row_stride = 1;
-    product.reads_c() ? update_entries<true>(product, C, true) : update_entries<true>(product, C, false);
+    product.reads_c() ? update_entries<AtOnce, true>(product, C, true)
+                      : update_entries<AtOnce, true>(product, C, false);
   }
 
   GEMMLAB_DEVICE void store(Matrix<N> to) const {
@@ -101,10 +107,10 @@ class WarpTile {
            col_offset(e) < int(C.cols) - first_col();
   }
 
-  template <bool AllRows, class T>
+  template <int AtOnce, bool AllRows, class T>
   GEMMLAB_DEVICE void update_entries(const Product<T>& product, Matrix<T> C, bool reads_c) const {
     // A group's loads all go out before its first store, which they could not overtake.
-    constexpr int kGroup = kEntries % 16 == 0 ? 16 : kEntries % 12 == 0 ? 12 : kEntries % 8 == 0 ? 8 : 4;
+    constexpr int kGroup = largest_divisor(kEntries, AtOnce);
 #pragma unroll
     for (int first = 0; first < kEntries; first += kGroup) {
       T old[kGroup] = {};

@@ -147,10 +147,15 @@ TEST(StreamPlan, FitsTheRoomAndVisitsEachTileOnce) {
     EXPECT_TRUE(plan->tiles_down * plan->c.rows >= m && plan->tiles_across * plan->c.cols >= n &&
                 plan->chunks * plan->a.cols >= k);
     EXPECT_TRUE(may_cut_k || plan->chunks == 1);
-    const auto order = plan->order();
-    EXPECT_GE(plan->c.count, std::min<Index>(std::ssize(order), 2));  // a tile is sent back one tile late
-    EXPECT_EQ(order.size(), plan->tiles_down * plan->tiles_across);
-    EXPECT_EQ(std::set(order.begin(), order.end()).size(), order.size());
+    // A tile holds its slot from its first chunk until the next tile is finished.
+    std::map<std::pair<Index, Index>, Index> chunks_done;
+    Index finished = 0;
+    for (const auto& [down, across, chunk] : plan->order()) {
+      ASSERT_EQ(chunks_done[std::pair(down, across)]++, chunk);
+      ASSERT_LE(std::ssize(chunks_done) - std::max<Index>(finished - 1, 0), plan->c.count);
+      finished += chunk == plan->chunks - 1;
+    }
+    EXPECT_EQ(finished, plan->tiles_down * plan->tiles_across);
   }
   EXPECT_FALSE(make_stream_plan(10, 10, 1000, 100, false));
   EXPECT_TRUE(make_stream_plan(10, 10, 1000, 100, true));
@@ -158,7 +163,7 @@ TEST(StreamPlan, FitsTheRoomAndVisitsEachTileOnce) {
 
 TEST(StreamPlan, GrowsFromTheCorner) {
   const auto order = make_stream_plan(16384, 16384, 16384, Index{1} << 33, true)->order();
-  const std::vector<std::pair<Index, Index>> first = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {0, 2}, {1, 2}, {2, 0}};
+  const std::vector<Step> first = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {0, 2}, {1, 2}, {2, 0}};
   EXPECT_TRUE(std::equal(first.begin(), first.end(), order.begin()));
 }
 
