@@ -133,6 +133,8 @@ std::optional<Plan> best_tiled_plan(const Shape& shape, const Card& card, bool m
     if (!best || estimate < best_cycles) best = plan, best_cycles = estimate;
   };
   for (int index = 0; index < std::ssize(block_shapes(shape.element)); ++index) {
+    // A tile this low is made for lines along k. The other way they would be too short to copy well.
+    if (block_shapes(shape.element)[index].rows == 16 && !(shape.a_along_k && shape.b_along_k)) continue;
     const std::optional<Plan> whole = tiled_plan(shape, card, index, 1, false);
     consider(whole);
     const int last_round = whole ? whole->schedule.whole_tiles % card.multiprocessors : 0;
@@ -152,7 +154,8 @@ int best_warp_shape(const Shape& s) {
   const auto cost = [&](const WarpShape& warp) {
     const auto tiles = double(ceil_div(s.m, warp.rows)) * double(ceil_div(s.n, warp.cols));
     const auto passes = double(ceil_div(s.k, warp.depth));
-    return tiles * (passes * (warp.depth * (warp.rows + warp.cols) + 200) + warp.rows * warp.cols + 400);
+    return tiles * (passes * (warp.depth * (warp.rows + warp.cols + warp.rows * warp.cols / 128.0) + 200) +
+                    warp.rows * warp.cols + 400);
   };
   const auto best = std::min_element(kWarpShapes.begin(), kWarpShapes.end(),
                                      [&](auto& x, auto& y) { return cost(x) < cost(y); });
@@ -175,11 +178,9 @@ bool suits_tiles(const Shape& s) {
   if (s.k <= 16) return false;
   if (narrow > 48 || (narrow > 32 && s.count == 1)) return true;
   if (!s.element.is_double() || s.k < 256) return false;  // only doubles have narrow tiles
-  if (wide <= 16)
-    return wide >= 8 && (s.a_along_k || s.b_along_k) && (s.a_along_k || s.m >= 8) &&
-           (s.b_along_k || s.n >= 8);
-  // Warps read long columns of A at memory's full speed, but take longer to get going.
-  return s.a_along_k || narrow > 16 || wide <= 32 || double(s.m) * double(s.k) < 1e8;
+  if (wide <= 16) return s.m + s.n >= 16 && s.a_along_k && s.b_along_k;
+  // Warps read long columns of A at memory's full speed, but each reads B again.
+  return s.a_along_k || narrow > 16 || wide <= 32 || (narrow > 8 && double(s.m) * double(s.k) < 1e8);
 }
 
 Plan choose(const Shape& s, const Card& card, bool may_split) {

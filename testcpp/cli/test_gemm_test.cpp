@@ -114,14 +114,14 @@ TEST(TestGemm, InProcessADebuggerWouldSeeTheCrashItself) {
 }
 
 TEST(TestGemm, CudaWithoutNvccOrACardIsOneLineAndNeverAPass) {
-  for (const auto& [setting, missing] :
-       {std::pair("PATH=/usr/bin:/bin CUDA_VISIBLE_DEVICES=", "(nvcc|no NVIDIA GPU)"),
-        {"CUDA_VISIBLE_DEVICES=", "(nvcc|no NVIDIA GPU)"}}) {
-    const Finished run = shell(std::string(setting) + " $BUILD/test_gemm naive cuda");
+  for (const char* path :
+       {"/usr/bin:/bin", "$PATH"}) {  // without nvcc, where it is in its usual place, and with it
+    const Finished run =
+        shell(std::string("CUDA_VISIBLE_DEVICES= PATH=") + path + " $BUILD/test_gemm naive cuda");
     EXPECT_EQ(run.status, 2);
     EXPECT_EQ(run.out, "");
-    EXPECT_THAT(run.err, testing::MatchesRegex(std::string("test_gemm: cannot run CUDA kernels: ") + missing +
-                                               "[^\n]*\n"));
+    EXPECT_THAT(run.err,
+                testing::MatchesRegex("test_gemm: cannot run CUDA kernels: (nvcc|no NVIDIA GPU)[^\n]*\n"));
   }
   const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make cuda NVCC=no-such-nvcc");
   EXPECT_EQ(run.status, 2);

@@ -40,15 +40,16 @@ TYPED_TEST(Calls, FromTheHostWorkInFarLessMemoryThanTheMatricesTake) {
 
 TEST(Call, FromTheHostFitsWhatIsLeftOfTheCard) {
   constexpr Index kSize = 6000;  // 288 MB each
+  const auto column_of = [](Index e) -> Index { return e / kSize; };
   std::vector<double> a(kSize * kSize, 1), b(a.size()), c(a.size(), 1);
-  for (std::size_t e = 0; e < b.size(); ++e) b[e] = double(e / kSize);
+  for (std::size_t e = 0; e < b.size(); ++e) b[e] = column_of(e);
   const auto view = [](std::vector<double>& x) { return column_major(x.data(), kSize, kSize, kSize); };
   std::size_t room = 0, total = 0;
   ASSERT_CUDA(cudaMemGetInfo(&room, &total));
   const auto hog = on_device<char>(room - (400 << 20));
   ASSERT_TRUE(hog);
   ASSERT_CUDA(gemm_host(2.0, view(a), view(b), 3.0, view(c)));
-  for (std::size_t e = 0; e < c.size(); ++e) ASSERT_EQ(c[e], 2.0 * kSize * double(e / kSize) + 3);
+  for (std::size_t e = 0; e < c.size(); ++e) ASSERT_EQ(c[e], 2.0 * kSize * column_of(e) + 3);
 }
 
 TEST(Call, RefusesBadArgumentsAndLeavesCAlone) {
@@ -76,6 +77,7 @@ Case<double> split_case(lab::Random& random) {
 
 TEST(Call, ThreadsWithTheirOwnStreamsDoNotMix) {
   std::vector<std::thread> threads;
+  threads.reserve(6);
   for (int seed = 0; seed < 6; ++seed) {
     threads.emplace_back([seed] {
       lab::Random random(seed);

@@ -18,9 +18,15 @@ build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG
 test-cuda-results: build-cuda-tests
 	BUILD=$(BUILD) $(BUILD)/gpu_tests --gtest_brief=1
 
-test-cuda-memcheck test-cuda-racecheck: test-cuda-%: build-cuda-tests
-	$(SANITIZER) --tool $* $(CHECK) cuda cuda/streamed --check-only --in-process
-	$(SANITIZER) --tool $* $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
+test-cuda-memcheck: build-cuda-tests
+	$(SANITIZER) --tool memcheck $(CHECK) cuda cuda/streamed --check-only --in-process
+	$(SANITIZER) --tool memcheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
+
+# racecheck follows every access to shared memory, so it gets only a dozen of the checks, of several stages each.
+test-cuda-racecheck: build-cuda-tests
+	for rung in gpu/cuda/*.cu gpu/cuda/host/*.cu; do \
+	    $(SANITIZER) --tool racecheck --launch-skip 150 --launch-count 12 $(CHECK) $$rung --check-only --in-process || exit; done
+	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
 targets-cuda: $(BUILD)/test_gemm $(CUDA_PLUG_INS)
 	$(BUILD)/test_gemm cuda
