@@ -51,7 +51,8 @@ void multiply(const Product<T>& product, int max_threads) {
   const Machine& machine = this_machine();
   const std::uintptr_t a_offsets = reinterpret_cast<std::uintptr_t>(A.data) | A.col_stride * sizeof(T);
   const bool a_aligned = (a_offsets & (kernels.shape.lanes * sizeof(T) - 1)) == 0;
-  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, a_aligned};
+  const Shape shape{C.rows,       C.cols,       A.cols,       A.row_stride,
+                    A.col_stride, B.row_stride, B.col_stride, a_aligned};
   const Plan plan =
       make_plan(shape, kernels.shape, machine.caches, max_threads > 0 ? max_threads : machine.threads);
   if (plan.threads == 1) return run_part(product, plan, kernels);

@@ -74,10 +74,13 @@ bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& cach
   return plan.part_rows > 2 * tile.mr && span > (wastes_l1 ? caches.l1 : caches.l2 * 3 / 4);
 }
 
-// Dot products win when a vector would be mostly idle, and k is long enough to pay for adding up the lanes.
+// The row kernel wins when a vector would be mostly idle, and k is long enough to pay for finishing a row.
 Index count_spare_rows(const Shape& shape, const TileShape& tile) {
   const Index rows = shape.m & (tile.lanes - 1);
-  return shape.b_row_stride == 1 && 8 * rows <= 3 * tile.lanes && shape.k >= 16 * rows ? rows : 0;
+  const Index most = shape.b_row_stride == 1                            ? 3 * tile.lanes / 8
+                     : shape.b_col_stride == 1 && tile.nr == tile.lanes ? 2
+                                                                        : 0;
+  return rows <= most && shape.k >= 16 * rows ? rows : 0;
 }
 
 }  // namespace

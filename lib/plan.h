@@ -8,14 +8,14 @@ namespace gemmlab {
 
 struct Shape {
   Index m, n, k;  // all positive
-  Index a_row_stride, a_col_stride, b_row_stride;
+  Index a_row_stride, a_col_stride, b_row_stride, b_col_stride;
   bool a_aligned;  // whether every column of A starts on a vector's boundary
 };
 
 struct Plan {
   Index mc, nc, kc;  // a block of A is mc x kc, a block of B is kc x nc
   bool pack_a, pack_b, prefetch_c;
-  Index spare_rows;  // the last rows of C, fewer than a vector, that are done as dot products
+  Index spare_rows;  // the last rows of C, fewer than a vector, that go to the row kernel
   int threads;
   Index part_rows, part_cols;  // the piece of C that a thread takes at a time
 

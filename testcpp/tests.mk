@@ -64,7 +64,7 @@ endif
 # For an old card, a consumer's and Hopper, which between them take every branch of the source.
 test-cuda-builds: ## all the CUDA code compiles and links; nothing is run
 ifneq ($(HAVE_NVCC),)
-	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS=-Werror=all-warnings build-cuda-tests
+	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS=-Werror=all-warnings build-cuda-tests test-cuda-links
 else
 	@echo "Skipped: there is no nvcc to compile the CUDA code."
 endif
@@ -77,7 +77,7 @@ test-old-x86: $(LADDER)
 
 SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(cpp\|h\|cu\|cuh\)')
 PYTHON_SCRIPTS = $(shell grep -lrE '^.!.*python' scripts) $(wildcard scripts/*.py scripts/*/*.py)
-TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/% lib/cuda/% testcpp/gpu/%),\
+TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
                                       $(filter %.cpp,$(SOURCES))))
 
 lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy
@@ -86,7 +86,7 @@ lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy
 	    $(PYTHON_SCRIPTS) && build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SCRIPTS),@echo "No Python to check.")
 
 tidy/%: % | $(filter setup,$(MAKECMDGOALS))
-	@clang-tidy --quiet $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(dir $(realpath $(HAVE_NVCC)))../include 2>/dev/null
+	@clang-tidy --quiet $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) 2>/dev/null
 
 format:
 	@clang-format -i $(SOURCES)

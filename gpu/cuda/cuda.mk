@@ -4,6 +4,7 @@ NVCC ?= nvcc
 # Compute capabilities, such as "80 90". Empty means this machine's cards, or with none "75 90".
 CUDA_ARCH ?=
 HAVE_NVCC := $(shell command -v $(NVCC))
+CUDA_INCLUDE = $(dir $(realpath $(HAVE_NVCC)))../include
 
 ifeq ($(HAVE_NVCC),)
 
@@ -34,7 +35,10 @@ $(BUILD)/cuda-settings:
 gencode = $(if $(filter 90,$(1)),-gencode=arch=compute_90a$(comma)code=sm_90a,\
                '-gencode=arch=compute_$(1)$(comma)code=[sm_$(1)$(comma)compute_$(1)]')
 NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
-               -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
+               -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
+VISIBILITY = hidden
+# Or __half would be hidden, and with it the calls that take it. The version script hides the rest.
+$(BUILD)/lib/cuda/gemm.cpp.o $(BUILD)/lib/cuda/gemm_host.cpp.o: VISIBILITY = default
 CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
 CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
 

@@ -6,7 +6,7 @@ $(BUILD)/gpu_tests: $(GPU_TEST_OBJECTS) $(CUDA_LIBRARY).a
 WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
 SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes application-only
 
-.PHONY: test-gpu build-cuda-tests test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
+.PHONY: test-gpu build-cuda-tests test-cuda-links test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
 test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
 	$(AGAIN) test-cuda-results
 	$(AGAIN) test-cuda-memcheck
@@ -14,6 +14,12 @@ test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
 	$(AGAIN) targets-cuda
 
 build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+
+# A user's program, from either compiler, finds every call in the shared library. This needs no card.
+test-cuda-links: $(CUDA_LIBRARY).so
+	for compiler in g++ clang++; do \
+	    $$compiler -std=c++17 -Ilib/include -isystem $(CUDA_INCLUDE) testcpp/link/cuda_user.cpp $< -o $(BUILD)/cuda_user \
+	    && LD_LIBRARY_PATH=$(<D) $(BUILD)/cuda_user || exit; done
 
 test-cuda-results: build-cuda-tests
 	BUILD=$(BUILD) $(BUILD)/gpu_tests --gtest_brief=1

@@ -92,6 +92,11 @@ void Contest::check() {
     }
   }
   show_progress("");
+  require_a_runner();
+}
+
+// A run in which every kernel was skipped must not look like a pass.
+void Contest::require_a_runner() const {
   const auto sits_out = [](const Entrant& e) {
     return e.kernel.peer || e.verdict.status == Status::kSkipped;
   };
@@ -137,6 +142,7 @@ void Contest::time_and_report(Csv& csv) {
   }
   if (problems_.empty()) csv.add_verdicts(options_.fixed.precision, entrants_, conditions_);
   options_.check_only ? print_verdicts(entrants_) : table.finish();
+  require_a_runner();
   print_reasons(entrants_);
 }
 

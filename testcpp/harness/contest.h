@@ -30,6 +30,7 @@ class Contest {
  private:
   void choose_reference(const Project& project);
   void enter(const Kernel& kernel);
+  void require_a_runner() const;
 
   const Options& options_;
   std::vector<Problem> checks_, problems_;

@@ -14,7 +14,7 @@ namespace {
 
 void run(const InstructionSet& set, const Product<double>& product, const Caches& caches) {
   const auto& [alpha, A, B, beta, C] = product;
-  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, false};
+  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, B.col_stride, false};
   const Plan plan = make_plan(shape, set.doubles.shape, caches, 1);
   std::vector<double> buffer(plan.packed_a_size() + plan.packed_b_size(),
                              std::numeric_limits<double>::signaling_NaN());

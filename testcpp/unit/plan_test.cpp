@@ -11,7 +11,7 @@ namespace {
 constexpr TileShape kAvx512Tile{24, 8, 8, 8}, kAvx2Tile{8, 6, 4, 8}, kNeonTile{8, 5, 2, 8};
 constexpr Caches kZen3{32 << 10, 512 << 10, 32 << 20}, kZen5{48 << 10, 1 << 20, 32 << 20};
 
-Shape plain(Index m, Index n, Index k) { return {m, n, k, 1, m, 1, true}; }
+Shape plain(Index m, Index n, Index k) { return {m, n, k, 1, m, 1, k, true}; }
 
 template <class Check>
 void for_random_plans(const Check& check) {
@@ -20,7 +20,7 @@ void for_random_plans(const Check& check) {
   for (int round = 0; round < 20'000 && !testing::Test::HasFailure(); ++round) {
     Shape shape = plain(size(), size(), size());
     if (random.bits() % 2) shape.a_row_stride = shape.k, shape.a_col_stride = 1;
-    if (random.bits() % 2) shape.b_row_stride = shape.n;
+    if (random.bits() % 2) shape.b_row_stride = shape.n, shape.b_col_stride = 1;
     const TileShape tile = random.one_of({kAvx512Tile, kAvx2Tile, kNeonTile});
     const Caches caches =
         random.one_of({kZen3, kZen5, Caches{1, 1, 1}, Caches{1 << 30, 1 << 30, Index{1} << 40}});

@@ -10,11 +10,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace gemmlab::cuda {
-
-// The type of alpha and beta.
-template <class T>
-using Scalar = std::conditional_t<std::is_same_v<T, __half>, float, T>;
 
 // A or B. A plain view converts to one.
 template <class T>
@@ -28,18 +25,23 @@ struct Operand {
   bool conjugate;
 };
 
-// The same, in a place where T is not to be deduced.
+// T is deduced from C alone. These are plain members so that every compiler mangles the calls' names alike.
 template <class T>
-using In = Operand<std::remove_const_t<T>>;
+struct Types {
+  using Scalar = std::conditional_t<std::is_same_v<T, __half>, float, T>;  // of alpha and beta
+  using In = Operand<T>;
+};
+template <class T>
+using Scalar = typename Types<T>::Scalar;
+template <class T>
+using In = typename Types<T>::In;
 
 // `count` products C = alpha A B + beta C on the current device's memory, queued on `stream`.
 // The views may have any strides. alpha = 0 never reads A or B, and beta = 0 never reads C.
 // Returns cudaErrorInvalidValue, with nothing queued, if the shapes do not fit together.
 template <class T>
-[[nodiscard, gnu::visibility("default")]] cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B,
-                                                                   Scalar<T> beta, Matrix<T> C,
-                                                                   Index c_batch_stride, Index count,
-                                                                   cudaStream_t stream = nullptr);
+[[nodiscard]] cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C,
+                                       Index c_batch_stride, Index count, cudaStream_t stream = nullptr);
 
 template <class T>
 [[nodiscard]] cudaError_t gemm(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C,
@@ -51,8 +53,8 @@ template <class T>
 // others are multiplied, fastest from pinned memory. It returns when C is complete. It takes at most
 // `memory_cap` bytes for tiles on the device; 0 allows most of what is free.
 template <class T>
-[[nodiscard, gnu::visibility("default")]] cudaError_t gemm_host(Scalar<T> alpha, In<T> A, In<T> B,
-                                                                Scalar<T> beta, Matrix<T> C,
-                                                                std::size_t memory_cap = 0);
+[[nodiscard]] cudaError_t gemm_host(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C,
+                                    std::size_t memory_cap = 0);
 
 }  // namespace gemmlab::cuda
+#pragma GCC visibility pop
