@@ -71,7 +71,10 @@ bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& cach
   const Index span = std::abs(shape.b_row_stride) * plan.kc * tile.element_bytes;
   // Rows shorter than a cache line waste L1, which shows when many tiles read them.
   const bool wastes_l1 = tile.nr * tile.element_bytes < 64 && plan.part_rows > 12 * tile.mr;
-  return plan.part_rows > 2 * tile.mr && span > (wastes_l1 ? caches.l1 : caches.l2 * 3 / 4);
+  // Only the panel in use need be near, unless a round stride crowds all its rows into the same sets.
+  const bool crowds = shape.b_row_stride * tile.element_bytes % 1024 == 0;
+  const Index room = wastes_l1 ? caches.l1 : crowds ? caches.l2 * 3 / 4 : caches.l2 * 3;
+  return plan.part_rows > 2 * tile.mr && span > room;
 }
 
 // The row kernel wins when a vector would be mostly idle, and k is long enough to pay for finishing a row.
