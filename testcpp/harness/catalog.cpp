@@ -25,6 +25,14 @@ std::vector<Kernel> gpu_peers(const Project& project) {
       {.name = "cublasXt", .source = project.root() / "ref/cublas_xt.cu", .device = Device::kCudaFromHost}};
 }
 
+std::vector<Kernel> default_peers(const Project& project) {
+  std::vector<Kernel> peers = gpu_peers(project);
+  for (const KnownBlas& blas : known_blas_libraries(project)) {
+    if (blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
+  }
+  return peers;
+}
+
 bool is_source(const fs::path& path) {
   const fs::path extension = path.extension();
   return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c" ||
@@ -94,14 +102,12 @@ std::vector<Kernel> resolve_all(const Project& project, const std::vector<std::s
   std::vector<Kernel> kernels;
   for (const std::string& name : names) {
     for (Kernel kernel : resolve(project, name)) {
-      const auto any = [&](const auto& matches) {
-        return std::any_of(kernels.begin(), kernels.end(), matches);
+      const auto same_code = [&](const Kernel& other) {
+        return other.source == kernel.source && other.libraries == kernel.libraries;
       };
-      if (any([&](const Kernel& other) {
-            return other.source == kernel.source && other.libraries == kernel.libraries;
-          }))
-        continue;
-      if (any([&](const Kernel& other) { return other.name == kernel.name; })) {
+      const auto same_name = [&](const Kernel& other) { return other.name == kernel.name; };
+      if (std::any_of(kernels.begin(), kernels.end(), same_code)) continue;
+      if (std::any_of(kernels.begin(), kernels.end(), same_name)) {
         kernel.name = kernel.source.empty() ? name : fs::proximate(kernel.source).string();
       }
       kernels.push_back(kernel);
@@ -140,14 +146,7 @@ std::vector<Kernel> select_kernels(const Project& project, const std::vector<std
 
 std::vector<Kernel> select_peers(const Project& project, const std::vector<std::string>& names) {
   if (names.size() == 1 && lower_case(names.front()) == "none") return {};
-  std::vector<Kernel> peers = resolve_all(project, names);
-  for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (names.empty() && blas.fast)
-      peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
-  }
-  if (names.empty()) {
-    for (const Kernel& peer : gpu_peers(project)) peers.push_back(peer);
-  }
+  std::vector<Kernel> peers = names.empty() ? default_peers(project) : resolve_all(project, names);
   for (Kernel& peer : peers) peer.peer = true;
   return peers;
 }

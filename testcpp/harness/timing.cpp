@@ -122,8 +122,8 @@ class Timer {
     runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
     runner.call_seconds = turn(trial, problem, runner);
     if (options_.check_only) return;
-    if (runner.entrant->kernel.device ==
-        Device::kCuda) {  // a card is slow to wake, and loads code on first use
+    // A card is slow to wake, and loads code on first use.
+    if (runner.entrant->kernel.device == Device::kCuda) {
       runner.warm_ups = 1;
       runner.call_seconds = turn(trial, problem, runner);
     }
@@ -168,17 +168,16 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     if (entrants[index].verdict.passed()) runners.push_back({&entrants[index], &heat.results[index]});
   }
-  if (problem.threads == 1 && track.peak &&
-      entrants.front().kernel.device ==
-          Device::kCpu) {  // cores differ, in their design or in their neighbours' load
+  const Device device = entrants.front().kernel.device;
+  // Cores differ, in their design or in their neighbours' load.
+  if (problem.threads == 1 && track.peak && device == Device::kCpu) {
     const int cpu = current_cpu();
     track.peak->move_to(cpu);
     for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
   }
   Timer timer(track, problem, progress_label);
   // Narrowing would change the balance of copying and multiplying.
-  if (!track.options.check_only && entrants.front().kernel.device != Device::kCudaFromHost)
-    timer.narrow(problem, runners);
+  if (!track.options.check_only && device != Device::kCudaFromHost) timer.narrow(problem, runners);
 
   std::map<Index, std::vector<Runner>> by_columns;
   for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
