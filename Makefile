@@ -104,6 +104,8 @@ $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
 -include lib/library.mk
 -include gpu/cuda/cuda.mk
 -include lib/install.mk
+-include testcpp/dropin/tests.mk
+-include scripts/charts.mk
 include testcpp/tests.mk
 
 .PHONY: clean help

@@ -19,7 +19,7 @@ $(LIBRARY).so: $(LIBRARY_OBJECTS) lib/exports.map
 	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) -o $@ \
 	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/exports.map$(comma)-z$(comma)nodelete$(comma)-soname=$(@F))
 
-$(BUILD)/step3/3_tuned.cpp.so: $(LIBRARY).a
+$(BUILD)/step3/4_tuned.cpp.so: $(LIBRARY).a
 
 .PHONY: lib
 lib: $(LIBRARY).a $(LIBRARY).so ## build/lib/libgemmlab.so and .a

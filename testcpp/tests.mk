@@ -27,14 +27,10 @@ setup: ## install what the tests need (Debian or Ubuntu)
 peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (needs micromamba or conda)
 	scripts/install_peers
 
-# One after another, and after `make setup` if that was asked for too.
+# One after another, and after `make setup` if that was asked for too. Other parts of the build add their own.
+TEST_STAGES := test-unit test-cli $(TEST_STAGES) test-sanitizers test-compilers test-emulated test-cuda-builds
 test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
-	$(AGAIN) test-unit
-	$(AGAIN) test-cli
-	$(AGAIN) test-sanitizers
-	$(AGAIN) test-compilers
-	$(AGAIN) test-emulated
-	$(AGAIN) test-cuda-builds
+	+@for stage in $(TEST_STAGES); do $(MAKE) --no-print-directory $$stage || exit; done
 	@echo "All tests passed."
 
 test-unit: $(BUILD)/unit_tests ## the library and the checker
