@@ -25,8 +25,9 @@ COMMON = -std=c++20 -Ilib/include -I. -fPIC -fvisibility=hidden -pthread $(WARNI
          $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CXX) $(COMMON) $(FLAGS) $(CXXFLAGS)
 LINK = $(CXX) -pthread $(if $(SANITIZE),-fsanitize=$(SANITIZE)) $(CXXFLAGS) $(LDFLAGS)
-# A missing gemm() should fail here, not when loaded. clang's sanitizers leave symbols for the program to define.
-SHARED = -shared $(if $(APPLE)$(SANITIZE),,-Wl$(comma)-z$(comma)defs)
+# A missing function should fail here, not when loaded. clang's sanitizers leave symbols for the program to define,
+# and Apple's linker would refuse even the entry points that a kernel need not have.
+SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup,$(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs))
 SAY = @mkdir -p $(@D); $(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
 Q = $(if $(V),,@)
 
@@ -51,15 +52,20 @@ $(BUILD)/settings:
 # ---- The rungs: one plug-in for each file ----
 
 RUNG_FLAGS = -O3 -g1 $(NATIVE) -ffp-contract=fast $(if $(X86),-mprefer-vector-width=512)
-FLAGS = $(RUNG_FLAGS)
 # SIMD is step 3's idea. Until then the compiler may not add it, so that each gain has one cause.
-$(BUILD)/step1/%.o $(BUILD)/step2/%.o: FLAGS += -fno-tree-vectorize -fno-tree-slp-vectorize
+flags_for = $(RUNG_FLAGS) $(if $(filter step1/% step2/%,$(1)),-fno-tree-vectorize -fno-tree-slp-vectorize)
+FLAGS = $(call flags_for,$<)
+
+# Beside each plug-in, for the CSV: note_compiler PLUG-IN,FLAGS
+note_compiler = { $(CXX) --version | sed 1q; \
+                  printf '%s\n' $(call quote,$(strip $(2) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
 
 CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
 CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so
 
 $(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
 	$(Q)$(LINK) $(SHARED) $^ -o $@
+	@$(call note_compiler,$@,$(call flags_for,$*))
 
 $(CPU_PEAK): $(CPU_PEAK:.so=.o)
 	$(Q)$(LINK) $(SHARED) $^ -o $@
@@ -87,8 +93,10 @@ step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 # For ./test_gemm: a kernel from anywhere, named by the environment's KERNEL_SOURCE.
 cpp-kernel: $(CPU_ENTRY)
 	$(COMPILE) $(SHARED) "$$KERNEL_SOURCE" $^ $(LDFLAGS) -o $(OUTPUT)
+	@$(call note_compiler,$(OUTPUT),$(RUNG_FLAGS))
 c-kernel:
 	$(LINK) -fPIC $(RUNG_FLAGS) $(SHARED) -x c "$$KERNEL_SOURCE" -o $(OUTPUT)
+	@$(call note_compiler,$(OUTPUT),$(RUNG_FLAGS))
 
 # ---- The harness ----
 

@@ -78,7 +78,7 @@ void build(Project& project, std::vector<Kernel>& kernels) {
   for (Kernel& kernel : kernels) {
     if (kernel.source.empty()) continue;
     if (!plug_in->empty()) kernel.libraries = {*plug_in};
-    ++plug_in;
+    kernel.compiler = Project::compiler_of(*plug_in++);
   }
 }
 

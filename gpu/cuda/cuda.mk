@@ -39,6 +39,8 @@ NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/
 VISIBILITY = hidden
 # Or __half would be hidden, and with it the calls that take it. The version script hides the rest.
 $(BUILD)/lib/cuda/gemm.cpp.o $(BUILD)/lib/cuda/gemm_host.cpp.o: VISIBILITY = default
+note_nvcc = { $(NVCC) --version | sed -n 's/.*release.* V/nvcc /p'; \
+              printf '%s\n' $(call quote,$(strip -O3 $(ARCHES:%=sm_%) $(NVCCFLAGS))); } > $(1).compiler
 CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
 CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
 
@@ -65,6 +67,7 @@ $(WRAPPER) $(CUDA_LIBRARY).a:
 
 $(BUILD)/%.cu.so: $(BUILD)/%.cu.o $(WRAPPER)
 	$(Q)$(NVCC_COMMAND) $(CUDA_SHARED) $^ $(CUDA_LIBS) -o $@
+	@$(call note_nvcc,$@)
 $(BUILD)/gpu/cuda/7_tuned.cu.so $(BUILD)/gpu/cuda/host/streamed.cu.so: $(CUDA_LIBRARY).a
 $(BUILD)/ref/%.cu.so: CUDA_LIBS = -lcublas $(CUDA_LIBRARY_PATH)
 
@@ -89,6 +92,7 @@ cuda-lib: $(CUDA_LIBRARY).so ## build/lib/libgemmlab_cuda.so
 
 cu-kernel: $(WRAPPER)
 	$(NVCC_COMMAND) -Igpu/cuda $(CUDA_SHARED) "$$KERNEL_SOURCE" $^ -o $(OUTPUT)
+	@$(call note_nvcc,$(OUTPUT))
 
 include testcpp/gpu/tests.mk
 

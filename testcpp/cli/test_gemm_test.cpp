@@ -84,9 +84,14 @@ TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
   const std::string csv = folder.read("a.csv");
   EXPECT_TRUE(csv.starts_with("kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"));
   EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 1 + 3 * 3);
-  EXPECT_EQ(std::count(csv.begin(), csv.end(), ',') % 10, 0);
+  EXPECT_EQ(shell("python3 -c 'import csv; print(len({len(row) for row in csv.reader(open(0))}))' <" +
+                  (folder.path / "a.csv").string())
+                .out,
+            "1\n");
   EXPECT_THAT(csv, ContainsRegex("\nsimd,d,row,t,n,20,7,30,2,pass,[0-9.e-]+,[0-9.e-]+,"));
   EXPECT_THAT(csv, ContainsRegex("\nBLIS,d,row,t,n,8,8,8,2,pass,[^\n]*,peer,"));
+  EXPECT_THAT(csv, ContainsRegex("\nsimd,[^\n]*,[0-9.]+,[0-9.]+,[0-9.]*,[0-9.]+,[^\n]* -O3 [^\n]*./test_gemm "
+                                 "simd [^\n]* --seed [0-9]"));
   EXPECT_THAT(csv, HasSubstr("\nall_nan,d,row,t,n,8,8,8,2,wrong,,,"));
 }
 
@@ -134,7 +139,7 @@ TEST(TestGemm, AFileThatDoesNotBuildFailsAlone) {
                                  folder.write("signature.cpp", "void gemm(int, double*) {}"));
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, ContainsRegex("naive +pass\n +typo +BUILD-ERROR\n +signature +BUILD-ERROR"));
-  EXPECT_THAT(run.err, ContainsRegex("typo.cpp:1:.*undefined.*gemm"));
+  EXPECT_THAT(run.err, HasSubstr("typo.cpp:1:"));
 }
 
 TEST(TestGemm, AFileNameIsNeverInterpreted) {

@@ -139,9 +139,7 @@ std::vector<KnownBlas> known_blas_libraries(const Project& project) {
 }
 
 std::vector<Kernel> select_kernels(const Project& project, const std::vector<std::string>& names) {
-  if (!names.empty()) return resolve_all(project, names);
-  const std::vector<std::string> selection = project.default_selection();
-  return resolve_all(project, selection.empty() ? std::vector<std::string>{"all"} : selection);
+  return resolve_all(project, names.empty() ? project.default_selection() : names);
 }
 
 std::vector<Kernel> select_peers(const Project& project, const std::vector<std::string>& names) {

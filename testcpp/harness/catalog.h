@@ -19,6 +19,7 @@ struct Kernel {
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
   Device device = Device::kCpu;
   bool peer = false;
+  std::string compiler;   // its version and flags, once a source file is built
   bool optional = false;  // left out, not an error, if it is not installed
 };
 

@@ -37,7 +37,11 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
     peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
                                      Worker::Terms{threads_, false, options.in_process});
   choose_reference(project);
-  conditions_ = {.machine = machine.name, .reference = reference_.name(), .seed = options.seed};
+  conditions_ = {
+      .machine = machine.name,
+      .reference = reference_.name(),
+      .seed = options.seed,
+      .command = options.command(options.kernels.empty() ? project.default_selection() : options.kernels)};
 }
 
 void Contest::enter(const Kernel& kernel) {
@@ -132,6 +136,9 @@ void Contest::print_conditions() const {
 
 void Contest::time_and_report(Csv& csv) {
   std::fflush(stdout);
+  if (peak_ && !options_.csv.empty())
+    conditions_.bandwidths =
+        peak_->run({.task = Task::kBandwidth, .threads = threads_}, 60).outcome.bandwidths;
   Table table(entrants_, problems_);
   for (const Problem& problem : problems_) {
     const std::string label = format("shape %td of %zu: ", &problem - problems_.data() + 1, problems_.size());

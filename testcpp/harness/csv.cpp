@@ -13,8 +13,8 @@ namespace {
 
 constexpr char kHeader[] =
     "kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"
-    "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,floor_"
-    "seconds\n";
+    "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
+    "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command\n";
 
 UsageError cannot_write(const std::string& path, const std::string& why) {
   return UsageError{"cannot write the CSV file '" + path + "': " + why};
@@ -22,11 +22,17 @@ UsageError cannot_write(const std::string& path, const std::string& why) {
 
 std::string if_known(double value) { return value > 0 ? format("%.6g", value) : ""; }
 
-std::string last_fields(const Entrant& entrant, double peak_flops, const Conditions& conditions) {
-  return join(
-      {entrant.kernel.peer ? "peer" : "kernel", csv_text(entrant.version()), if_known(peak_flops / 1e9),
-       csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed)},
-      ",");
+// From `role` on.
+std::string last_fields(const Entrant& entrant, const Heat& heat, const Result& result,
+                        const Conditions& conditions) {
+  const Kernel& kernel = entrant.kernel;
+  const auto gbs = [&](int level) { return if_known(conditions.bandwidths[level] / 1e9); };
+  return join({kernel.peer ? "peer" : "kernel", csv_text(entrant.version()), if_known(heat.peak_flops / 1e9),
+               csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed),
+               if_known(result.copy_seconds), if_known(heat.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
+               csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command)},
+              ",") +
+         "\n";
 }
 
 }  // namespace
@@ -89,9 +95,7 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
                 to_string(problem.batch),
                 format("%g", problem.beta.real()),
                 result.samples > 0 ? to_string(result.timed_n) : "",
-                last_fields(entrants[index], heat.peak_flops, conditions),
-                if_known(result.copy_seconds),
-                if_known(heat.floor_seconds) + "\n"},
+                last_fields(entrants[index], heat, result, conditions)},
                ","));
   }
 }
@@ -101,7 +105,7 @@ void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants
   for (const Entrant& entrant : entrants) {
     write(csv_text(entrant.kernel.name) +
           format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
-          last_fields(entrant, 0, conditions) + ",,\n");
+          last_fields(entrant, {}, {}, conditions));
   }
 }
 

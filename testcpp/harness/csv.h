@@ -13,6 +13,8 @@ namespace lab {
 struct Conditions {
   std::string machine, reference;
   std::uint64_t seed = 0;
+  std::string command;
+  Bandwidths bandwidths = {};
 };
 
 // A field that a spreadsheet will show as this very text, and never run as a formula.

@@ -113,6 +113,7 @@ bool looks_like_size(const std::string& word) {
 void take_positionals(const std::vector<std::string>& words, Options& options) {
   std::vector<std::string> numbers;
   for (const std::string& word : words) (looks_like_size(word) ? numbers : options.kernels).push_back(word);
+  append(options.other_words, numbers);
   if (numbers.size() == 3) {
     options.sizes.push_back(
         {parse_dimension(numbers[0]), parse_dimension(numbers[1]), parse_dimension(numbers[2])});
@@ -145,6 +146,9 @@ Options parse_options(int argc, char** argv) {
     if (code >= kFirstFlag) {
       const Flag& flag = kFlags[code - kFirstFlag];
       flag.apply(options, {flag.name, optarg ? optarg : ""});
+      if (const std::string name = flag.name; name == "seed" || name == "csv") continue;
+      options.other_words.push_back(std::string("--") + flag.name);
+      if (optarg) options.other_words.emplace_back(optarg);
     } else if (code == 'h') {
       options.help = true;
     } else if (code == ':') {
@@ -159,6 +163,11 @@ Options parse_options(int argc, char** argv) {
   words.insert(words.end(), argv + optind, argv + argc);
   take_positionals(words, options);
   return options;
+}
+
+std::string Options::command(std::vector<std::string> with_kernels) const {
+  append(with_kernels, other_words);
+  return "./test_gemm " + command_text(with_kernels) + " --seed " + std::to_string(seed);
 }
 
 std::string usage() {

@@ -19,6 +19,10 @@ struct Options {
   double budget = 0.1, timeout = 5;  // seconds
   bool check_only = false, in_process = false, list = false, help = false;
 
+  // Every word but the kernels, --seed and --csv: what it takes to repeat the run without losing its results.
+  std::vector<std::string> other_words;
+
+  std::string command(std::vector<std::string> with_kernels) const;
   bool names_shapes() const { return !suites.empty() || !sizes.empty(); }
 };
 

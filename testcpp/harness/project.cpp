@@ -43,10 +43,20 @@ Project::Project([[maybe_unused]] const char* program) {
 
 Project::~Project() {
   std::error_code ignored;
-  for (const fs::path& path : temporaries_) fs::remove(path, ignored);
+  for (const fs::path& path : temporaries_) {
+    fs::remove(path, ignored);
+    fs::remove(path.string() + ".compiler", ignored);
+  }
 }
 
-std::vector<std::string> Project::default_selection() const { return lines_of(root_ / build_ / "selection"); }
+std::vector<std::string> Project::default_selection() const {
+  const std::vector<std::string> selection = lines_of(root_ / build_ / "selection");
+  return selection.empty() ? std::vector<std::string>{"all"} : selection;
+}
+
+std::string Project::compiler_of(const fs::path& plug_in) {
+  return join(lines_of(plug_in.string() + ".compiler"), " ");
+}
 
 bool Project::has_nvcc() const { return make({"--question", "have-nvcc"}); }
 

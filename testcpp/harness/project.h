@@ -26,6 +26,9 @@ class Project {
   // messages go to standard error. Returns each one's path, or an empty one where it did not build.
   std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
 
+  // The compiler's version and the flags that a plug-in was built with.
+  static std::string compiler_of(const std::filesystem::path& plug_in);
+
  private:
   bool make(const std::vector<std::string>& arguments) const;
   std::string target_in_tree(const std::filesystem::path& source) const;

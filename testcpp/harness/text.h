@@ -5,6 +5,8 @@
 #include <cctype>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -17,12 +19,15 @@ struct UsageError : std::runtime_error {
 };
 
 [[gnu::format(printf, 1, 2)]] inline std::string format(const char* pattern, ...) {
-  char text[1024];
+  char* text = nullptr;
   va_list arguments;
   va_start(arguments, pattern);
-  std::vsnprintf(text, sizeof text, pattern, arguments);
+  const int length = vasprintf(&text, pattern, arguments);
   va_end(arguments);
-  return text;
+  if (length < 0) throw std::bad_alloc();
+  std::string result = text;
+  std::free(text);
+  return result;
 }
 
 inline std::string with_version(const std::string& name, const std::string& version) {
@@ -51,6 +56,18 @@ inline std::string join(const std::vector<std::string>& pieces, const std::strin
   std::string text;
   for (const std::string& piece : pieces) text += (&piece == pieces.data() ? "" : separator) + piece;
   return text;
+}
+
+// A command that a shell splits into these very words.
+inline std::string command_text(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("_-+./,:@=", c); };
+    if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) continue;
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    word = quoted + "'";
+  }
+  return join(words, " ");
 }
 
 }  // namespace lab

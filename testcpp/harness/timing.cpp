@@ -100,7 +100,7 @@ class Timer {
     const Reply reply = peak_->run({.precision = problem.precision, .threads = problem.threads}, 60);
     if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
     peaks_.push_back(reply.outcome.peak_flops);
-    peak_bytes_ = reply.outcome.peak_bytes;
+    peak_bytes_ = reply.outcome.bandwidths.back();
   }
 
   // Returns the seconds of one call.

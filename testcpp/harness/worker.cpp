@@ -53,7 +53,8 @@ bool receive_message(int socket, Message& message) {
 }
 
 Reply as_reply(Outcome outcome) {
-  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash};
+  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash,
+                                      Status::kBuildError};
   outcome.message[sizeof outcome.message - 1] = 0;
   return {{kStatusOfKind[outcome.kind % std::size(kStatusOfKind)], outcome.message}, outcome};
 }

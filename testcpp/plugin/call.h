@@ -3,6 +3,7 @@
 
 #include <gemmlab/matrix.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdio>
 
@@ -44,7 +45,17 @@ struct Operand {
   }
 };
 
+// What is asked of a plug-in.
+enum class Task : char {
+  kProduct,    // of the plug-in that measures the peak: that peak
+  kBandwidth,  // of that one alone
+};
+
+// Bytes read in a second from L1, L2, L3 and memory. 0 where it was not measured.
+using Bandwidths = std::array<double, 4>;
+
 struct Call {
+  Task task = Task::kProduct;
   Precision precision = Precision::kDouble;
   char transa = 'n', transb = 'n';
   double alpha[2] = {1, 0}, beta[2] = {0, 0};  // real and imaginary parts
@@ -67,10 +78,11 @@ T scalar(const double (&parts)[2]) {
 }
 
 struct Outcome {
-  enum Kind { kRan, kUnsupported, kWrong, kFailed } kind = kRan;
-  double seconds = 0;                     // for all the timed repeats
-  double copy_seconds = 0;                // on a GPU, for copying the operands there and C back
-  double peak_flops = 0, peak_bytes = 0;  // in a second
+  enum Kind { kRan, kUnsupported, kWrong, kFailed, kNoEntry } kind = kRan;
+  double seconds = 0;       // for all the timed repeats
+  double copy_seconds = 0;  // on a GPU, for copying the operands there and C back
+  double peak_flops = 0;
+  Bandwidths bandwidths = {};
   bool uses_threads = false;
   char message[400] = "";
 
@@ -81,17 +93,27 @@ struct Outcome {
   }
 };
 
-// Runs `product(index in the batch)` as often as the call asks, and returns the timed part's seconds.
-template <class Product>
-double time_on_cpu(const Call& call, const Product& product) {
+// Runs `batch()` as often as the call asks, and returns the timed part's seconds.
+template <class Batch>
+double time_batches(const Call& call, const Batch& batch) {
   const auto run = [&](Index times) {
-    for (Index time = 0; time < times; ++time) {
-      for (Index index = 0; index < call.batch; ++index) product(index);
-    }
+    for (Index time = 0; time < times; ++time) batch();
   };
   run(call.warm_ups);
   return seconds_of([&] { run(call.repeats); });
 }
+
+// The same for `product(index in the batch)`.
+template <class Product>
+double time_on_cpu(const Call& call, const Product& product) {
+  return time_batches(call, [&] {
+    for (Index index = 0; index < call.batch; ++index) product(index);
+  });
+}
+
+// Computes the call's whole batch once, in the call's precision; on a GPU, queues that. A rung that defines
+// gemm() gets this for free, in double precision. One with more to offer defines it instead.
+void launch(const Call& call);
 
 }  // namespace lab
 

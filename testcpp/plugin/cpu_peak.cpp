@@ -1,4 +1,4 @@
-// A plug-in that measures this processor's peak: multiply-adds on the widest vectors, with no memory traffic.
+// A plug-in that measures this processor's ceilings: multiply-adds with no memory traffic, and plain reading.
 #include <gemmlab/cpus.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "caches.h"
 #include "call.h"
 
 namespace {
@@ -38,33 +39,78 @@ template <class T>
   return 2.0 * rounds * kChains * kVectorBytes / sizeof(T);
 }
 
-// The median of many short bursts, which ignores interruptions.
-template <class T>
-double one_thread_peak(double duration) {
+struct alignas(64) Lines {
+  using Vector [[gnu::vector_size(kVectorBytes)]] = long;
+  Vector vectors[8];
+};
+
+// Returns the bytes read.
+[[gnu::noinline]] double read_all(const std::vector<Lines>& buffer, long passes) {
+  Lines sums{};
+  for (long pass = 0; pass < passes; ++pass) {
+    for (const Lines& lines : buffer) {
+      for (int v = 0; v < 8; ++v) sums.vectors[v] += lines.vectors[v];
+    }
+    asm volatile("" : : "r"(buffer.data()) : "memory");  // each pass must read again
+  }
+  for (int v = 1; v < 8; ++v) sums.vectors[0] += sums.vectors[v];
+  [[maybe_unused]] const volatile Lines::Vector kept = sums.vectors[0];
+  return double(passes) * double(buffer.size() * sizeof(Lines));
+}
+
+// The median of many short bursts, which ignores interruptions. `burst` returns the work that it did.
+template <class Burst>
+double median_rate(double duration, const Burst& burst) {
   std::vector<double> rates;
-  for (const double end = lab::now() + duration; rates.empty() || lab::now() < end;) {
-    double flops = 0;
-    const double seconds = lab::seconds_of([&] { flops = spin<T>(100'000); });
-    rates.push_back(flops / seconds);
+  for (const double end = lab::now() + duration; rates.size() < 3 || lab::now() < end;) {
+    double work = 0;
+    const double seconds = lab::seconds_of([&] { work = burst(); });
+    rates.push_back(work / seconds);
   }
   std::sort(rates.begin(), rates.end());
   return rates[rates.size() / 2];
 }
 
+// All the threads run at once, because they share a power budget, the memory, and perhaps cores.
+template <class Measure>
+double total_rate(int count, const Measure& measure) {
+  std::vector<double> rates(count);
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (double& rate : rates) threads.emplace_back([&] { rate = measure(); });
+  for (std::thread& thread : threads) thread.join();
+  return std::accumulate(rates.begin(), rates.end(), 0.0);
+}
+
+// Each level is read through a buffer that fits it easily and overflows the level before.
+lab::Bandwidths bandwidths(int threads) {
+  const lab::Caches caches = lab::this_cores_caches();
+  const long in_l3 = std::min(4 * caches.l2, caches.l3 / 2 / threads);
+  const long sizes[] = {caches.l1 / 2, caches.l2 / 2, in_l3 > caches.l2 ? in_l3 : 0,
+                        std::clamp(8 * caches.l3, 64L << 20, 256L << 20) / threads};
+  lab::Bandwidths rates{};
+  for (int level = 0; level < 4; ++level) {
+    if (sizes[level] == 0) continue;
+    rates[level] = total_rate(threads, [&] {
+      const std::vector<Lines> buffer(sizes[level] / sizeof(Lines));
+      return median_rate(0.015, [&] { return read_all(buffer, 1 + (8 << 20) / sizes[level]); });
+    });
+  }
+  return rates;
+}
+
 }  // namespace
 
 void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
+  const int threads = std::min(call->threads, gemmlab::usable_cpus());
+  if (call->task == lab::Task::kBandwidth) {
+    outcome->bandwidths = bandwidths(threads);
+    return;
+  }
   const bool wide =
       call->precision == lab::Precision::kDouble || call->precision == lab::Precision::kDoubleComplex;
-  // All the threads spin at once, because they share a power budget, and perhaps cores.
-  std::vector<double> rates(std::min(call->threads, gemmlab::usable_cpus()));
-  const double duration = rates.size() == 1 ? 0.003 : 0.015;
-  std::vector<std::thread> threads;
-  threads.reserve(rates.size());
-  for (double& rate : rates) {
-    threads.emplace_back(
-        [=, &rate] { rate = wide ? one_thread_peak<double>(duration) : one_thread_peak<float>(duration); });
-  }
-  for (std::thread& thread : threads) thread.join();
-  outcome->peak_flops = std::accumulate(rates.begin(), rates.end(), 0.0);
+  outcome->peak_flops = total_rate(threads, [=] {
+    return median_rate(threads == 1 ? 0.003 : 0.015,
+                       [=] { return wide ? spin<double>(100'000) : spin<float>(100'000); });
+  });
 }

@@ -93,6 +93,6 @@ void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
     const bool wide = call->precision == Precision::kDouble || call->precision == Precision::kDoubleComplex;
     flops = std::max(flops, wide ? flops_of<kDoubles, double>() : flops_of<kFloats, float>());
     if (call->precision == Precision::kHalf) flops = std::max(flops, flops_of<kHalfTensors, float>());
-    return lab::Outcome{.peak_flops = flops, .peak_bytes = bandwidth};
+    return lab::Outcome{.peak_flops = flops, .bandwidths = {0, 0, 0, bandwidth}};
   });
 }

@@ -35,10 +35,6 @@ Outcome or_why_stopped(const Work& work) try {
 // The time that the card spends on what `queue_work` puts on the default stream.
 double device_seconds(const std::function<void()>& queue_work);
 
-// Queues the call's whole batch once. Its operands are on the card.
-// A rung that defines gemm() gets this for free; a plug-in with more to offer defines it instead.
-void launch(const Call& call);
-
 // For a plug-in that does its own copies: times `product` by the host's clock, with the operands pinned.
 // `prepare`, if any, runs untimed when the problem is new, and must leave C as it was.
 using HostProduct = std::function<void(const Call&)>;
