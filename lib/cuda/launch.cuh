@@ -58,13 +58,14 @@ class Launcher {
   cudaError_t direct() const {
     return with_constant<kWarpShapes.size()>(plan.shape_index, [&](auto index) {
       constexpr WarpShape kShape = kWarpShapes[decltype(index)::value];
-      const Index down = ceil_div(product.m(), kShape.rows),
-                  tiles = down * ceil_div(product.n(), kShape.cols);
+      const Index down = ceil_div(product.m() + (plan.period > 1 ? kSectorBytes / sizeof(T) - 1 : 0),
+                                  kShape.rows),
+                  tiles = down * ceil_div(product.n(), kShape.cols * plan.period) * plan.period;
       if (tiles * plan.slices * product.count > UINT_MAX - kDirectWarps)
         return cudaErrorInvalidValue;  // no card holds that much
       return start(direct_kernel<T, kShape.rows, kShape.cols, kShape.depth, kShape.resident / T::kParts>,
                    {ceil_div(tiles * plan.slices * product.count, kDirectWarps), 32 * kDirectWarps}, product,
-                   down, tiles, plan.slices, workspace);
+                   down, tiles, plan.slices, plan.period, workspace);
     });
   }
 

@@ -1,6 +1,8 @@
 // Carries out a plan. Each precision's kernels are compiled in a file of their own, under precisions/.
 #pragma once
 
+#include <numeric>
+
 #include "device.h"
 #include "product.h"
 
@@ -17,9 +19,9 @@ Shape shape_of(const Product<T>& product) {
   const auto by_rows = [](const auto& x) {
     return x.cols > 1 && (x.rows == 1 || std::abs(x.col_stride) < std::abs(x.row_stride));
   };
+  const auto line_stride = [&](const auto& x) { return by_rows(x) ? x.row_stride : x.col_stride; };
   const auto aligned = [&](const auto& x) {
-    const Index strides =
-        (by_rows(x.first) ? x.first.row_stride : x.first.col_stride) | (product.count > 1 ? x.stride : 0);
+    const Index strides = line_stride(x.first) | (product.count > 1 ? x.stride : 0);
     return (reinterpret_cast<std::uintptr_t>(x.first.data) | strides * sizeof(T)) % 16 == 0;
   };
   return {product.m(),
@@ -30,7 +32,9 @@ Shape shape_of(const Product<T>& product) {
           by_rows(product.a.first),
           by_rows(product.bt.first),
           by_rows(product.c.first),
-          aligned(product.a) && aligned(product.bt)};
+          aligned(product.a) && aligned(product.bt),
+          static_cast<int>(kSectorBytes /
+                           std::gcd(kSectorBytes, line_stride(product.c.first) * Index{sizeof(T)}))};
 }
 
 }  // namespace gemmlab::cuda

@@ -124,6 +124,13 @@ Plan dot_plan(const Shape& shape, Index blocks) {
 
 namespace {
 
+// Leaves out the tiles that the cost model would flatter.
+bool is_candidate(const BlockShape& block, const Shape& shape) {
+  // A tile this low is made for lines along k. The other way they would be too short to copy well.
+  if (block.rows == 16) return shape.a_along_k && shape.b_along_k;
+  return shape.n > 16 || block.cols == 16 || shape.m < 128;  // or half its warps would multiply padding
+}
+
 std::optional<Plan> best_tiled_plan(const Shape& shape, const Card& card, bool may_split) {
   std::optional<Plan> best;
   double best_cycles = 0;
@@ -133,8 +140,7 @@ std::optional<Plan> best_tiled_plan(const Shape& shape, const Card& card, bool m
     if (!best || estimate < best_cycles) best = plan, best_cycles = estimate;
   };
   for (int index = 0; index < std::ssize(block_shapes(shape.element)); ++index) {
-    // A tile this low is made for lines along k. The other way they would be too short to copy well.
-    if (block_shapes(shape.element)[index].rows == 16 && !(shape.a_along_k && shape.b_along_k)) continue;
+    if (!is_candidate(block_shapes(shape.element)[index], shape)) continue;
     const std::optional<Plan> whole = tiled_plan(shape, card, index, 1, false);
     consider(whole);
     const int last_round = whole ? whole->schedule.whole_tiles % card.multiprocessors : 0;
@@ -149,6 +155,9 @@ std::optional<Plan> best_tiled_plan(const Shape& shape, const Card& card, bool m
   return best;
 }
 
+// Columns enough that a tile may take every few, with little lost to padding.
+constexpr Index kWide = 256;
+
 // The warp's tile that wastes the least on padding, with the cost of a tile and of a pass in loads.
 int best_warp_shape(const Shape& s) {
   const auto cost = [&](const WarpShape& warp) {
@@ -157,7 +166,8 @@ int best_warp_shape(const Shape& s) {
     return tiles * (passes * (warp.depth * (warp.rows + warp.cols + warp.rows * warp.cols / 128.0) + 200) +
                     warp.rows * warp.cols + 400);
   };
-  const auto best = std::min_element(kWarpShapes.begin(), kWarpShapes.end(),
+  // The last is for batches that just fit it. It cannot reorder its stores, which a wide product needs more.
+  const auto best = std::min_element(kWarpShapes.begin(), kWarpShapes.end() - (s.n >= kWide),
                                      [&](auto& x, auto& y) { return cost(x) < cost(y); });
   return static_cast<int>(best - kWarpShapes.begin());
 }
@@ -169,7 +179,9 @@ Plan sliced_direct_plan(const Shape& s, const Card& card, bool may_split) {
   // As many as are resident at once, or where that cannot come out even, enough for several rounds.
   const Index resident = Index{warp.resident} / s.element.parts * card.multiprocessors;
   const Index slices = std::min((tiles > resident / 16 ? 4 : 1) * resident / tiles, s.k / 128);
-  return direct_plan(s, index, may_split ? std::max<Index>(slices, 1) : 1);
+  Plan plan = direct_plan(s, index, may_split ? std::max<Index>(slices, 1) : 1);
+  if (plan.slices == 1 && s.n >= kWide && !s.c_by_rows) plan.period = s.c_period;
+  return plan;
 }
 
 // Whether a product has enough to reuse, or long enough lines to copy, to be worth staging in shared memory.
@@ -180,7 +192,7 @@ bool suits_tiles(const Shape& s) {
   if (!s.element.is_double() || s.k < 256) return false;  // only doubles have narrow tiles
   if (wide <= 16) return s.m + s.n >= 16 && s.a_along_k && s.b_along_k;
   // Warps read long columns of A at memory's full speed, but each reads B again.
-  return s.a_along_k || narrow > 16 || wide <= 32 || (narrow > 8 && double(s.m) * double(s.k) < 1e8);
+  return s.a_along_k || narrow > 8 || wide <= 32;
 }
 
 Plan choose(const Shape& s, const Card& card, bool may_split) {

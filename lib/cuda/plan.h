@@ -22,9 +22,12 @@ struct Shape {
   Element element;
   bool a_along_k, b_along_k, c_by_rows;  // which way each lies in memory
   bool aligned = true;                   // whether the lines of A and B start on 16-byte boundaries
+  int c_period = 1;                      // lines of C that are this far apart start alike within a sector
 
   bool operator==(const Shape&) const = default;
-  Shape transposed() const { return {n, m, k, count, element, b_along_k, a_along_k, !c_by_rows, aligned}; }
+  Shape transposed() const {
+    return {n, m, k, count, element, b_along_k, a_along_k, !c_by_rows, aligned, c_period};
+  }
 };
 
 enum class Path { kTiled, kDirect, kEntries, kDots, kRows };
@@ -34,6 +37,7 @@ struct Plan {
   bool transpose = false;  // compute C' = B' A'; all else then describes that product
   int shape_index = 0;     // into block_shapes() or kWarpShapes
   Index slices = 1;        // of k, whose sums a second kernel adds up
+  Index period = 1;        // for kDirect with one slice: how far apart a tile's columns are. A power of two
   Schedule schedule{};     // for kTiled
   int ring_bytes = 0, shared_bytes = 0;
   std::size_t workspace_bytes = 0;

@@ -69,6 +69,9 @@ GEMMLAB_ANYWHERE constexpr int stage_elements(int rows, int depth, bool along_k,
 // A slot of the ring holds a stage of each operand, and its barriers.
 constexpr int kSlotExtraBytes = 128;
 
+// Memory is written in sectors of this size, and a part of one costs more than the whole.
+constexpr int kSectorBytes = 32;
+
 // For the direct kernel: a warp's tile, and how many terms it loads at once.
 struct WarpShape {
   int rows, cols, depth;

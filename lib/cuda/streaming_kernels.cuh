@@ -33,11 +33,20 @@ GEMMLAB_DEVICE void update_in_long_runs(const Product<T>& product, const Tile& t
   }
 }
 
+// Rows first, first + period, first + 2 period and so on.
+template <class T>
+GEMMLAB_DEVICE Matrix<T> every_nth_row(Matrix<T> X, unsigned first, unsigned period) {
+  return {near(X, first, 0), (X.rows - first + period - 1) >> (__ffs(period) - 1), X.cols,
+          X.row_stride * period, X.col_stride};
+}
+
 // A warp for each tile of C, and each slice of k, with its fragments loaded straight from global memory.
+// Columns of C that are `period` apart start alike within a sector. A tile takes such columns, and moves up
+// to where their sectors begin, so that it stores only whole ones.
 template <class T, int Rows, int Cols, int Depth, int Warps>
 __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
     direct_kernel(const __grid_constant__ Product<T> product, unsigned tiles_down, unsigned tiles,
-                  unsigned slices, void* workspace) {
+                  unsigned slices, unsigned period, void* workspace) {
   const unsigned task = blockIdx.x * kDirectWarps + threadIdx.x / 32;
   unsigned in_batch = task, slice = 0, down = 0, across = 0;
   if (tiles > 1) {
@@ -49,8 +58,19 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
   wait_for_earlier_kernels();
   if (in_batch >= product.count) return;
 
-  const Index top = Index{down} * Rows, left = Index{across} * Cols, k = product.k();
-  const auto a = product.a[in_batch].block(top, 0, Rows, k), b = product.bt[in_batch].block(left, 0, Cols, k);
+  Index top = Index{down} * Rows, left = Index{across} * Cols, rows = Rows;
+  Matrix<const T> b = product.bt[in_batch];
+  Matrix<T> c = product.c[in_batch];
+  if (period > 1) {
+    b = every_nth_row(b, across & (period - 1), period);
+    c = every_nth_row(c.transposed(), across & (period - 1), period).transposed();
+    left = Index{across >> (__ffs(period) - 1)} * Cols;
+    (down == 0 ? rows : top) -= reinterpret_cast<std::uintptr_t>(c.data) % kSectorBytes / sizeof(T);
+    if (top >= c.rows || left >= c.cols) return;
+  }
+  const Index k = product.k();
+  const Matrix<const T> a = product.a[in_batch].block(top, 0, rows, k);
+  b = b.block(left, 0, Cols, k);
   WarpTile<Sum<T>, Rows / 16, Cols / 8, true> tile;
   // The slices interleave, so that neighbouring warps read neighbouring memory.
 #pragma unroll 1
@@ -71,7 +91,7 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
         partial_sums(product, workspace, Index{in_batch} * slices + slice).block(top, left, Rows, Cols));
     return;
   }
-  const Matrix<T> c = product.c[in_batch].block(top, left, Rows, Cols);
+  c = c.block(top, left, rows, Cols);
   if constexpr (Rows == 32 && Cols <= 16) {
     const bool odd_rows = c.col_stride == 1 && c.row_stride == c.cols && c.cols > 4 && c.cols % 4 != 0;
     const bool odd_columns = c.row_stride == 1 && c.col_stride % 4 != 0 && c.cols > 4;

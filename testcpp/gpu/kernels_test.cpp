@@ -69,6 +69,17 @@ TYPED_TEST(Kernels, Direct) {
   }
 }
 
+TYPED_TEST(Kernels, DirectOnEveryFewColumns) {
+  for (int round = 0; round < 6 * std::ssize(kWarpShapes); ++round) {
+    this->expect_right(this->up_to(80), this->up_to(150), this->up_to(20), this->up_to(3),
+                       [&](const Shape& shape) {
+                         Plan plan = direct_plan(shape, round / 6, 1);
+                         plan.period = shape.c_period;
+                         return plan;
+                       });
+  }
+}
+
 TYPED_TEST(Kernels, Entries) {
   for (int round = 0; round < 30; ++round) {
     this->expect_right(this->up_to(9), this->up_to(9), this->up_to(9), this->up_to(700),
