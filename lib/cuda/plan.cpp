@@ -9,7 +9,8 @@ namespace {
 
 Index sum_bytes(const Shape& shape) { return Index{8} * shape.element.parts; }
 
-constexpr int kMostSlots = 6;
+// A tall, thin tile streams from memory, which runs slower with more than three stages in flight.
+int most_slots(const BlockShape& block) { return block.rows >= 8 * block.cols ? 3 : 6; }
 
 // The tiled kernel's costs on one multiprocessor, fitted to an H100. Other cards need only the same
 // proportions.
@@ -60,7 +61,7 @@ std::optional<Plan> tiled_plan(const Shape& shape, const Card& card, int shape_i
   const int team_bytes = (block.teams - 1) * block.rows * block.cols * static_cast<int>(sum_bytes(shape));
   // Unaligned copies pass through L1, which is what shared memory leaves over.
   const int room = (shape.aligned ? card.shared_bytes : std::min(card.shared_bytes, 195 << 10)) - team_bytes;
-  plan.ring_bytes = std::min(kMostSlots, room / slot_bytes) * slot_bytes;
+  plan.ring_bytes = std::min(most_slots(block), room / slot_bytes) * slot_bytes;
   plan.shared_bytes = plan.ring_bytes + team_bytes;
   if (plan.ring_bytes < 2 * slot_bytes) return {};
 
@@ -191,8 +192,7 @@ bool suits_tiles(const Shape& s) {
   if (narrow > 48 || (narrow > 32 && s.count == 1)) return true;
   if (!s.element.is_double() || s.k < 256) return false;  // only doubles have narrow tiles
   if (wide <= 16) return s.m + s.n >= 16 && s.a_along_k && s.b_along_k;
-  // Warps read long columns of A at memory's full speed, but each reads B again.
-  return s.a_along_k || narrow > 8 || wide <= 32;
+  return s.count == 1 || s.a_along_k || narrow > 8 || wide <= 32;
 }
 
 Plan choose(const Shape& s, const Card& card, bool may_split) {
