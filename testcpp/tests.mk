@@ -72,14 +72,15 @@ test-old-x86: $(LADDER)
 	for cpu in Nehalem max; do qemu-x86_64 -cpu $$cpu $(CHECK) $(LIBRARY).so --check-only --ref builtin || exit; done
 
 SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(cpp\|h\|cu\|cuh\)')
-PYTHON_SCRIPTS = $(shell grep -lrE '^.!.*python' scripts) $(wildcard scripts/*.py scripts/*/*.py)
+PYTHON_SCRIPTS = $(shell grep -slE '^.!.*python' scripts/*) scripts/gemmlab
 TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
                                       $(filter %.cpp,$(SOURCES))))
 
 lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy
 	@clang-format --dry-run --Werror $(SOURCES)
-	$(if $(strip $(PYTHON_SCRIPTS)),build/venv/bin/ruff check $(PYTHON_SCRIPTS) && build/venv/bin/ruff format --check \
-	    $(PYTHON_SCRIPTS) && build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SCRIPTS),@echo "No Python to check.")
+	build/venv/bin/ruff check scripts $(PYTHON_SCRIPTS)
+	build/venv/bin/ruff format --check scripts $(PYTHON_SCRIPTS)
+	build/venv/bin/mypy --config-file scripts/pyproject.toml $(PYTHON_SCRIPTS)
 
 tidy/%: % | $(filter setup,$(MAKECMDGOALS))
 	@clang-tidy --quiet $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) 2>/dev/null

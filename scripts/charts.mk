@@ -1,0 +1,77 @@
+# Charts, and the figures of docs/results.md. docs/charts.md is the manual.
+
+.PHONY: chart figures measure-figures draw-figures have-matplotlib test-scripts format-scripts
+
+CPUS = $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+# measure FILE,ARGUMENTS. A kernel that fails is drawn as failed, so only bad usage stops the run.
+measure = $(BUILD)/test_gemm $(2) --csv $(1).csv || [ $$? = 1 ]
+
+# Says what to install before any time is spent on measuring.
+have-matplotlib:
+	@scripts/plot --help > /dev/null
+
+# ---- make chart ----
+
+CHART := build/chart
+ON_GPU = $(shell grep -sE 'cuda|opencl|gpu' $(BUILD)/selection)
+CPU_SIZES := 32,64,128,256,512,1K
+GPU_SIZES := 256,512,1K,2K,4K
+
+chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$(MAKECMDGOALS)) ## time what `make` last built, and draw it in build/chart/
+	@rm -rf $(CHART); mkdir -p $(CHART)
+	$(Q)$(call measure,$(CHART)/results,$(or $(ARGS),--sizes $(if $(ON_GPU),$(GPU_SIZES),$(CPU_SIZES))))
+	$(Q)$(if $(ARGS)$(ON_GPU)$(filter 1,$(CPUS)),,$(call measure,$(CHART)/threads,--sizes 1K --threads $(CPUS)))
+	$(Q)scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
+
+# ---- make figures ----
+
+MEASURED := build/figures
+SUITES := small medium large skinny course batched
+CPU_FIGURES := ladder $(SUITES) clblast scaling
+CUDA_FIGURES := ladder squares skinny batched clblast
+HAVE_CARD = $(and $(HAVE_NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
+FIGURES ?= $(CPU_FIGURES:%=cpu-%) $(if $(HAVE_CARD),$(CUDA_FIGURES:%=cuda-%))
+BUDGET ?= 0.05
+
+# The arguments of each figure. The CPU's library is timed through its dgemm_, like its peers.
+$(foreach suite,$(SUITES),$(eval cpu-$(suite) = $$(LIBRARY).so --suite $(suite)))
+cpu-clblast = $(LIBRARY).so --suite clblast --threads $(CPUS)
+cpu-ladder = all --sizes $(CPU_SIZES)
+cuda-ladder = cuda --sizes $(GPU_SIZES)
+cuda-squares = cuda/tuned --beta 0 --sizes 512,768,1K,1500,2K,3001,4K,8K
+$(foreach suite,skinny batched clblast,$(eval cuda-$(suite) = cuda/tuned --beta 0 --suite $(suite)))
+
+figure = $(call measure,$(MEASURED)/$(1),$(2) --budget $(BUDGET))
+measure/%: $(LIBRARY).so $(BUILD)/test_gemm
+	$(if $($*),,$(error there is no figure '$*': the figures are $(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%)))
+	$(call figure,$*,$($*))
+
+measure/cpu-scaling: $(LIBRARY).so $(BUILD)/test_gemm
+	rm -f $(MEASURED)/cpu-scaling.*
+	for threads in $$(awk 'BEGIN { for (t = 1; t < $(CPUS); t *= 2) print t }') $(CPUS); do \
+	    $(call figure,cpu-scaling.$$threads,$(LIBRARY).so --sizes 2K --threads $$threads) || exit; done
+
+# One at a time, or they would time each other.
+measure-figures:
+	@mkdir -p $(MEASURED)
+	+@for figure in $(FIGURES); do $(MAKE) --no-print-directory measure/$$figure || exit; done
+
+draw-figures:
+	$(Q)scripts/figures $(foreach name,$(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%),\
+	    $(wildcard $(MEASURED)/$(name).csv $(MEASURED)/$(name).*.csv)) -o docs/figures
+
+figures: have-matplotlib ## measure every suite, and redraw docs/figures/
+	$(AGAIN) measure-figures
+	$(AGAIN) draw-figures
+
+# ---- Tests and formatting ----
+
+TEST_STAGES += test-scripts
+test-scripts: $(BUILD)/test_gemm $(call rungs,step1) $(CPU_PEAK) ## the Python scripts
+	BUILD=$(BUILD) build/venv/bin/python3 -m pytest -q scripts/tests
+
+format: format-scripts
+format-scripts:
+	@build/venv/bin/ruff format --quiet scripts $(PYTHON_SCRIPTS)
+
+-include testcpp/bench/bench.mk

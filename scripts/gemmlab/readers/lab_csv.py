@@ -1,0 +1,89 @@
+"""The CSV files of ./test_gemm: its results, and the tuner's trials."""
+
+from __future__ import annotations
+
+from gemmlab.readers.sheet import LineError, Record, Sheet, printable
+from gemmlab.results import PASSES, PRECISION_NAMES, STATUSES, Row, Setting, Shape, Trial, names_gpu_kernel
+
+RESULT_COLUMNS = ("kernel", "precision", "layout", "transa", "transb", "m", "n", "k", "threads", "status", "gflops")
+TRIAL_COLUMNS = ("kernel", "device", "precision", "m", "n", "k", "status", "reason", "gflops")
+
+PRECISIONS = {letter: letter for letter in PRECISION_NAMES}
+LAYOUTS = {"row": "row", "col": "col", "101": "row", "102": "col"}
+TRANSPOSES = {"n": "n", "t": "t", "c": "c", "111": "n", "112": "t", "113": "c"}
+USUAL_PEERS = ("openblas", "blis", "mkl", "cublas", "cublasxt", "clblast")  # for files with no column of roles
+BANDWIDTHS = {"L1": "l1_gbs", "L2": "l2_gbs", "L3": "l3_gbs", "memory": "memory_gbs"}
+
+
+def read_shape(record: Record) -> Shape:
+    return Shape(
+        record.whole("m"),
+        record.whole("n"),
+        record.whole("k"),
+        record.whole("batch", 1),
+        record.choice("layout", LAYOUTS),
+        record.choice("transa", TRANSPOSES) + record.choice("transb", TRANSPOSES),
+    )
+
+
+def read_rows(sheet: Sheet) -> list[Row]:
+    statuses = {status: status for status in STATUSES}
+    return [read_row(record, record.choice("status", statuses)) for record in sheet]
+
+
+def read_row(record: Record, status: str) -> Row:
+    kernel = record.text("kernel")
+    if not kernel:
+        raise record.refuse("kernel", "a name")
+    gflops = record.number("gflops") if status in PASSES else None
+    if gflops is None and status in PASSES and record.text("seconds"):
+        raise record.refuse("gflops", "a number, since there is a time")
+    beta = record.number("beta")
+    return Row(
+        kernel=kernel,
+        status=status,
+        shape=read_shape(record) if record.text("m") or gflops is not None else None,
+        setting=Setting(
+            names_gpu_kernel(kernel) or bool(record.text("floor_seconds")),
+            record.choice("precision", PRECISIONS),
+            record.whole("threads", 1 if gflops is None else None),
+        ),
+        gflops=gflops or None,
+        spread=record.number("spread"),
+        beta=1 if beta is None else beta,
+        peer=record.text("role").lower() == "peer" if "role" in record.cells else kernel.lower() in USUAL_PEERS,
+        peak_gflops=record.number("peak_gflops"),
+        bandwidths={level: rate for level, column in BANDWIDTHS.items() if (rate := record.number(column))},
+        version=record.text("version"),
+        machine=record.text("machine"),
+        compiler=record.text("compiler"),
+        command=record.text("command"),
+        seed=record.text("seed"),
+    )
+
+
+def read_trials(sheet: Sheet) -> list[Trial]:
+    """The parameters are the columns named in capitals."""
+    parameters = {
+        printable(title): name
+        for title, name in zip(sheet.header, sheet.names)
+        if title.isupper() and name not in (*TRIAL_COLUMNS, "seconds")
+    }
+    if not parameters:
+        raise LineError(sheet.header_line, "the header names no parameter, in capitals, such as MC")
+    return [read_trial(record, parameters) for record in sheet]
+
+
+def read_trial(record: Record, parameters: dict[str, str]) -> Trial:
+    passed = record.choice("status", {"pass": "pass", "invalid": "invalid"}) == "pass"
+    gflops = record.number("gflops") if passed else None
+    if passed and gflops is None:
+        raise record.refuse("gflops", "a number, since the trial passed")
+    shape = Shape(record.whole("m"), record.whole("n"), record.whole("k"))
+    precision = PRECISION_NAMES[record.choice("precision", PRECISIONS)]
+    return Trial(
+        search=f"{record.text('kernel')} on {record.text('device')}, {precision} precision, {shape}",
+        parameters={title: record.whole(name) for title, name in parameters.items()},
+        gflops=gflops,
+        reason=record.text("reason"),
+    )
