@@ -71,8 +71,8 @@ def comparisons(rows: Sequence[Row]) -> list[Table]:
         for run in later:
             old, new = first[0].first, run[0].first
             title = f"{new.run} against {old.run}, {setting}"
-            if old.machine != new.machine:
-                title += f". DIFFERENT MACHINES: {new.machine or 'unknown'} against {old.machine or 'unknown'}"
+            if len(distinct([old.machine, new.machine])) > 1:
+                title += f". DIFFERENT MACHINES: {new.machine} against {old.machine}"
             if old.beta != new.beta:
                 title += f". Beta differs: {new.beta:g} against {old.beta:g}"
             header = ["kernel", "shape", f"{old.run} GFLOP/s", f"{new.run} GFLOP/s", "change", "noise", "verdict"]

@@ -79,7 +79,7 @@ def main(arguments: Sequence[str]) -> None:
         keep_shapes(results, options.sizes)
     choices = Choices(options.log, tuple(name.upper() for name in options.axes))
     names = [options.chart] if options.chart else charts.suitable(results)
-    said = [table.as_text() + "\n" for table in comparisons(results.rows)]
+    said = []
     for path, format in formats.items():
         if format == "html":
             title = "GemmLab: " + ", ".join(short_names(options.files))
@@ -94,4 +94,5 @@ def main(arguments: Sequence[str]) -> None:
             write(path, render(charts.draw(names[0], results, choices), format))
             others = f". --chart also takes {', '.join(names[1:])}" if names[1:] else ""
             said.append(f"Wrote {path}: {names[0]}{others}")
-    print("\n".join(said))  # last, since a reader that stops early ends this program
+    differences = [table.as_text() + "\n" for table in comparisons(results.rows)]
+    print("\n".join(differences + said))  # last, since a reader that stops early ends this program

@@ -8,7 +8,7 @@ from gemmlab import charts, markup
 from gemmlab.charts.canvas import Choices, render
 from gemmlab.compare import comparisons
 from gemmlab.markup import Html, tag
-from gemmlab.results import Results, Row, Trial, UsageError, distinct, grouped
+from gemmlab.results import Results, Row, Trial, distinct, grouped
 from gemmlab.runs import BestPeers, by_setting, compilers_of, mean_of, series_of, shapes_of, share_of_peak, verdict_of
 from gemmlab.tables import Table, percent_text, ratio_text, speed_text
 
@@ -71,18 +71,12 @@ def conditions(rows: Sequence[Row]) -> Iterator[Html]:
             yield tag("dl", tag("dt", name), *(tag("dd", value) for value in values or ["not recorded"]))
 
 
-def picture(name: str, results: Results, choices: Choices) -> Html:
-    try:
-        return markup.image(render(charts.draw(name, results, choices), "svg"), f"The {name} chart")
-    except UsageError as error:
-        return tag("p", f"There is no {name} chart: {error}.")
-
-
 def report(results: Results, choices: Choices, names: Sequence[str], title: str) -> str:
     rows = results.rows
+    pictures = {name: render(charts.draw(name, results, choices), "svg") for name in names}
     sections = {
         "Summary": [markup.table(table) for table in [*summaries(rows), *best_trials(results.trials)]],
-        "Charts": [picture(name, results, choices) for name in names],
+        "Charts": [markup.image(svg, f"The {name} chart") for name, svg in pictures.items()],
         "Differences": [markup.table(table) for table in comparisons(rows)],
         "Conditions": list(conditions(rows)),
         "Measurements": [markup.table(table) for table in measurements(rows) if table.lines],

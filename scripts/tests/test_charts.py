@@ -118,6 +118,19 @@ def test_different_machines_are_labelled(save, plot):
     assert {"These runs are from DIFFERENT MACHINES.", "packed (b, Other)"} <= set(texts)
 
 
+def test_an_unknown_machine_is_not_called_different(save, plot, capsys):
+    svg = plot(save(sheet(row()), "a.csv"), save(sheet(row(machine="")), "b.csv"))
+    assert "b: Machine not recorded" in svg
+    assert "DIFFERENT" not in svg + capsys.readouterr().out
+
+
+def test_two_kernels_of_one_colour_differ_in_their_dashes(draw):
+    (axes,) = draw("sizes", sheet(*everything("tuned", "libgemmlab"))).axes
+    first, second, *_ = axes.lines
+    assert first.get_color() == second.get_color()
+    assert first.get_linestyle() != second.get_linestyle()
+
+
 def test_the_roofline_places_points_and_ridges(draw):
     (axes,) = draw("roofline", sheet(row(size=64), row(size=128))).axes
     points, _, _, memory = axes.lines

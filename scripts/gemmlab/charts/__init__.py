@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from gemmlab.charts import clblast, curves, heat_map, ladder, roofline
 from gemmlab.charts.canvas import Choices
 from gemmlab.results import Results, UsageError, grouped
-from gemmlab.runs import BestPeers, shapes_of
+from gemmlab.runs import BestPeers, series_of, shapes_of
 
+MOST_SERIES = 64
 CHARTS: dict[str, Callable[[Results, Choices], Figure]] = {
     "ladder": ladder.ladder,
     "sizes": curves.sizes,
@@ -55,4 +56,6 @@ def draw(name: str, results: Results, choices: Choices) -> Figure:
         raise UsageError("a heat map needs the tuner's trials, and these files have none")
     if name != "heatmap" and not results.rows:
         raise UsageError("the tuner's trials make only a heat map")
+    if (count := len(series_of(results.rows))) > MOST_SERIES:
+        raise UsageError(f"one chart holds {MOST_SERIES} kernels, not {count}; choose some with --only")
     return CHARTS[name](results, choices)

@@ -20,10 +20,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from gemmlab import colours
-from gemmlab.results import Row, Setting, UsageError, distinct, grouped
+from gemmlab.results import Row, Setting, distinct, grouped
 from gemmlab.runs import Series, by_setting, series_of, star_for
 
-MOST_SERIES = 64
 WIDTH, HEIGHT, GAP, LEGEND_LINE = 6.4, 3.6, 1.1, 0.2  # inches
 DASHES: list[Any] = ["-", (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1))]
 PEAK: dict[str, Any] = {"color": "#444444", "linewidth": 1, "linestyle": (0, (8, 3)), "zorder": 1.5}
@@ -74,13 +73,6 @@ def panels_of(rows: Sequence[Row]) -> dict[Setting, list[Row]]:
     return {setting: settings[setting] for family in families for setting in (family[0], family[-1])}
 
 
-def drawable_series(rows: Sequence[Row]) -> list[Series]:
-    series = series_of(rows)
-    if len(series) > MOST_SERIES:
-        raise UsageError(f"one chart holds {MOST_SERIES} kernels, not {len(series)}; choose some with --only")
-    return series
-
-
 def stack(heights: Sequence[float], gap: float = GAP) -> tuple[Figure, list[Axes]]:
     """Panels, one under another."""
     total = sum(heights) + gap * (len(heights) - 1)
@@ -92,7 +84,7 @@ def stack(heights: Sequence[float], gap: float = GAP) -> tuple[Figure, list[Axes
 
 
 def stack_with_legends(panels: Sequence[Sequence[Row]], more_entries: int = 2) -> tuple[Figure, list[Axes]]:
-    return stack([max(HEIGHT, LEGEND_LINE * (len(drawable_series(rows)) + more_entries)) for rows in panels])
+    return stack([max(HEIGHT, LEGEND_LINE * (len(series_of(rows)) + more_entries)) for rows in panels])
 
 
 def log_ticks(axis: Axis, span: float) -> None:
@@ -119,18 +111,23 @@ class Legend:
         self.markers = colours.markers_for(row.kernel for row in rows)
         self.origins = list(dict.fromkeys(row.run for row in rows))
         self.entries: dict[str, Artist] = {}
+        kernels = distinct((row.kernel, row.setting.gpu) for row in rows)
+        self.of_colour = grouped(kernels, lambda kernel: (colours.colour_of(kernel[0]), kernel[1]))
 
     def style(self, series: Series) -> dict[str, Any]:
         row = series.first
         run = self.origins.index(row.run)
         colour = colours.colour_of(row.kernel)
+        # Dashes tell runs apart; within a lone run, peers from kernels, and two kernels of one colour.
+        twin = self.of_colour[colour, row.setting.gpu].index((row.kernel, row.setting.gpu))
+        dashes = DASHES[(run if len(self.origins) > 1 else twin) % len(DASHES)]
         return {
             "color": colour,
             "marker": self.markers[row.kernel],
             "markersize": 7 if self.markers[row.kernel] == "*" else 5,
             "markerfacecolor": "white" if run % 2 else colour,
             "linewidth": 1.1 if row.peer else 1.7,
-            "linestyle": (0, (4, 2)) if row.peer and len(self.origins) == 1 else DASHES[run % len(DASHES)],
+            "linestyle": (0, (4, 2)) if row.peer and len(self.origins) == 1 else dashes,
             "zorder": 2 if row.peer else 3,
         }
 
@@ -161,7 +158,7 @@ def conditions(rows: Sequence[Row]) -> list[str]:
     notes = []
     for here in grouped(rows, lambda row: row.setting.gpu).values():
         machines = grouped(here, lambda row: row.machine)
-        if len(machines) > 1:
+        if len(distinct(machines)) > 1:
             notes.append("These runs are from DIFFERENT MACHINES.")
         for machine, own in machines.items():
             runs = ", ".join(distinct(row.run for row in own))

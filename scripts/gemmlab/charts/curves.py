@@ -14,7 +14,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from gemmlab.charts import canvas
 from gemmlab.charts.canvas import Choices, Legend
 from gemmlab.results import Results, Row, Shape, UsageError, grouped
-from gemmlab.runs import BestPeers, mean_of, peak_of, shapes_of, short_machine
+from gemmlab.runs import BestPeers, mean_of, peak_of, series_of, shapes_of, short_machine
 from gemmlab.tables import ratio_text, speed_text
 
 MOST_MARKERS = 40  # on one line
@@ -45,7 +45,7 @@ def size_axis(shapes: Sequence[Shape]) -> SizeAxis:
 
 
 def draw_curves(axes: Axes, legend: Legend, rows: Sequence[Row], x: Measure, y: Measure, joined: bool) -> None:
-    for series in canvas.drawable_series(rows):
+    for series in series_of(rows):
         if series.verdict:
             legend.add_verdict(series)
         points = sorted((at, value, row.spread or 0) for row in series.rows if (value := y(row)) and (at := x(row)))
@@ -137,7 +137,7 @@ def ratios(results: Results, choices: Choices) -> Figure:
     figure, all_axes = canvas.stack_with_legends(panels)
     for axes, rows in zip(all_axes, panels):
         against_size(axes, legend, rows, peers.ratio)
-        for series in canvas.drawable_series(rows):
+        for series in series_of(rows):
             if handle := legend.entries.pop(series.label, None):
                 legend.add(f"{series.label}: {ratio_text(mean_of(peers.ratios(series)))}", handle)
         axes.axhline(1, **canvas.PEAK)

@@ -14,7 +14,7 @@ from gemmlab.charts import canvas
 from gemmlab.charts.canvas import Choices
 from gemmlab.charts.curves import peaks_of
 from gemmlab.results import Results, Row, grouped
-from gemmlab.runs import Series
+from gemmlab.runs import Series, series_of
 from gemmlab.tables import ratio_text, speed_text
 
 BAR_INCHES = 0.29
@@ -79,7 +79,7 @@ def draw_bars(axes: Axes, bars: Sequence[Series], log: bool) -> None:
 
 
 def ladder(results: Results, choices: Choices) -> Figure:
-    panels = [canvas.drawable_series(on_one_shape(rows)) for rows in canvas.panels_of(results.rows).values()]
+    panels = [series_of(on_one_shape(rows)) for rows in canvas.panels_of(results.rows).values()]
     figure, all_axes = canvas.stack([BAR_INCHES * (len(bars) + 0.2) for bars in panels])
     for axes, bars in zip(all_axes, panels):
         draw_bars(axes, bars, choices.log)
