@@ -21,10 +21,11 @@ ARM := $(filter aarch64% arm64%,$(TARGET))
 APPLE := $(findstring apple,$(TARGET))
 
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers
-COMMON = -std=c++20 -Ilib/include -I. -fPIC -fvisibility=hidden -pthread $(WARNINGS) \
-         $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZERS = $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+COMMON = -std=c++20 -Ilib/include -I. -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(SANITIZERS)
 COMPILE = $(CXX) $(COMMON) $(FLAGS) $(CXXFLAGS)
-LINK = $(CXX) -pthread $(if $(SANITIZE),-fsanitize=$(SANITIZE)) $(CXXFLAGS) $(LDFLAGS)
+LINK_FLAGS = -pthread $(if $(SANITIZE),-fsanitize=$(SANITIZE)) $(CXXFLAGS) $(LDFLAGS)
+LINK = $(CXX) $(LINK_FLAGS)
 # A missing function should fail here, not when loaded. clang's sanitizers leave symbols for the program to define,
 # and Apple's linker would refuse even the entry points that a kernel need not have.
 SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup,$(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs))
@@ -56,21 +57,21 @@ RUNG_FLAGS = -O3 -g1 $(NATIVE) -ffp-contract=fast $(if $(X86),-mprefer-vector-wi
 flags_for = $(RUNG_FLAGS) $(if $(filter step1/% step2/%,$(1)),-fno-tree-vectorize -fno-tree-slp-vectorize)
 FLAGS = $(call flags_for,$<)
 
-# Beside each plug-in, for the CSV: note_compiler PLUG-IN,FLAGS
-note_compiler = { $(CXX) --version | sed 1q; \
-                  printf '%s\n' $(call quote,$(strip $(2) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
+# link_plug_in OUTPUT,SOURCE. Beside the plug-in it notes the compiler and the flags, for the CSV.
+link_plug_in = $(CXX) $(SHARED) $^ $(LINK_FLAGS) -o $(1) && { $(CXX) --version | sed 1q; \
+    printf '%s\n' $(call quote,$(strip $(call flags_for,$(2)) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
 
 CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
 CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so
+$(CPU_ENTRY): FLAGS = -O2 # for any processor, valgrind's included
 
 $(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
-	$(Q)$(LINK) $(SHARED) $^ -o $@
-	@$(call note_compiler,$@,$(call flags_for,$*))
+	$(Q)$(call link_plug_in,$@,$*)
 
 $(CPU_PEAK): $(CPU_PEAK:.so=.o)
 	$(Q)$(LINK) $(SHARED) $^ -o $@
 
-# The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpp-kernel.
+# The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpu-kernel.
 rungs = $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter step%.cpp,$(wildcard $(addsuffix /*.cpp,$(1))))))
 
 define select
@@ -79,7 +80,7 @@ define select
 	@echo "Ready: ./test_gemm runs $(SELECTION)"
 endef
 
-.PHONY: step1 step2 step3 all cpp-kernel c-kernel
+.PHONY: step1 step2 step3 all cpu-kernel no-avx512-kernel
 step1: SELECTION = step1
 step2: SELECTION = step1 step2
 step3 all: SELECTION = step1 step2 step3
@@ -90,23 +91,39 @@ all: $(call rungs,step1 step2 step3) lib ## every rung and library that this mac
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)
 
-# For ./test_gemm: a kernel from anywhere, named by the environment's KERNEL_SOURCE.
-cpp-kernel: $(CPU_ENTRY)
-	$(COMPILE) $(SHARED) "$$KERNEL_SOURCE" $^ $(LDFLAGS) -o $(OUTPUT)
-	@$(call note_compiler,$(OUTPUT),$(RUNG_FLAGS))
-c-kernel:
-	$(LINK) -fPIC $(RUNG_FLAGS) $(SHARED) -x c "$$KERNEL_SOURCE" -o $(OUTPUT)
-	@$(call note_compiler,$(OUTPUT),$(RUNG_FLAGS))
+# For ./test_gemm: a kernel from anywhere, built in the folder ELSEWHERE. KERNEL_FILES is like "0.c 1.cxx" and
+# KERNEL_INCLUDES like "0 1". The names are in the environment's KERNEL_FILE_0, KERNEL_INCLUDE_0 and so on.
+ifdef ELSEWHERE
+KERNEL_OBJECTS := $(KERNEL_FILES:%=$(ELSEWHERE)/%.o)
+KERNEL_PATH := $(foreach number,$(KERNEL_INCLUDES),-I"$$KERNEL_INCLUDE_$(number)")
+# Protected, so that a dgemm_ is exported, and yet may be inlined.
+$(KERNEL_OBJECTS): FLAGS = $(call flags_for,$(KERNEL_STEP)/) -fvisibility=$(if $(APPLE),default,protected) $(MORE_FLAGS)
+
+$(ELSEWHERE)/%.cxx.o:
+	$(CXX) $(KERNEL_PATH) $(COMMON) $(FLAGS) $(CXXFLAGS) -c "$$KERNEL_FILE_$*" -o $@
+$(ELSEWHERE)/%.c.o:
+	$(CXX) $(KERNEL_PATH) -fPIC -pthread $(SANITIZERS) $(FLAGS) $(CXXFLAGS) -x c -c "$$KERNEL_FILE_$*" -o $@
+
+cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
+	$(call link_plug_in,$(ELSEWHERE)/kernel.so,$(KERNEL_STEP)/)
+
+# For valgrind. The library is there for the rungs that call it.
+no-avx512-kernel: MORE_FLAGS = -mno-avx512f
+no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY).a)
+no-avx512-kernel: cpu-kernel
+endif
 
 # ---- The harness ----
 
-HARNESS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/harness/*.cpp ref/*.cpp))
-$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o: FLAGS = -O0
+HARNESS := $(patsubst %,$(BUILD)/%.o,$(wildcard $(addsuffix /*.cpp,testcpp/harness testcpp/tutor testcpp/explain ref)))
+$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o: FLAGS = -O0
 # These touch every entry of every matrix. The rest is better off compiling quickly.
-$(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference)): \
-    FLAGS = -O2
+$(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
+                              testcpp/tutor/probe): FLAGS = -O2
 
 $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
+$(BUILD)/one_call: $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(HARNESS)
+$(BUILD)/test_gemm $(BUILD)/one_call:
 	$(Q)$(LINK) $^ -ldl -o $@
 
 -include lib/library.mk

@@ -22,3 +22,5 @@ void micro_kernel(Index k, double alpha, const double* a, const double* b, Matri
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
   five_loops<MR, NR, micro_kernel>(alpha, A, B, beta, C);
 }
+
+Parts kernel_parts() { return parts_of_five_loops<MR, NR, micro_kernel>(); }

@@ -16,7 +16,7 @@
 #include "step1/scale.h"
 
 // C += alpha a b, for packed panels a (MR x k) and b (k x NR). At an edge, C is smaller than MR x NR.
-using MicroKernel = void(Index k, double alpha, const double* a, const double* b, Matrix<double> C);
+using MicroKernel = Parts::Multiply;
 
 template <int MR, int NR, MicroKernel micro_kernel>
 void macro_kernel(Index k, double alpha, const double* a, const double* b, Matrix<double> C) {
@@ -45,4 +45,10 @@ void five_loops(double alpha, Matrix<const double> A, Matrix<const double> B, do
       }
     }
   }
+}
+
+// For kernel_parts(), so that ./test_gemm can check each part alone.
+template <int MR, int NR, MicroKernel micro_kernel>
+Parts parts_of_five_loops() {
+  return {{MR}, {NR}, pack<MR>, pack<NR>, micro_kernel, macro_kernel<MR, NR, given_micro_kernel>};
 }

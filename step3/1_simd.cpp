@@ -6,3 +6,5 @@
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
   five_loops<MR, NR, simd_micro_kernel>(alpha, A, B, beta, C);
 }
+
+Parts kernel_parts() { return parts_of_five_loops<MR, NR, simd_micro_kernel>(); }

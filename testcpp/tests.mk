@@ -4,6 +4,9 @@ UNIT_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/unit/*.cpp))
 CLI_TESTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/cli/*.cpp))
 $(UNIT_TESTS) $(CLI_TESTS): FLAGS = -O1 $(if $(SANITIZE),-DGEMMLAB_SANITIZED)
 
+# There are many, and their speed is of no interest.
+$(BUILD)/testcpp/wrong/%.cpp.o: FLAGS = -O1 -g1
+
 # The GPU planners are plain C++, so they are tested with no card and no nvcc.
 $(BUILD)/planners/%.o: lib/cuda/%.cpp $(BUILD)/settings
 	$(SAY) "  compile $<"
@@ -71,8 +74,8 @@ test-neon: $(LADDER)
 test-old-x86: $(LADDER)
 	for cpu in Nehalem max; do qemu-x86_64 -cpu $$cpu $(CHECK) $(LIBRARY).so --check-only --ref builtin || exit; done
 
-SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(cpp\|h\|cu\|cuh\)')
 PYTHON_SCRIPTS = $(shell grep -slE '^.!.*python' scripts/*) scripts/gemmlab
+SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(c\|cpp\|h\|cu\|cuh\)')
 TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
                                       $(filter %.cpp,$(SOURCES))))
 

@@ -20,7 +20,7 @@ else
 # ./test_gemm asks with `make --question`.
 have-nvcc:
 
-ifneq ($(filter all gpu install test-gpu cu-kernel %.cu.so,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
+ifneq ($(filter all gpu install test-gpu cu-kernel cu-resources %.cu.so,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
 CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '[0-9.]*' | tr -d . | sort -nu)
 ARCHES := $(or $(CUDA_ARCH),$(CARDS),75 90)
 CUDA_SETTINGS := $(foreach name,NVCC CUDA_ARCH,$(call quote,$(name)=$($(name)))) 'CUDA_FINGERPRINT=$(ARCHES)'
@@ -77,7 +77,7 @@ $(CUDA_LIBRARY).so: $(CUDA_LIBRARY_OBJECTS) lib/cuda/exports.map
 CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu gpu/cuda/host/*.cu))) \
                                             gpu/cuda/wrapper/peak.cu ref/cublas.cu ref/cublas_xt.cu)
 
-.PHONY: cuda gpu cuda-lib cu-kernel
+.PHONY: cuda gpu cuda-lib cu-kernel cu-resources
 cuda gpu: SELECTION = cuda
 cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to tuned
 gpu: $(CUDA_PLUG_INS) ## every GPU ladder
@@ -90,9 +90,14 @@ all: SELECTION += $(if $(CARDS),cuda)
 cuda-lib: $(CUDA_LIBRARY).so ## build/lib/libgemmlab_cuda.so
 	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
 
+# For ./test_gemm, as cpu-kernel in the Makefile. cu-resources leaves what ptxas says of each kernel instead.
+NVCC_ON_KERNEL = $(NVCC_COMMAND) $(KERNEL_PATH) -Igpu/cuda \
+                 $(foreach number,$(basename $(KERNEL_FILES)),"$$KERNEL_FILE_$(number)")
 cu-kernel: $(WRAPPER)
-	$(NVCC_COMMAND) -Igpu/cuda $(CUDA_SHARED) "$$KERNEL_SOURCE" $^ -o $(OUTPUT)
-	@$(call note_nvcc,$(OUTPUT))
+	$(NVCC_ON_KERNEL) $(CUDA_SHARED) $^ -o $(ELSEWHERE)/kernel.so
+	@$(call note_nvcc,$(ELSEWHERE)/kernel.so)
+cu-resources:
+	$(NVCC_ON_KERNEL) --resource-usage -c -odir $(ELSEWHERE) > $(ELSEWHERE)/resources 2>&1
 
 include testcpp/gpu/tests.mk
 

@@ -23,6 +23,17 @@ inline Finished shell(const std::string& command) {
 
 inline Finished test_gemm(const std::string& arguments) { return shell("\"$BUILD\"/test_gemm " + arguments); }
 
+// A line for each row of a CSV file, with the fields of these columns. Python is a reader independent of
+// ours.
+inline std::string csv_columns(const std::string& path, const std::string& names) {
+  return shell(
+             "python3 -c 'import csv, sys\nfor row in csv.DictReader(sys.stdin):\n"
+             "  assert None not in row and None not in row.values()\n"
+             "  print(*(row[name] for name in sys.argv[1:]))' " +
+             names + " <" + path)
+      .out;
+}
+
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;

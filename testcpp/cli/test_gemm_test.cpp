@@ -14,23 +14,9 @@ TEST(TestGemm, EveryRungPassesOnSeveralSeedsAndReferences) {
     EXPECT_EQ(run.status, 0) << run.out << run.err;
     EXPECT_THAT(run.out, HasSubstr(std::string("Reference: ") + shown));
     EXPECT_THAT(run.out, ContainsRegex("naive +pass.*tuned +pass"));
-  }
-}
-
-TEST(TestGemm, EachWrongKernelIsRejectedForItsOwnFaultAndTheOthersStillRun) {
-  const Finished run = test_gemm("testcpp/wrong/*.cpp simd --sizes 100 --seed 1 --timeout 2 --budget 0.01");
-  EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9]"));
-  for (const char* report :
-       {"all_nan: WRONG\n  C\\(0, 0\\) is -?nan", "overwrites_c: WRONG",
-        "ignores_alpha: WRONG\n[^\n]*\n[^\n]*alpha = 0.75", "float_sum: WRONG",
-        "reads_c_at_beta_zero: WRONG\n[^\n]*\n[^\n]*beta = 0 ", "drops_edge_rows: WRONG",
-        "beta_for_each_block: WRONG\n[^\n]*\n[^\n]* x 1[12][0-9][0-9],",
-        "assumes_no_padding: WRONG\n[^\n]*\n[^\n]*padded", "writes_padding: WRONG\n  it wrote outside C",
-        "reads_past_a: CRASH", "reads_before_b: CRASH", "zeroes_a: CRASH",
-        "wrong_when_repeated: WRONG\n[^\n]*\n[^\n]*100 x 100 x 100", "hangs: TIMEOUT",
-        "exits: CRASH\n[^\n]*exit status 0", "throws: CRASH"}) {
-    EXPECT_THAT(run.out, ContainsRegex(report));
+    EXPECT_THAT(
+        run.out,
+        ContainsRegex("Parts of simd[^\n]*: pack_a pass, pack_b pass, micro_kernel pass, macro_kernel pass"));
   }
 }
 
@@ -54,6 +40,11 @@ TEST(TestGemm, BadUsageGetsOneLineAndNoWork) {
       {"--vs nosuch", "nosuch"},
       {"naive --ref nosuch", "--ref takes"},
       {"naive --precision s", "double precision only"},
+      {"docs", "holds no .c"},
+      {"naive --with step1/1_naive.cpp", "--with and --include need"},
+      {"naive --include nosuch", "takes a folder"},
+      {"--case 5,gamma=1", "bad case"},
+      {"--explain --check-only", "needs timings"},
       {"--csv /no/such/folder/a.csv", "cannot write"},
       {"--csv step1", "folder"},
       {"--csv /dev/full", "No space"}};
@@ -84,10 +75,8 @@ TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
   const std::string csv = folder.read("a.csv");
   EXPECT_TRUE(csv.starts_with("kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"));
   EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 1 + 3 * 3);
-  EXPECT_EQ(shell("python3 -c 'import csv; print(len({len(row) for row in csv.reader(open(0))}))' <" +
-                  (folder.path / "a.csv").string())
-                .out,
-            "1\n");
+  EXPECT_THAT(csv_columns(folder.path / "a.csv", "kernel cause"),
+              HasSubstr("simd \nall_nan unknown\nBLIS \n"));
   EXPECT_THAT(csv, ContainsRegex("\nsimd,d,row,t,n,20,7,30,2,pass,[0-9.e-]+,[0-9.e-]+,"));
   EXPECT_THAT(csv, ContainsRegex("\nBLIS,d,row,t,n,8,8,8,2,pass,[^\n]*,peer,"));
   EXPECT_THAT(csv, ContainsRegex("\nsimd,[^\n]*,[0-9.]+,[0-9.]+,[0-9.]*,[0-9.]+,[^\n]* -O3 [^\n]*./test_gemm "
@@ -140,6 +129,8 @@ TEST(TestGemm, AFileThatDoesNotBuildFailsAlone) {
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, ContainsRegex("naive +pass\n +typo +BUILD-ERROR\n +signature +BUILD-ERROR"));
   EXPECT_THAT(run.err, HasSubstr("typo.cpp:1:"));
+  EXPECT_THAT(run.out,
+              ContainsRegex("signature: BUILD-ERROR.*void gemm.*square_dgemm.*bl_dgemm.*MY_MMult.*dgemm_"));
 }
 
 TEST(TestGemm, AFileNameIsNeverInterpreted) {

@@ -7,9 +7,10 @@ TEST(Ladder, EachWrongKernelFailsAloneWithItsStatusByName) {
   const Finished run = test_gemm("testcpp/wrong/cuda/*.cu cuda/coalesced --sizes 100 --budget 0.01");
   EXPECT_EQ(run.status, 1);
   for (const char* report :
-       {"cuda/coalesced +pass +[0-9][^\n]* ms\n +cuBLAS +pass", "block_too_large: CRASH\n  cudaErrorInvalid",
-        "faults: CRASH\n  cudaErrorIllegalAddress", "grid_rounded_down: WRONG",
-        "writes_past_c: WRONG\n  it wrote outside C", "writes_to_a: WRONG\n  it changed A or B",
+       {"cuda/coalesced +pass +[0-9][^\n]* ms\n +cuBLAS +pass",
+        "block_too_large: CRASH\n.*There: +cudaErrorInvalid",
+        "faults: CRASH\n.*There: +cudaErrorIllegalAddress", "grid_rounded_down: WRONG",
+        "writes_past_c: WRONG\n.*it wrote outside C", "writes_to_a: WRONG\n.*it changed A or B",
         "needs_future_card: skipped\n  it needs compute capability 99.0"}) {
     EXPECT_THAT(run.out, ContainsRegex(report));
   }

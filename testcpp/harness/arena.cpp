@@ -8,20 +8,23 @@
 
 #include "text.h"
 
+// Null except under the address sanitizer, which then sees accesses that stay short of a guard page.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
+extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace lab {
 namespace {
 
-// Wide enough that a stray access a few columns away still lands in it.
-constexpr std::size_t kGuardBytes = std::size_t{16} << 20;
-
 std::size_t page_bytes() { return sysconf(_SC_PAGESIZE); }
 
-Operand describe_operand(const Problem& problem, Index rows, Index cols, char trans) {
+Operand describe_operand(const Problem& problem, Index rows, Index cols, char trans, Index padding) {
   Operand operand{.rows = rows, .cols = cols, .by_rows = problem.row_major != (trans != 'n')};
   operand.on_cache_line = problem.placement == Placement::kAligned;
-  const Index length = operand.by_rows ? cols : rows, lines = operand.by_rows ? rows : cols;
-  operand.leading_dimension = std::max<Index>(1, length + problem.padding);
-  operand.batch_stride = operand.leading_dimension * lines + problem.padding;
+  const Index length = operand.length(), lines = operand.lines();
+  operand.leading_dimension = std::max<Index>(1, length + padding);
+  operand.batch_stride = operand.leading_dimension * lines + padding;
   if (rows > 0 && cols > 0 && problem.batch > 0) {
     const Index elements =
         (problem.batch - 1) * operand.batch_stride + (lines - 1) * operand.leading_dimension + length;
@@ -38,9 +41,9 @@ Call describe_call(const Problem& problem) {
           .transb = problem.transb,
           .alpha = {problem.alpha.real(), problem.alpha.imag()},
           .beta = {problem.beta.real(), problem.beta.imag()},
-          .a = describe_operand(problem, problem.m, problem.k, problem.transa),
-          .b = describe_operand(problem, problem.k, problem.n, problem.transb),
-          .c = describe_operand(problem, problem.m, problem.n, 'n'),
+          .a = describe_operand(problem, problem.m, problem.k, problem.transa, problem.padding),
+          .b = describe_operand(problem, problem.k, problem.n, problem.transb, 2 * problem.padding),
+          .c = describe_operand(problem, problem.m, problem.n, 'n', 3 * problem.padding),
           .batch = problem.batch,
           .threads = problem.threads};
 }
@@ -82,6 +85,30 @@ Call Arena::place(const Problem& problem) const {
   return call;
 }
 
+bool Arena::holds(const RegionSizes& operand_bytes) const {
+  for (int which = 0; which < 3; ++which) {
+    if (operand_bytes[which] + page_bytes() > std::size_t(regions_[which].end - regions_[which].begin))
+      return false;
+  }
+  return true;
+}
+
+void Arena::for_each_gap(const Call& call, const Operand& operand,
+                         const std::function<void(char*, char*)>& visit) {
+  const Pages pages = pages_of(operand);
+  if (!pages.begin) return;
+  char* const first = static_cast<char*>(operand.data);
+  char* gap = pages.begin;
+  const Index bytes = format_of(call.precision).bytes(), length = operand.length(), lines = operand.lines();
+  for (Index line = 0; line < (operand.leading_dimension > length ? lines * call.batch : 1); ++line) {
+    char* start =
+        first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
+    visit(gap, start);
+    gap = start + length * bytes;
+  }
+  visit(first + operand.bytes, pages.end);
+}
+
 Arena::Pages Arena::pages_of(const Operand& operand) {
   char* const first = static_cast<char*>(operand.data);
   if (operand.bytes == 0) return {};
@@ -89,13 +116,26 @@ Arena::Pages Arena::pages_of(const Operand& operand) {
   return {first - address % page_bytes(), first + operand.bytes + -(address + operand.bytes) % page_bytes()};
 }
 
+void Arena::unpoison() const {
+  for (const Pages& pages : open_) {
+    if (__asan_unpoison_memory_region) __asan_unpoison_memory_region(pages.begin, pages.end - pages.begin);
+  }
+}
+
 void Arena::release() {
+  unpoison();
   open_ = {};
   mprotect(memory_, bytes_, PROT_READ | PROT_WRITE);
 }
 
 void Arena::confine_to(const Call& call) {
   const std::array wanted{pages_of(call.a), pages_of(call.b), pages_of(call.c)};
+  unpoison();
+  for (const Operand& operand : {call.a, call.b, call.c}) {
+    if (!__asan_poison_memory_region) break;
+    for_each_gap(call, operand,
+                 [](char* begin, char* end) { __asan_poison_memory_region(begin, end - begin); });
+  }
   if (wanted == open_ && call.c.bytes > 0) return;
   open_ = wanted;
   mprotect(memory_, bytes_, PROT_NONE);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 
 #include "problem.h"
 
@@ -15,11 +16,16 @@ Call describe_call(const Problem& problem);
 
 class Arena {
  public:
+  // Wide enough that a stray access a few columns away still lands in it.
+  static constexpr std::size_t kGuardBytes = std::size_t{16} << 20;
+
   // Must exist before the processes that share it are forked.
   explicit Arena(const RegionSizes& operand_bytes);
   ~Arena();
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
+
+  bool holds(const RegionSizes& operand_bytes) const;
 
   // Gives the problem's operands their addresses. It writes nothing.
   Call place(const Problem& problem) const;
@@ -35,7 +41,13 @@ class Arena {
   };
   static Pages pages_of(const Operand& operand);
 
+  // Calls `visit(begin, end)` for each stretch of those pages that holds no entry.
+  static void for_each_gap(const Call& call, const Operand& operand,
+                           const std::function<void(char*, char*)>& visit);
+
  private:
+  void unpoison() const;
+
   char* memory_;
   std::size_t bytes_ = 0;
   std::array<Pages, 3> regions_, open_;

@@ -1,6 +1,7 @@
 #include "catalog.h"
 
 #include <algorithm>
+#include <set>
 
 #include "text.h"
 
@@ -57,15 +58,45 @@ bool answers_to(const Kernel& rung, std::string name) {
                      [&](const std::string& spelling) { return lower_case(spelling) == name; });
 }
 
+Kernel from_sources(const std::string& name, const fs::path& source, const Sources& sources) {
+  return {.name = name,
+          .source = source,
+          .device = sources.cuda() ? Device::kCuda : Device::kCpu,
+          .own = sources};
+}
+
+// Every source file below it, and on the include path every folder with a header.
+Kernel from_folder(const fs::path& path) {
+  constexpr std::size_t kMostEntries = 10'000, kMostFiles = 200;
+  const fs::path folder = fs::canonical(path);
+  std::set<fs::path> files, includes{folder};
+  std::size_t entries = 0;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    const fs::path& file = entry->path();
+    if (file.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (is_source(file)) {
+      files.insert(file);
+    } else if (file.extension() == ".h" || file.extension() == ".hpp" || file.extension() == ".cuh") {
+      includes.insert(file.parent_path());
+    }
+    if (++entries > kMostEntries || files.size() > kMostFiles)
+      throw UsageError("the folder '" + path.string() +
+                       "' is too large for one kernel; name its files with --with");
+  }
+  if (files.empty()) throw UsageError("the folder '" + path.string() + "' holds no .c, .cpp or .cu file");
+  return from_sources(folder.filename(), folder,
+                      {{files.begin(), files.end()}, {includes.begin(), includes.end()}});
+}
+
 Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   const fs::path file = fs::canonical(path);
   for (const Kernel& rung : rungs) {
     if (fs::equivalent(rung.source, file)) return rung;
   }
   if (is_source(path)) {
-    return {.name = path.stem(),
-            .source = fs::absolute(path).lexically_normal(),
-            .device = path.extension() == ".cu" ? Device::kCuda : Device::kCpu};
+    const fs::path source = fs::absolute(path).lexically_normal();
+    return from_sources(path.stem(), source, {{source}});
   }
   const std::string name = path.filename();
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
@@ -92,6 +123,7 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
     if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates}};
   }
   if (std::error_code error; fs::is_regular_file(name, error)) return {from_file(name, rungs)};
+  if (std::error_code error; fs::is_directory(name, error)) return {from_folder(name)};
   std::vector<std::string> names(rungs.size());
   std::transform(rungs.begin(), rungs.end(), names.begin(), [](const Kernel& rung) { return rung.name; });
   throw UsageError("unknown kernel '" + name + "': it is not a file, a step, or one of " + join(names, ", "));
@@ -117,6 +149,16 @@ std::vector<Kernel> resolve_all(const Project& project, const std::vector<std::s
 }
 
 }  // namespace
+
+std::string Kernel::argument() const {
+  if (source.empty() && libraries.size() != 1) return name;
+  const fs::path file = source.empty() ? fs::path(libraries.front()) : source;
+  const std::string near = fs::proximate(file);
+  // A bare name could be taken for a rung's, or for an option.
+  return near.starts_with("..")                                  ? file.string()
+         : near.find('/') == std::string::npos || near[0] == '-' ? "./" + near
+                                                                 : near;
+}
 
 std::vector<Kernel> all_rungs(const Project& project) {
   std::vector<Kernel> rungs;
@@ -147,6 +189,49 @@ std::vector<Kernel> select_peers(const Project& project, const std::vector<std::
   std::vector<Kernel> peers = names.empty() ? default_peers(project) : resolve_all(project, names);
   for (Kernel& peer : peers) peer.peer = true;
   return peers;
+}
+
+void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& files,
+                 const std::vector<std::string>& includes) {
+  for (const std::string& file : files) {
+    if (!is_source(file) || !fs::is_regular_file(file))
+      throw UsageError("--with takes a .c, .cpp or .cu file, and '" + file + "' is none");
+  }
+  for (const std::string& folder : includes) {
+    if (!fs::is_directory(folder)) throw UsageError("--include takes a folder, and '" + folder + "' is none");
+  }
+  bool used = files.empty() && includes.empty();
+  for (Kernel& kernel : kernels) {
+    std::vector<fs::path>& own = kernel.own.files;
+    if (own.empty()) continue;
+    used = true;
+    for (const std::string& file : files) {
+      const auto same = [&](const fs::path& other) { return fs::equivalent(file, other); };
+      if (std::none_of(own.begin(), own.end(), same)) own.push_back(fs::absolute(file));
+    }
+    for (const std::string& folder : includes) kernel.own.includes.push_back(fs::absolute(folder));
+  }
+  if (!used)
+    throw UsageError("--with and --include need a KERNEL that is a source file outside the steps' folders");
+}
+
+void build_kernels(Project& project, std::vector<Kernel>& kernels) {
+  const auto is_one_file = [](const Kernel& kernel) {
+    return kernel.own.files.size() <= 1 && kernel.own.includes.empty();
+  };
+  std::vector<fs::path> files;
+  for (const Kernel& kernel : kernels) {
+    if (!kernel.source.empty() && is_one_file(kernel)) files.push_back(kernel.source);
+  }
+  const std::vector<fs::path> plug_ins = project.build(files);
+  auto next = plug_ins.begin();
+  for (Kernel& kernel : kernels) {
+    if (kernel.source.empty()) continue;
+    const fs::path plug_in = is_one_file(kernel) ? *next++ : project.build_afresh(kernel.own);
+    if (plug_in.empty()) continue;
+    kernel.libraries = {plug_in};
+    kernel.compiler = Project::compiler_of(plug_in);
+  }
 }
 
 }  // namespace lab

@@ -15,12 +15,16 @@ enum class Device { kCpu, kCuda, kCudaFromHost };
 
 struct Kernel {
   std::string name;
-  std::filesystem::path source;        // empty for a library
+  std::filesystem::path source;        // a file or a folder; empty for a library
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
   Device device = Device::kCpu;
   bool peer = false;
   std::string compiler;   // its version and flags, once a source file is built
   bool optional = false;  // left out, not an error, if it is not installed
+  Sources own = {};       // all the files of a source that is not a rung
+
+  Sources sources() const { return own.files.empty() ? Sources{{source}} : own; }
+  std::string argument() const;  // what names it on the command line
 };
 
 // Every source file in the steps' folders, in the ladder's order.
@@ -31,5 +35,12 @@ std::vector<KnownBlas> known_blas_libraries(const Project& project);
 // Both throw UsageError for a name that matches nothing. No names stand for the defaults.
 std::vector<Kernel> select_kernels(const Project& project, const std::vector<std::string>& names);
 std::vector<Kernel> select_peers(const Project& project, const std::vector<std::string>& names);
+
+// Adds --with's files and --include's folders to each kernel that is not a rung. Throws UsageError.
+void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& files,
+                 const std::vector<std::string>& includes);
+
+// Gives each source its plug-in, if it builds.
+void build_kernels(Project& project, std::vector<Kernel>& kernels);
 
 }  // namespace lab

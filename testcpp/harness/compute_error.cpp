@@ -137,8 +137,7 @@ class Judge {
   }
 
   Index offset_of(Index in_batch, Index i, Index j) const {
-    return in_batch * c_.batch_stride +
-           (c_.by_rows ? i * c_.leading_dimension + j : j * c_.leading_dimension + i);
+    return in_batch * c_.batch_stride + c_.offset_of(i, j);
   }
 
   Wide scaled_first_c(Index in_batch, Index i, Index j) const { return beta_ * first_c_(in_batch, i, j); }
@@ -171,6 +170,14 @@ Error computeError(const Problem& problem, const Expected<Wide>& expected, const
 
 template Error computeError(const Problem&, const Expected<double>&, const Operand&, Index);
 template Error computeError(const Problem&, const Expected<Complex>&, const Operand&, Index);
+
+template <class Wide>
+Error entryError(const Problem& problem, const Expected<Wide>& expected, const Operand& c, Index i, Index j) {
+  return Judge<Wide>(problem, c, 1).samples({.samples = {{0, i, j, expected.entries[j * c.rows + i]}}});
+}
+
+template Error entryError(const Problem&, const Expected<double>&, const Operand&, Index, Index);
+template Error entryError(const Problem&, const Expected<Complex>&, const Operand&, Index, Index);
 
 Index most_checkable_calls(const Problem& problem) {
   constexpr double kPlenty = 1e7;

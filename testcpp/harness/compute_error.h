@@ -48,6 +48,10 @@ struct Error {
 template <class Wide>
 Error computeError(const Problem& problem, const Expected<Wide>& expected, const Operand& c, Index calls);
 
+// The same for one entry, after one call. `expected` and `actual` are set only if it is wrong.
+template <class Wide>
+Error entryError(const Problem& problem, const Expected<Wide>& expected, const Operand& c, Index i, Index j);
+
 // The most calls after which the bound still means something.
 Index most_checkable_calls(const Problem& problem);
 

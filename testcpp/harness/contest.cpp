@@ -4,6 +4,8 @@
 
 #include "progress.h"
 #include "table.h"
+#include "testcpp/explain/explain.h"
+#include "testcpp/tutor/tutor.h"
 #include "text.h"
 #include "timing.h"
 #include "trial.h"
@@ -12,7 +14,7 @@ namespace lab {
 namespace {
 
 RegionSizes room_for_all(const std::vector<Problem>& checks, const std::vector<Problem>& problems) {
-  RegionSizes room{4 << 20, 4 << 20, 4 << 20};  // for vetting the reference
+  RegionSizes room{16 << 20, 16 << 20, 16 << 20};  // for vetting the reference, and for the tutor
   for (const auto* list : {&checks, &problems}) {
     for (const Problem& problem : *list) {
       const RegionSizes needed = Reference::room_for(problem);
@@ -24,9 +26,10 @@ RegionSizes room_for_all(const std::vector<Problem>& checks, const std::vector<P
 
 }  // namespace
 
-Contest::Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
+Contest::Contest(Project& project, const Options& options, const std::vector<Kernel>& kernels,
                  const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems)
-    : options_(options),
+    : project_(project),
+      options_(options),
       checks_(std::move(checks)),
       problems_(std::move(problems)),
       threads_(problems_.empty() ? options.fixed.threads.value_or(1) : problems_.front().threads),
@@ -36,7 +39,7 @@ Contest::Contest(const Project& project, const Options& options, const std::vect
   if (!options.check_only)
     peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
                                      Worker::Terms{threads_, false, options.in_process});
-  choose_reference(project);
+  choose_reference();
   conditions_ = {
       .machine = machine.name,
       .reference = reference_.name(),
@@ -61,14 +64,21 @@ void Contest::enter(const Kernel& kernel) {
                        (kernel.libraries.size() == 1 ? loading.reason : "it is not installed"));
     }
     if (!loading.passed()) entrant.verdict = loading;
+    entrant.interface = {entrant.worker->signature(), options_.fixed.row_major.value_or(false)};
+    const auto takes = [&](const Problem& problem) { return entrant.interface.takes(problem); };
+    const std::vector<Problem> asked = !options_.cases.empty() ? checks_
+                                       : !problems_.empty()    ? problems_
+                                                               : std::vector{options_.fixed.applied_to({})};
+    if (std::none_of(asked.begin(), asked.end(), takes))
+      entrant.verdict = {Status::kSkipped, "its signature can express only " + entrant.interface.limits()};
   }
   entrants_.push_back(std::move(entrant));
 }
 
-void Contest::choose_reference(const Project& project) {
+void Contest::choose_reference() {
   const std::string& wanted = options_.reference;
   if (wanted == "builtin" || wanted == "built-in" || (wanted.empty() && options_.in_process)) return;
-  for (const KnownBlas& blas : known_blas_libraries(project)) {
+  for (const KnownBlas& blas : known_blas_libraries(project_)) {
     if (!wanted.empty() && wanted != lower_case(blas.name)) continue;
     const Verdict verdict = reference_.adopt(blas);
     if (verdict.passed()) return;
@@ -81,22 +91,50 @@ void Contest::choose_reference(const Project& project) {
 }
 
 void Contest::check() {
-  for (const Problem& problem : checks_) {
-    const Trial trial(problem, reference_);
-    for (Entrant& entrant : entrants_) {
-      if (entrant.kernel.peer || !entrant.verdict.passed()) continue;
-      show_progress(format("check %td of %zu: %s", &problem - checks_.data() + 1, checks_.size(),
-                           entrant.kernel.name.c_str()));
+  for (const Signature signature : {Signature::kFull, Signature::kStrided, Signature::kSquare})
+    check(signature);
+  for (Entrant& entrant : entrants_) {
+    const bool wanted = options_.cases.empty() && options_.fixed.precision == Precision::kDouble;
+    if (wanted && entrant.worker && !entrant.kernel.peer)
+      entrant.parts = check_parts(entrant, options_, reference_);
+  }
+  diagnose_failures();
+  require_a_runner();
+}
+
+void Contest::check(Signature signature) {
+  std::vector<Entrant*> passing;
+  for (Entrant& entrant : entrants_) {
+    if (!entrant.kernel.peer && entrant.verdict.passed() && entrant.interface.signature == signature)
+      passing.push_back(&entrant);
+  }
+  if (passing.empty()) return;
+  const Interface& interface = passing.front()->interface;
+  const std::vector<Problem> checks = options_.cases.empty() ? interface.adapt(checks_) : checks_;
+  for (std::size_t index = 0; index < checks.size() && !passing.empty(); ++index) {
+    if (!interface.takes(checks[index])) continue;
+    const Trial trial(checks[index], reference_);
+    std::erase_if(passing, [&](Entrant* entrant) {
+      show_progress(format("check %zu of %zu: %s", index + 1, checks.size(), entrant->kernel.name.c_str()));
       // A GPU kernel's first call may wait for the driver to compile it.
-      const Reply reply = trial.run(
-          *entrant.worker, 0, 1,
-          options_.timeout * (&problem == checks_.data() && entrant.kernel.device != Device::kCpu ? 12 : 1));
-      entrant.verdict = reply.verdict;
-      entrant.uses_threads = entrant.uses_threads || reply.outcome.uses_threads;
-    }
+      const bool compiles = index == 0 && entrant->kernel.device != Device::kCpu;
+      const Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? 12 : 1));
+      entrant->verdict = reply.verdict;
+      entrant->uses_threads = entrant->uses_threads || reply.outcome.uses_threads;
+      return !reply.verdict.passed();
+    });
+  }
+}
+
+// The tutor needs processes of its own, which would confuse a debugger.
+void Contest::diagnose_failures() {
+  for (Entrant& entrant : entrants_) {
+    const bool has_case = entrant.verdict.problem && entrant.verdict.status != Status::kBuildError;
+    if (!has_case || entrant.diagnosis || entrant.kernel.peer || options_.in_process) continue;
+    show_progress("looking for the cause in " + entrant.kernel.name);
+    entrant.diagnosis = diagnose(entrant, options_, reference_, threads_);
   }
   show_progress("");
-  require_a_runner();
 }
 
 // A run in which every kernel was skipped must not look like a pass.
@@ -121,8 +159,14 @@ void Contest::print_conditions() const {
                                     [&](const Problem& p) { return reference_.affords(p); });
   std::printf("\nReference: %s%s\n", reference_.name().c_str(),
               sampled ? "; for the largest shapes, sampled entries and a Freivalds product" : "");
+  if (!options_.cases.empty()) return;
   std::printf("Checks:    %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
               options_.check_only ? "" : ", and every timed result", std::to_string(options_.seed).c_str());
+  for (const Entrant& entrant : entrants_) {
+    if (entrant.interface.signature == Signature::kFull || entrant.kernel.peer) continue;
+    std::printf("           %zu for %s, which gets only %s\n", entrant.interface.adapt(checks_).size(),
+                entrant.kernel.name.c_str(), entrant.interface.limits().c_str());
+  }
   if (options_.check_only) return;
   std::vector<std::string> peers;
   for (const Entrant& entrant : entrants_) {
@@ -136,27 +180,41 @@ void Contest::print_conditions() const {
 
 void Contest::time_and_report(Csv& csv) {
   std::fflush(stdout);
-  if (peak_ && !options_.csv.empty())
-    conditions_.bandwidths =
-        peak_->run({.task = Task::kBandwidth, .threads = threads_}, 60).outcome.bandwidths;
+  Outcome ceilings;
+  if (peak_ && (options_.explain || !options_.csv.empty()))
+    ceilings = peak_->run({.task = Task::kBandwidth, .threads = threads_}, 60).outcome;
+  conditions_.bandwidths = ceilings.bandwidths;
   Table table(entrants_, problems_);
   for (const Problem& problem : problems_) {
     const std::string label = format("shape %td of %zu: ", &problem - problems_.data() + 1, problems_.size());
     const Heat heat = time_problem(problem, entrants_, {options_, reference_, peak_.get()}, label);
-    show_progress("");
+    diagnose_failures();
     csv.add(heat, entrants_, conditions_);
     if (!options_.check_only) table.add(heat);
   }
   if (problems_.empty()) csv.add_verdicts(options_.fixed.precision, entrants_, conditions_);
   options_.check_only ? print_verdicts(entrants_) : table.finish();
   require_a_runner();
+  if (options_.explain) explain_all(table.heats(), ceilings);
+  print_parts(entrants_, options_.check_only);
   print_reasons(entrants_);
 }
 
+// Each kernel on the last shape that it ran.
+void Contest::explain_all(const std::vector<Heat>& heats, const Outcome& ceilings) {
+  for (std::size_t index = 0; index < entrants_.size(); ++index) {
+    const auto ran = [&](const Heat& heat) { return heat.results[index].flops_rate > 0; };
+    const auto heat = std::find_if(heats.rbegin(), heats.rend(), ran);
+    if (heat == heats.rend() || entrants_[index].kernel.peer || !entrants_[index].verdict.passed()) continue;
+    explain(entrants_[index], *heat, heat->results[index], ceilings, {options_, reference_, peak_.get()},
+            project_);
+  }
+  diagnose_failures();
+}
+
 bool Contest::failed() const {
-  return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& entrant) {
-    return !entrant.kernel.peer && is_failure(entrant.verdict.status);
-  });
+  return std::any_of(entrants_.begin(), entrants_.end(),
+                     [](const Entrant& entrant) { return !entrant.kernel.peer && entrant.failed(); });
 }
 
 }  // namespace lab

@@ -15,7 +15,7 @@ class Contest {
  public:
   // The kernels are already built. All the problems have the same number of threads.
   // Throws UsageError if a library that was asked for by name cannot be loaded.
-  Contest(const Project& project, const Options& options, const std::vector<Kernel>& kernels,
+  Contest(Project& project, const Options& options, const std::vector<Kernel>& kernels,
           const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems);
 
   // Throws UsageError if no kernel can run these problems at all.
@@ -25,13 +25,18 @@ class Contest {
   void time_and_report(Csv& csv);
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
+  Reference& reference() { return reference_; }
   bool failed() const;
 
  private:
-  void choose_reference(const Project& project);
+  void check(Signature signature);
+  void diagnose_failures();
+  void choose_reference();
+  void explain_all(const std::vector<Heat>& heats, const Outcome& ceilings);
   void enter(const Kernel& kernel);
   void require_a_runner() const;
 
+  Project& project_;
   const Options& options_;
   std::vector<Problem> checks_, problems_;
   int threads_;

@@ -14,13 +14,30 @@ namespace {
 constexpr char kHeader[] =
     "kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"
     "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
-    "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command\n";
+    "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command,"
+    "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels\n";
 
 UsageError cannot_write(const std::string& path, const std::string& why) {
   return UsageError{"cannot write the CSV file '" + path + "': " + why};
 }
 
 std::string if_known(double value) { return value > 0 ? format("%.6g", value) : ""; }
+
+// Empty on the shapes that a kernel passed before it failed.
+std::string cause_fields(const Entrant& entrant, const Result& result) {
+  if (!is_failure(result.status)) return ",";
+  if (!entrant.diagnosis) return "," + csv_text(join(split(entrant.verdict.text(), '\n'), " "));
+  return entrant.diagnosis->cause + "," + csv_text(entrant.diagnosis->summary);
+}
+
+std::string part_fields(const Entrant& entrant) {
+  if (!entrant.parts) return ",,,,,,,";
+  std::string fields;
+  for (const Verdict& verdict : entrant.parts->verdicts) fields += format("%s,", name_of(verdict.status));
+  const Panels &a = entrant.parts->a, &b = entrant.parts->b;
+  return fields +
+         format("%d,%d,%s,%s", a.height, b.height, a.by_rows ? "row" : "col", b.by_rows ? "row" : "col");
+}
 
 // From `role` on.
 std::string last_fields(const Entrant& entrant, const Heat& heat, const Result& result,
@@ -30,7 +47,8 @@ std::string last_fields(const Entrant& entrant, const Heat& heat, const Result& 
   return join({kernel.peer ? "peer" : "kernel", csv_text(entrant.version()), if_known(heat.peak_flops / 1e9),
                csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed),
                if_known(result.copy_seconds), if_known(heat.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
-               csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command)},
+               csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
+               cause_fields(entrant, result), part_fields(entrant)},
               ",") +
          "\n";
 }
@@ -105,7 +123,7 @@ void Csv::add_verdicts(Precision precision, const std::vector<Entrant>& entrants
   for (const Entrant& entrant : entrants) {
     write(csv_text(entrant.kernel.name) +
           format(",%c,,,,,,,,%s,,,,0,,,,", static_cast<char>(precision), name_of(entrant.verdict.status)) +
-          last_fields(entrant, {}, {}, conditions));
+          last_fields(entrant, {}, {entrant.verdict.status}, conditions));
   }
 }
 

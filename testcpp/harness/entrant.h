@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "catalog.h"
+#include "interface.h"
+#include "testcpp/tutor/findings.h"
 #include "worker.h"
 
 namespace lab {
@@ -16,7 +18,11 @@ struct Entrant {
   Verdict verdict;  // once it is not a pass, the kernel runs no more
   bool uses_threads = false;
   bool known_fast = false;  // too fast ever to need a narrowed problem
+  Interface interface = {};
+  std::optional<Diagnosis> diagnosis = {};  // of a verdict that is a failure
+  std::optional<PartVerdicts> parts = {};   // if it has any
 
+  bool failed() const { return is_failure(verdict.status) || (parts && parts->failed()); }
   std::string version() const { return worker ? worker->version() : ""; }
 };
 

@@ -2,9 +2,36 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "ref/blas.h"
 
 namespace lab {
+namespace {
+
+// Memory that a kernel forgets to clear is often zero by luck, which would hide the bug.
+[[gnu::noinline]] void scribble_on_stack(int byte) {
+  char below[512 << 10];
+  std::memset(below, byte, sizeof below);
+  asm volatile("" : : "r"(below) : "memory");
+}
+
+// glibc fills new blocks with the complement of this setting's low byte, unless the setting is 0.
+// A library with thread-local variables is spared. Their first use calls malloc, and clang 14 keeps values in
+// AVX-512's upper registers across that call, which the filling would overwrite.
+void scribble_on_heap([[maybe_unused]] void* library, [[maybe_unused]] int byte) {
+#ifdef __GLIBC__
+  std::size_t thread_locals = 0;
+  dlinfo(library, RTLD_DI_TLS_MODID, &thread_locals);
+  if (thread_locals == 0) mallopt(M_PERTURB, byte < 0 ? 0 : 0x1ff - byte);
+#endif
+}
+
+}  // namespace
 
 template <class Function>
 Function* Loaded::find(const char* name) const {
@@ -15,9 +42,15 @@ Loaded::Loaded(const std::vector<std::string>& candidates, int threads) {
   set_blas_threads(threads);
   for (const std::string& candidate : candidates) {
     library_ = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library_ && (find<void>("gemmlab_run") || is_blas(library_))) {
+    plug_in_ = library_ ? find<decltype(gemmlab_run)>("gemmlab_run") : nullptr;
+    if (plug_in_ || (library_ && is_blas(library_))) {
+      path_ = candidate;
       loading_ = {};
       if (auto* open = find<decltype(gemmlab_open)>("gemmlab_open")) open(&loading_);
+      if (loading_.kind == Outcome::kNoEntry && is_blas(library_)) {  // a source file with dgemm_
+        plug_in_ = nullptr;
+        loading_ = {};
+      }
       return;
     }
     loading_ = Outcome::because(Outcome::kUnsupported, library_ ? "it does not define dgemm_" : dlerror());
@@ -30,10 +63,17 @@ Outcome Loaded::version() const {
 }
 
 Outcome Loaded::run(const Call& call) const {
-  auto* plug_in = find<decltype(gemmlab_run)>("gemmlab_run");
-  if (!plug_in) return run_blas(library_, call);
   Outcome outcome;
-  plug_in(&call, &outcome);
+  if (call.scribble >= 0) {
+    scribble_on_heap(library_, call.scribble);
+    scribble_on_stack(call.scribble);
+  }
+  if (plug_in_) {
+    plug_in_(&call, &outcome);
+  } else {
+    outcome = run_blas(library_, call);
+  }
+  if (call.scribble >= 0) scribble_on_heap(library_, -1);
   return outcome;
 }
 

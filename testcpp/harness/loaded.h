@@ -17,14 +17,17 @@ class Loaded {
   // one.
   const Outcome& loading() const { return loading_; }
 
-  Outcome version() const;  // in the message
+  const std::string& path() const { return path_; }  // of the candidate that it took
+  Outcome version() const;                           // in the message
   Outcome run(const Call& call) const;
 
  private:
   template <class Function>
   Function* find(const char* name) const;
 
+  std::string path_;
   void* library_ = nullptr;
+  decltype(gemmlab_run)* plug_in_ = nullptr;  // null for a BLAS
   Outcome loading_ = Outcome::because(Outcome::kUnsupported, "it is not installed");
 };
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "cases.h"
 #include "sizes.h"
 #include "suites.h"
 #include "text.h"
@@ -67,6 +68,8 @@ struct Flag {
 constexpr Flag kFlags[] = {
     {"check-only", "", "check, and time nothing",
      [](Options& o, const Value&) { o.check_only = true; }},
+    {"explain", "", "say why each kernel is as slow as it is, and what to try next",
+     [](Options& o, const Value&) { o.explain = true; }},
     {"sizes", "LIST", "such as 64,1K,100x7x300; 8@500 is a batch of 500",
      [](Options& o, const Value& v) { append(o.sizes, parse_sizes(v.text)); }},
     {"suite", "NAME", "a named set of shapes, listed below",
@@ -93,6 +96,14 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value& v) { o.budget = v.seconds(); }},
     {"timeout", "SECONDS", "how late an answer may be before it counts as a hang (default 5)",
      [](Options& o, const Value& v) { o.timeout = v.seconds(); }},
+    {"with", "FILE", "another source file of the kernel; may be repeated",
+     [](Options& o, const Value& v) { o.with.push_back(v.text); }},
+    {"include", "FOLDER", "a folder of the kernel's headers; may be repeated",
+     [](Options& o, const Value& v) { o.includes.push_back(v.text); }},
+    {"case", "CASE", "check only this case, as a failure's report spells it",
+     [](Options& o, const Value& v) { o.cases.push_back(parse_case(v.text)); o.check_only = true; }},
+    {"sanitize", "", "build with the sanitizers, which give a bad access's source line",
+     [](Options& o, const Value&) { o.sanitize = true; }},
     {"in-process", "", "run the kernels in this process, for gdb or compute-sanitizer",
      [](Options& o, const Value&) { o.in_process = true; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
@@ -162,19 +173,23 @@ Options parse_options(int argc, char** argv) {
   }
   words.insert(words.end(), argv + optind, argv + argc);
   take_positionals(words, options);
+  if (options.explain && options.check_only)
+    throw UsageError("--explain needs timings, so it cannot go with --check-only or --case");
   return options;
 }
 
-std::string Options::command(std::vector<std::string> with_kernels) const {
+std::string Options::command(std::vector<std::string> with_kernels, const std::string& program) const {
+  with_kernels.insert(with_kernels.begin(), program);
   append(with_kernels, other_words);
-  return "./test_gemm " + command_text(with_kernels) + " --seed " + std::to_string(seed);
+  return command_text(with_kernels) + " --seed " + std::to_string(seed);
 }
 
 std::string usage() {
   std::string text =
       "usage: ./test_gemm [KERNEL...] [M N K] [OPTION...]\n\n"
       "Checks GEMM kernels, and times them beside the BLAS libraries on this machine.\n"
-      "KERNEL is a rung (packed), a step (step2), a source file, or a shared library with dgemm_.\n"
+      "KERNEL is a rung (packed), a step (step2), a source file or a folder of them, or a shared library\n"
+      "with dgemm_. A source defines gemm, square_dgemm, bl_dgemm, MY_MMult or dgemm_.\n"
       "With none, it runs what `make` last built.\n\n";
   for (const Flag& flag : kFlags)
     text += format("  --%-20s %s\n", format("%s %s", flag.name, flag.argument).c_str(), flag.help);

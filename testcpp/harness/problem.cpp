@@ -9,11 +9,11 @@ std::string operand_text(const char* name, char trans) {
   return trans == 'n' ? "" : format(", %s %stransposed", name, trans == 'c' ? "conjugate-" : "");
 }
 
-std::string scalar_text(Complex z) {
-  return z.imag() == 0 ? format("%g", z.real()) : format("%g%+gi", z.real(), z.imag());
-}
-
 }  // namespace
+
+std::string number_text(Complex z, int digits) {
+  return format("%.*g", digits, z.real()) + (z.imag() == 0 ? "" : format("%+.*gi", digits, z.imag()));
+}
 
 double Problem::flops() const {
   const double per_step = format_of(precision).parts == 1 ? 2 : 8;
@@ -34,9 +34,11 @@ std::string Problem::shape_text() const {
 
 std::string Problem::full_text() const {
   std::string text =
-      "m x n x k = " + shape_text() + ", alpha = " + scalar_text(alpha) + ", beta = " + scalar_text(beta);
+      "m x n x k = " + shape_text() + ", alpha = " + number_text(alpha) + ", beta = " + number_text(beta);
   if (beta == 0.0) text += " (C starts as NaN)";
-  if (padding > 0) text += ", leading dimensions padded by " + std::to_string(padding);
+  if (padding > 0)
+    text += format(", lda, ldb and ldc padded by %td, %td and %td", padding, 2 * padding, 3 * padding);
+  if (placement == Placement::kMisaligned) text += ", unaligned";
   if (exact()) text += ", integers that need no rounding";
   if (values == Values::kBadlyScaled) text += ", badly scaled rows";
   if (threads > 1) text += format(", up to %d threads", threads);

@@ -9,6 +9,8 @@
 
 namespace lab {
 
+std::string number_text(Complex z, int digits = 6);
+
 enum class Values {
   kUniform,          // in (-1, 1)
   kBadlyScaled,      // rows of A and columns of B differ by many powers of two
@@ -29,11 +31,13 @@ struct Problem {
   bool row_major = false;
   char transa = 'n', transb = 'n';
   Complex alpha = 1, beta = 1;
-  Index padding = 0;  // added to each leading dimension
+  Index padding = 0;  // added to A's leading dimension, twice to B's and three times to C's
   Values values = Values::kUniform;
   Placement placement = Placement::kAligned;
   int threads = 1;
   std::uint64_t seed = 0;
+
+  bool operator==(const Problem&) const = default;
 
   double flops() const;
   double least_bytes() const;  // that must pass to or from memory

@@ -24,7 +24,18 @@ std::vector<std::string> lines_of(const fs::path& path) {
   return lines;
 }
 
+// Whether make can be given this name.
+bool is_plain(const std::string& name) {
+  return std::all_of(name.begin(), name.end(),
+                     [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
+}
+
 }  // namespace
+
+bool Sources::cuda() const {
+  return std::any_of(files.begin(), files.end(),
+                     [](const fs::path& file) { return file.extension() == ".cu"; });
+}
 
 Project::Project([[maybe_unused]] const char* program) {
 #ifdef __linux__
@@ -43,15 +54,26 @@ Project::Project([[maybe_unused]] const char* program) {
 
 Project::~Project() {
   std::error_code ignored;
-  for (const fs::path& path : temporaries_) {
-    fs::remove(path, ignored);
-    fs::remove(path.string() + ".compiler", ignored);
-  }
+  for (const fs::path& path : temporaries_) fs::remove_all(path, ignored);
 }
 
 std::vector<std::string> Project::default_selection() const {
   const std::vector<std::string> selection = lines_of(root_ / build_ / "selection");
   return selection.empty() ? std::vector<std::string>{"all"} : selection;
+}
+
+fs::path Project::build_tool(const std::string& name) const {
+  return make({build_ / name}) ? root_ / build_ / name : "";
+}
+
+fs::path Project::build_sanitized() const {
+  const std::vector<std::string> settings = lines_of(root_ / build_ / "settings");
+  if (std::count(settings.begin(), settings.end(), "SANITIZE=address,undefined") > 0) return "";
+  const fs::path folder = build_.string() + "-address-undefined", program = folder / "test_gemm";
+  if (!fs::exists(root_ / program)) std::fputs("Building with the sanitizers, this once...\n", stderr);
+  if (!make({"SANITIZE=address,undefined", "BUILD=" + folder.string(), program}))
+    throw UsageError("this compiler cannot build with the sanitizers, as shown above");
+  return root_ / program;
 }
 
 std::string Project::compiler_of(const fs::path& plug_in) {
@@ -80,27 +102,35 @@ bool Project::make(const std::vector<std::string>& arguments) const {
 // Empty for a file that make cannot track: one outside the tree, or with a space or the like in its name.
 std::string Project::target_in_tree(const fs::path& source) const {
   const std::string name = source.lexically_relative(root_);
-  const bool plain = std::all_of(name.begin(), name.end(),
-                                 [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
   const bool tracked =
       name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
-  return plain && tracked && (source.extension() == ".cpp" || source.extension() == ".cu")
+  return is_plain(name) && tracked && (source.extension() == ".cpp" || source.extension() == ".cu")
              ? build_ / (name + ".so")
              : "";
 }
 
-// Compiled afresh each time. The name travels in the environment, where neither make nor the shell interprets
-// it.
-fs::path Project::build_elsewhere(const fs::path& source) {
-  const std::string output = build_ / format("elsewhere-%d-%zu.so", getpid(), temporaries_.size());
-  temporaries_.push_back(root_ / output);
-  setenv("KERNEL_SOURCE", source.c_str(), 1);
-  const bool built = make({source.extension() == ".c"    ? "c-kernel"
-                           : source.extension() == ".cu" ? "cu-kernel"
-                                                         : "cpp-kernel",
-                           "OUTPUT=" + output});
-  unsetenv("KERNEL_SOURCE");
-  return built ? root_ / output : "";
+// Names travel in the environment, where neither make nor the shell interprets them.
+std::vector<std::string> Project::arguments_for(const Sources& sources) {
+  const fs::path folder = build_ / format("elsewhere-%d-%zu", getpid(), temporaries_.size());
+  fs::create_directories(temporaries_.emplace_back(root_ / folder));
+  std::string files, includes;
+  for (std::size_t index = 0; index < sources.files.size(); ++index) {
+    setenv(format("KERNEL_FILE_%zu", index).c_str(), sources.files[index].c_str(), 1);
+    files += format(" %zu.%s", index, sources.files[index].extension() == ".c" ? "c" : "cxx");
+  }
+  for (std::size_t index = 0; index < sources.includes.size(); ++index) {
+    setenv(format("KERNEL_INCLUDE_%zu", index).c_str(), sources.includes[index].c_str(), 1);
+    includes += format(" %zu", index);
+  }
+  const std::string step = sources.files.front().parent_path().lexically_relative(root_);
+  return {"ELSEWHERE=" + folder.string(), "KERNEL_FILES=" + files, "KERNEL_INCLUDES=" + includes,
+          "KERNEL_STEP=" + (is_plain(step) ? step : "")};
+}
+
+fs::path Project::build_afresh(const Sources& sources, const std::string& goal) {
+  std::vector<std::string> arguments = arguments_for(sources);
+  arguments.push_back(!goal.empty() ? goal : sources.cuda() ? "cu-kernel" : "cpu-kernel");
+  return make(arguments) ? temporaries_.back() / "kernel.so" : "";
 }
 
 std::vector<fs::path> Project::build(const std::vector<fs::path>& sources) {
@@ -114,7 +144,7 @@ std::vector<fs::path> Project::build(const std::vector<fs::path>& sources) {
   for (const fs::path& source : sources) {
     const std::string target = target_in_tree(source);
     if (target.empty()) {
-      plug_ins.push_back(build_elsewhere(source));
+      plug_ins.push_back(build_afresh({{source}}));
     } else {
       plug_ins.push_back(all_built || make({"--question", target}) ? root_ / target : "");
     }

@@ -8,6 +8,13 @@
 
 namespace lab {
 
+// A kernel's files and its include path, all absolute.
+struct Sources {
+  std::vector<std::filesystem::path> files, includes = {};
+
+  bool cuda() const;
+};
+
 class Project {
  public:
   explicit Project(const char* program);
@@ -26,13 +33,23 @@ class Project {
   // messages go to standard error. Returns each one's path, or an empty one where it did not build.
   std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
 
+  // The same for a kernel that make does not track. It is removed with this object. `goal` is one of the
+  // Makefile's other ways to compile it.
+  std::filesystem::path build_afresh(const Sources& sources, const std::string& goal = "");
+
+  // A program beside ./test_gemm, or an empty path.
+  std::filesystem::path build_tool(const std::string& name) const;
+
+  // ./test_gemm with the address and undefined-behaviour sanitizers. Empty if this one has them.
+  std::filesystem::path build_sanitized() const;
+
   // The compiler's version and the flags that a plug-in was built with.
   static std::string compiler_of(const std::filesystem::path& plug_in);
 
  private:
   bool make(const std::vector<std::string>& arguments) const;
   std::string target_in_tree(const std::filesystem::path& source) const;
-  std::filesystem::path build_elsewhere(const std::filesystem::path& source);
+  std::vector<std::string> arguments_for(const Sources& sources);
 
   std::filesystem::path root_, build_;  // build_ is relative to root_
   std::vector<std::filesystem::path> temporaries_;

@@ -54,6 +54,11 @@ std::vector<Problem> parse_sizes(const std::string& list) {
   return problems;
 }
 
+std::string size_text(const Problem& problem) {
+  return format("%tdx%tdx%td", problem.m, problem.n, problem.k) +
+         (problem.batch > 1 ? format("@%td", problem.batch) : "");
+}
+
 void require_memory_for(const Problem& problem) {
   const double needed = Reference::bytes_to_check(problem), available = 0.9 * memory_bytes();
   if (needed <= available) return;

@@ -14,6 +14,9 @@ Index parse_dimension(const std::string& text);
 // "64,1K,100x7x300,8@500": cubes, M x N x K, and a batch count after the @.
 std::vector<Problem> parse_sizes(const std::string& list);
 
+// The other way: "100x7x300" or "8x8x8@500".
+std::string size_text(const Problem& problem);
+
 // Refuses a problem that this machine's memory cannot hold, along with what checking it takes.
 void require_memory_for(const Problem& problem);
 

@@ -13,8 +13,7 @@ void in_parallel(Index count, Index cost_each, const std::function<void(Index, I
 // Calls `visit(index in the batch, i, j, offset in elements)` for the entries from `begin` to `end`.
 template <class Visit>
 void sweep_range(const Operand& operand, Index begin, Index end, const Visit& visit) {
-  const Index length = operand.by_rows ? operand.cols : operand.rows;
-  const Index lines = operand.by_rows ? operand.rows : operand.cols;
+  const Index length = operand.length(), lines = operand.lines();
   if (begin >= end) return;
   Index first = begin % length, line = begin / length % lines, in_batch = begin / length / lines;
   for (Index left = end - begin; left > 0; first = 0) {

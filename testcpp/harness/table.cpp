@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "sizes.h"
 #include "text.h"
 
 namespace lab {
@@ -45,10 +47,8 @@ std::string mean_ratio_text(const Figures& ratios) {
 }
 
 std::string short_shape(const Problem& problem) {
-  using std::to_string;
-  return to_string(problem.m) + "x" + to_string(problem.n) + "x" + to_string(problem.k) +
-         (problem.batch > 1 ? "@" + to_string(problem.batch) : "") +
-         format(" %c%c", problem.transa, problem.transb) + (problem.row_major ? " row" : "");
+  return size_text(problem) + format(" %c%c", problem.transa, problem.transb) +
+         (problem.row_major ? " row" : "");
 }
 
 int column_width(const Entrant& entrant) { return std::max(8, static_cast<int>(entrant.kernel.name.size())); }
@@ -170,11 +170,34 @@ void print_verdicts(const std::vector<Entrant>& entrants) {
   }
 }
 
+void print_parts(const std::vector<Entrant>& entrants, bool always) {
+  const char* gap = "\n";
+  for (const Entrant& entrant : entrants) {
+    if (!entrant.parts || !(always || entrant.failed())) continue;
+    std::vector<std::string> verdicts;
+    std::string reasons;
+    for (std::size_t part = 0; part < kPartNames.size(); ++part) {
+      const Verdict& verdict = entrant.parts->verdicts[part];
+      const std::string name = kPartNames[part];
+      verdicts.push_back(name + " " +
+                         (verdict.status == Status::kSkipped ? "not given" : verdict_text(verdict.status)));
+      if (is_failure(verdict.status)) reasons += "  " + name + ": " + indented(verdict.text(), "    ") + "\n";
+    }
+    std::printf("%sParts of %s (%d x %d): %s\n%s", std::exchange(gap, ""), entrant.kernel.name.c_str(),
+                entrant.parts->a.height, entrant.parts->b.height, join(verdicts, ", ").c_str(),
+                reasons.c_str());
+  }
+}
+
 void print_reasons(const std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) {
     if (entrant.verdict.passed()) continue;
     std::printf("\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str(),
-                join(split(entrant.verdict.reason, '\n'), "\n  ").c_str());
+                indented(entrant.diagnosis                               ? entrant.diagnosis->report
+                         : entrant.verdict.status == Status::kBuildError ? entrant.verdict.reason
+                                                                         : entrant.verdict.text(),
+                         "  ")
+                    .c_str());
   }
 }
 

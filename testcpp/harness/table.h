@@ -16,6 +16,8 @@ class Table {
   void add(const Heat& heat);
   void finish() const;
 
+  const std::vector<Heat>& heats() const { return heats_; }
+
  private:
   void print_block(const std::string& title, const std::vector<Heat>& heats) const;
   void print_line(const Heat& heat) const;
@@ -28,6 +30,9 @@ class Table {
 
 // A line for each kernel, for a run that times nothing.
 void print_verdicts(const std::vector<Entrant>& entrants);
+
+// A line for each kernel with parts, and why those that failed did. Unless `always`, only if it failed.
+void print_parts(const std::vector<Entrant>& entrants, bool always);
 
 // Why each kernel that did not pass did not.
 void print_reasons(const std::vector<Entrant>& entrants);

@@ -58,6 +58,23 @@ inline std::string join(const std::vector<std::string>& pieces, const std::strin
   return text;
 }
 
+// Puts `indent` before every line but the first.
+inline std::string indented(const std::string& text, const std::string& indent) {
+  std::string result;
+  for (const char c : text) result += c == '\n' ? c + indent : std::string(1, c);
+  return result;
+}
+
+// Breaks a sentence into lines of about 100 characters.
+inline std::string wrapped(const std::string& text) {
+  std::string result;
+  for (const std::string& word : split(text, ' ')) {
+    const std::size_t column = result.size() - (result.rfind('\n') + 1);
+    result += (result.empty() ? "" : column + word.size() < 96 ? " " : "\n") + word;
+  }
+  return result;
+}
+
 // A command that a shell splits into these very words.
 inline std::string command_text(std::vector<std::string> words) {
   for (std::string& word : words) {

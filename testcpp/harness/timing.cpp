@@ -51,7 +51,9 @@ class Timer {
   // Sets each result's timed_n. Slow kernels are tried on ever more columns until they fill the budget.
   void narrow(const Problem& problem, std::vector<Runner> runners) const {
     if (problem.flops() < peak_flops() / 128 * options_.budget || problem.batch > 1) return;
-    std::erase_if(runners, [](const Runner& runner) { return runner.entrant->known_fast; });
+    std::erase_if(runners, [](const Runner& runner) {
+      return runner.entrant->known_fast || runner.entrant->interface.square();
+    });
     for (Problem probe = with_columns(problem, 6); probe.n < problem.n && !runners.empty(); probe.n *= 4) {
       const Trial trial(probe, reference_);
       std::erase_if(runners, [&](Runner& runner) {
@@ -122,6 +124,11 @@ class Timer {
     runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
     runner.call_seconds = turn(trial, problem, runner);
     if (options_.check_only) return;
+    // A square problem cannot be narrowed. In so long a call the page faults do not show.
+    if (runner.entrant->interface.square() && runner.call_seconds > 5 * options_.budget) {
+      runner.samples = {runner.call_seconds};
+      return;
+    }
     // A card is slow to wake, and loads code on first use.
     if (runner.entrant->kernel.device == Device::kCuda) {
       runner.warm_ups = 1;
@@ -166,7 +173,8 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
   std::vector<Runner> runners;
   for (std::size_t index = 0; index < entrants.size(); ++index) {
-    if (entrants[index].verdict.passed()) runners.push_back({&entrants[index], &heat.results[index]});
+    if (entrants[index].verdict.passed() && entrants[index].interface.takes(problem))
+      runners.push_back({&entrants[index], &heat.results[index]});
   }
   const Device device = entrants.front().kernel.device;
   // Cores differ, in their design or in their neighbours' load.
@@ -186,6 +194,8 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     Result& result = heat.results[index];
     result.status = entrants[index].verdict.status;
+    if (result.status == Status::kPass && !entrants[index].interface.takes(problem))
+      result.status = Status::kSkipped;
     if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;
   }
   heat.peak_flops = timer.peak_flops();

@@ -3,31 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "access.h"
 #include "inputs.h"
 #include "sweep.h"
 #include "text.h"
 
 namespace lab {
 namespace {
-
-// Calls `visit(begin, end)` for each stretch of the operand's pages that holds no entry.
-template <class Visit>
-void for_each_gap(const Operand& operand, const Problem& problem, const Visit& visit) {
-  const Arena::Pages pages = Arena::pages_of(operand);
-  if (!pages.begin) return;
-  char* const first = static_cast<char*>(operand.data);
-  char* gap = pages.begin;
-  const Index bytes = format_of(problem.precision).bytes();
-  const Index length = operand.by_rows ? operand.cols : operand.rows;
-  const Index lines = operand.by_rows ? operand.rows : operand.cols;
-  for (Index line = 0; line < (problem.padding > 0 ? lines * problem.batch : 1); ++line) {
-    char* start =
-        first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
-    visit(gap, start);
-    gap = start + length * bytes;
-  }
-  visit(first + operand.bytes, pages.end);
-}
 
 template <class Wide, class Change>
 void write(const Problem& problem, Which which, const Operand& to, int part_bytes, const Change& change) {
@@ -66,19 +48,14 @@ Expected<Wide> full_product(const Problem& problem, Reference& reference) {
   return expected;
 }
 
-std::string value_text(Complex z) {
-  return z.imag() == 0 ? format("%.17g", z.real()) : format("%.17g%+.17gi", z.real(), z.imag());
-}
-
 std::string explain(const Error& error, const Problem& problem) {
   using std::to_string;
   const std::string matrix = problem.batch > 1 ? "C[" + to_string(error.in_batch) + "]" : "C";
-  const std::string values = value_text(error.actual) + ", not " + value_text(error.expected);
+  const std::string values = number_text(error.actual, 17) + ", not " + number_text(error.expected, 17);
   if (error.j < 0)
     return "row " + to_string(error.i) + " of " + matrix + " has a wrong entry: its checksum is " + values;
   return matrix + "(" + to_string(error.i) + ", " + to_string(error.j) + ") is " + values + "; " +
-         (error.wrong_entries == 1 ? "no other entry is" : to_string(error.wrong_entries - 1) + " more are") +
-         " known to be wrong";
+         "entries known to be wrong: " + to_string(error.wrong_entries);
 }
 
 }  // namespace
@@ -94,7 +71,7 @@ Trial::Trial(const Problem& problem, Reference& reference)
     write_operand<Wide>(problem, kB, call_.b, problem.transb == 'c');
   });
   for (const Operand& operand : {call_.a, call_.b}) {
-    for_each_gap(operand, problem, [](char* begin, char* end) { std::fill(begin, end, kNanByte); });
+    Arena::for_each_gap(call_, operand, [](char* begin, char* end) { std::fill(begin, end, kNanByte); });
   }
 }
 
@@ -107,29 +84,54 @@ void Trial::reset_c() const {
     with_wide_type(problem_.precision,
                    [&]<class Wide>(Wide) { write_operand<Wide>(problem_, kC, call_.c, false); });
   }
-  for_each_gap(call_.c, problem_, [](char* begin, char* end) { std::fill(begin, end, kCanaryByte); });
+  lay_canaries(call_);
 }
 
 Verdict Trial::judge(Index calls) const {
   const Error error = std::visit(
       [&](const auto& expected) { return computeError(problem_, expected, call_.c, calls); }, expected_);
   if (!error.passed()) return {Status::kWrong, explain(error, problem_)};
-  bool intact = true;
-  for_each_gap(call_.c, problem_, [&](const char* begin, const char* end) {
-    intact = intact && std::count(begin, end, kCanaryByte) == end - begin;
-  });
-  return intact ? Verdict{} : Verdict{Status::kWrong, "it wrote outside C"};
+  return check_canaries(call_);
+}
+
+Error Trial::judge_entry(Index i, Index j) const {
+  return std::visit([&](const auto& expected) { return entryError(problem_, expected, call_.c, i, j); },
+                    expected_);
+}
+
+Reply Trial::attempt(Worker& worker, const Call& call, double timeout_seconds) const {
+  reset_c();
+  Reply reply = worker.run(call, timeout_seconds);
+  if (reply.verdict.passed()) reply.verdict = judge(call.warm_ups + call.repeats);
+  if (is_failure(reply.verdict.status)) reply.verdict.problem = problem_;
+  return reply;
 }
 
 Reply Trial::run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const {
   Call call = call_;
   call.warm_ups = warm_ups;
   call.repeats = repeats;
-  reset_c();
-  Reply reply = worker.run(call, timeout_seconds);
-  if (reply.verdict.passed()) reply.verdict = judge(warm_ups + repeats);
-  if (is_failure(reply.verdict.status)) reply.verdict.reason += "\nwith " + problem_.full_text();
-  return reply;
+  return attempt(worker, call, timeout_seconds);
+}
+
+Reply Trial::check(Worker& worker, double timeout_seconds, Task task) const {
+  Call call = call_;
+  call.task = task;
+  if (worker.guarded()) call.scribble = static_cast<unsigned char>(kNanByte);
+  return attempt(worker, call, timeout_seconds);
+}
+
+void lay_canaries(const Call& call) {
+  Arena::for_each_gap(call, call.c, [](char* begin, char* end) { std::fill(begin, end, kCanaryByte); });
+}
+
+Verdict check_canaries(const Call& call) {
+  const char* damage = nullptr;
+  Arena::for_each_gap(call, call.c, [&](const char* begin, const char* end) {
+    const char* changed = std::find_if(begin, end, [](char byte) { return byte != kCanaryByte; });
+    if (!damage && changed != end) damage = changed;
+  });
+  return damage ? Verdict{Status::kWrong, describe({Fault::kWrite, damage}, call)} : Verdict{};
 }
 
 }  // namespace lab

@@ -17,15 +17,27 @@ class Trial {
   // Resets C, has the worker compute, and judges the result of all the calls.
   Reply run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const;
 
+  // One untimed call, before which a CPU kernel's spare memory is filled with NaN.
+  Reply check(Worker& worker, double timeout_seconds, Task task = Task::kProduct) const;
+
+  // After one call: an entry of the batch's first C, right or wrong. The reference must afford the problem.
+  Error judge_entry(Index i, Index j) const;
+
   // The steps of run(), for a kernel in this process.
   const Call& call() const { return call_; }
   void reset_c() const;
   Verdict judge(Index calls) const;
 
  private:
+  Reply attempt(Worker& worker, const Call& call, double timeout_seconds) const;
+
   Problem problem_;
   Call call_;
   std::variant<Expected<double>, Expected<Complex>> expected_;
 };
+
+// Canaries lie around the call's C, wherever no guard page can.
+void lay_canaries(const Call& call);
+Verdict check_canaries(const Call& call);
 
 }  // namespace lab

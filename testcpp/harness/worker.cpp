@@ -1,5 +1,6 @@
 #include "worker.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -16,6 +17,8 @@
 #include <sys/prctl.h>
 #endif
 
+#include "access.h"
+#include "signals.h"
 #include "text.h"
 
 namespace lab {
@@ -36,6 +39,30 @@ bool receive_message(int socket, Message& message) {
   return bytes == sizeof message;
 }
 
+bool other_threads_ran() {
+  timespec all{}, own{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+  return std::pair(all.tv_sec, all.tv_nsec) > std::pair(own.tv_sec, own.tv_nsec);
+}
+
+// A bad access is answered with its address. A sanitizer that already handles the signal is left to it.
+void report_faults_to(int socket) {
+  static int parent;
+  parent = socket;
+  struct sigaction report {
+  }, old{};
+  report.sa_flags = SA_SIGINFO;
+  report.sa_sigaction = [](int, siginfo_t* signal, void* context) {
+    send_message(parent, Outcome{.kind = Outcome::kFailed, .fault = fault_of(*signal, context)});
+    _exit(1);
+  };
+  for (const int signal : {SIGSEGV, SIGBUS}) {
+    if (sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+      sigaction(signal, &report, nullptr);
+  }
+}
+
 // noexcept: an exception from a kernel must end this process, not unwind into its copy of the harness.
 [[noreturn]] void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
                         const Worker::Terms& terms) noexcept {
@@ -43,9 +70,11 @@ bool receive_message(int socket, Message& message) {
   send_message(socket, kernel.loading());
   if (kernel.loading().kind != Outcome::kRan) _exit(0);
   send_message(socket, kernel.version());
+  report_faults_to(socket);
   for (Call call; receive_message(socket, call);) {
     if (terms.guarded) arena.confine_to(call);
-    const Outcome outcome = kernel.run(call);
+    Outcome outcome = kernel.run(call);
+    outcome.had_threads = other_threads_ran();
     std::fflush(stdout);  // the student's own printf
     send_message(socket, outcome);
   }
@@ -62,10 +91,7 @@ Reply as_reply(Outcome outcome) {
 std::string cause_of_death(int status) {
   if (WIFEXITED(status)) return format("it ended the program with exit status %d", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
-  const char* hint =
-      signal == SIGSEGV || signal == SIGBUS
-          ? " (an access outside a matrix, a write to A or B, or an aligned access to an unaligned address)"
-          : "";
+  const char* hint = signal == SIGSEGV ? " (perhaps its stack overflowed)" : "";
   return format("%s%s", strsignal(signal), hint);
 }
 
@@ -79,7 +105,8 @@ const char* name_of(Status status) {
 Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms)
     : arena_(arena), terms_(terms) {
   if (terms.in_process) {
-    loading_ = as_reply(here_.emplace(candidates, terms.threads).loading()).verdict;
+    opened_ = here_.emplace(candidates, terms.threads).loading();
+    loading_ = as_reply(opened_).verdict;
     if (loading_.passed()) version_ = here_->version().message;
     return;
   }
@@ -95,11 +122,14 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms t
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     close(ends[0]);
+    if (terms.silent) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
     serve(ends[1], candidates, arena, terms);
   }
   close(ends[1]);
   socket_ = ends[0];
-  loading_ = exchange(nullptr, kLoadSeconds).verdict;
+  const Reply opening = exchange(nullptr, kLoadSeconds);
+  opened_ = opening.outcome;
+  loading_ = opening.verdict;
   if (loading_.passed()) version_ = exchange(nullptr, kLoadSeconds).verdict.reason;
 }
 
@@ -154,6 +184,10 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
   }
   Outcome outcome;
   if (!receive_message(socket_, outcome)) return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};
+  if (call && outcome.fault.kind != Fault::kNone) {
+    stop_for_good();
+    return {{Status::kCrash, describe(outcome.fault, *call)}, outcome};
+  }
   // An idle thread pool spins, and would take the cores from the next kernel.
   if (terms_.threads > 1) kill(process_, SIGSTOP);
   return as_reply(outcome);

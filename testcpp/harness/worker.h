@@ -20,8 +20,10 @@ inline bool is_failure(Status status) { return status >= Status::kWrong; }
 struct Verdict {
   Status status = Status::kPass;
   std::string reason;
+  std::optional<Problem> problem = {};  // on which it failed
 
   bool passed() const { return status == Status::kPass; }
+  std::string text() const { return problem ? reason + "\nwith " + problem->full_text() : reason; }
 };
 
 struct Reply {
@@ -38,6 +40,7 @@ class Worker {
     int threads = 1;
     bool guarded = false;     // whether it runs amid guard pages
     bool in_process = false;  // for debuggers and profilers: no process of its own, and so no protection
+    bool silent = false;      // whether what it prints is thrown away
   };
 
   // Loads the first of `candidates` that is a plug-in or a BLAS.
@@ -49,6 +52,10 @@ class Worker {
   // kSkipped if no candidate could be loaded. If one was, the reason is its GPU's name, where it has one.
   const Verdict& loading() const { return loading_; }
   const std::string& version() const { return version_; }
+
+  Signature signature() const { return opened_.signature; }
+  const Parts& parts() const { return opened_.parts; }  // its pointers only tell which parts there are
+  bool guarded() const { return terms_.guarded; }
 
   // After a crash or a timeout the process is gone, and must not be run again.
   Reply run(const Call& call, double timeout_seconds);
@@ -66,6 +73,7 @@ class Worker {
   Terms terms_;
   std::optional<Loaded> here_;
   Verdict loading_;
+  Outcome opened_;
   std::string version_;
 };
 

@@ -1,11 +1,13 @@
 // What the harness asks of a kernel, and what it gets back. Both are plain bytes: they cross a socket.
 #pragma once
 
-#include <gemmlab/matrix.h>
+#include <gemmlab/kernel.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdio>
+#include <stdexcept>
+#include <string>
 
 #include "clock.h"
 
@@ -37,6 +39,12 @@ struct Operand {
   Index batch_stride = 0;
   std::size_t bytes = 0;  // from the first entry to the end of the last
 
+  Index length() const { return by_rows ? cols : rows; }  // of a contiguous line
+  Index lines() const { return by_rows ? rows : cols; }
+  Index offset_of(Index i, Index j) const {
+    return by_rows ? i * leading_dimension + j : j * leading_dimension + i;
+  }
+
   template <class T>
   Matrix<T> matrix(Index in_batch = 0) const {
     T* first = static_cast<T*>(data) + in_batch * batch_stride;
@@ -49,6 +57,23 @@ struct Operand {
 enum class Task : char {
   kProduct,    // of the plug-in that measures the peak: that peak
   kBandwidth,  // of that one alone
+  kPackA,      // these four only of a kernel that has the part
+  kPackB,
+  kMicroKernel,
+  kMacroKernel,
+};
+
+// What a kernel's entry point can be told.
+enum class Signature : char {
+  kFull,
+  kStrided,  // C += A B, with sizes and leading dimensions
+  kSquare,   // C += A B, with one size
+};
+
+// A bad access that ended a kernel's process.
+struct Fault {
+  enum Kind { kNone, kAccess, kRead, kWrite, kUnaligned } kind = kNone;
+  const void* address = nullptr;
 };
 
 // Bytes read in a second from L1, L2, L3 and memory. 0 where it was not measured.
@@ -64,6 +89,8 @@ struct Call {
   std::uint64_t inputs = 0;  // the same as in the last call if A and B are
   int threads = 1;
   Index warm_ups = 0, repeats = 1;  // the product is computed this often: first untimed, then timed
+  int scribble =
+      -1;  // if not negative, the byte that the kernel will find in its stack and in malloc's memory
 };
 
 // Alpha or beta as a real type, or as a complex one.
@@ -83,8 +110,13 @@ struct Outcome {
   double copy_seconds = 0;  // on a GPU, for copying the operands there and C back
   double peak_flops = 0;
   Bandwidths bandwidths = {};
-  bool uses_threads = false;
-  char message[400] = "";
+  int vector_bits = 0;
+  bool uses_threads = false;               // whether it asked how many it may use
+  bool had_threads = false;                // whether any other thread has run in its process
+  Signature signature = Signature::kFull;  // this and the parts come from gemmlab_open
+  Parts parts = {};
+  Fault fault = {};
+  char message[500] = "";
 
   static Outcome because(Kind kind, const char* message) {
     Outcome outcome{kind};
@@ -92,6 +124,19 @@ struct Outcome {
     return outcome;
   }
 };
+
+// Ends a call. Its text is shown to the user.
+struct Stop : std::runtime_error {
+  Stop(Outcome::Kind kind, const std::string& why) : std::runtime_error(why), kind(kind) {}
+  Outcome::Kind kind;
+};
+
+template <class Work>
+Outcome or_why_stopped(const Work& work) try {
+  return work();
+} catch (const Stop& stop) {
+  return Outcome::because(stop.kind, stop.what());
+}
 
 // Runs `batch()` as often as the call asks, and returns the timed part's seconds.
 template <class Batch>
@@ -112,7 +157,8 @@ double time_on_cpu(const Call& call, const Product& product) {
 }
 
 // Computes the call's whole batch once, in the call's precision; on a GPU, queues that. A rung that defines
-// gemm() gets this for free, in double precision. One with more to offer defines it instead.
+// gemm() gets this for free, in double precision. One with more to offer defines it instead, and may throw
+// Stop.
 void launch(const Call& call);
 
 }  // namespace lab

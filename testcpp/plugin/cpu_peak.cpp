@@ -105,6 +105,7 @@ void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
   const int threads = std::min(call->threads, gemmlab::usable_cpus());
   if (call->task == lab::Task::kBandwidth) {
     outcome->bandwidths = bandwidths(threads);
+    outcome->vector_bits = 8 * kVectorBytes;
     return;
   }
   const bool wide =

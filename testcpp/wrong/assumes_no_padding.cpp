@@ -1,4 +1,5 @@
 // Uses the number of rows as the leading dimension.
+// Cause: leading-dimension
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

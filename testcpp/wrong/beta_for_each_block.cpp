@@ -1,4 +1,5 @@
 // Applies beta once for each block of k, which shows only past the first block.
+// Cause: beta-per-block
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

@@ -1,4 +1,5 @@
 // Forgets the rows below the last whole tile.
+// Cause: dropped-tile
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

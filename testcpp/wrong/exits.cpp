@@ -1,4 +1,5 @@
 // Ends the program with the status that means success.
+// Cause: unknown
 #include <cstdlib>
 
 #include "wrong.h"

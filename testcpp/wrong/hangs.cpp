@@ -1,4 +1,5 @@
 // Never returns.
+// Cause: unknown
 #include "wrong.h"
 
 void gemm(double, In, In, double, Out) {

@@ -1,4 +1,5 @@
 // Gets the right answer, but reads the element before B.
+// Cause: read-past-edge
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

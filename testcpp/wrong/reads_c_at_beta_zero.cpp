@@ -1,4 +1,5 @@
 // Multiplies C by beta even when beta is 0.
+// Cause: reads-c
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

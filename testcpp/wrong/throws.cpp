@@ -1,4 +1,5 @@
 // Throws an exception that the harness itself would catch.
+// Cause: unknown
 #include <stdexcept>
 
 #include "wrong.h"

@@ -1,4 +1,5 @@
 // Clears the gap between two columns of C.
+// Cause: store-past-edge
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

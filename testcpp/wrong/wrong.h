@@ -1,7 +1,10 @@
-// Shared by the deliberately wrong kernels, which prove that ./test_gemm rejects them.
+// Shared by the deliberately wrong kernels, which prove that ./test_gemm rejects them. Each names the
+// cause that the tutor should find, in a comment that only the test reads.
 #pragma once
 
 #include <gemmlab/kernel.h>
+
+#include "step1/scale.h"
 
 using In = Matrix<const double>;
 using Out = Matrix<double>;
@@ -17,3 +20,5 @@ void plain_gemm(double alpha, In A, In B, double beta, Out C) {
     }
   }
 }
+
+inline Index smaller(Index x, Index y) { return x < y ? x : y; }

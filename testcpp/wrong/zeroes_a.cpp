@@ -1,4 +1,5 @@
 // Clears A and computes nothing, which fools a checker that multiplies afterwards.
+// Cause: writes-input
 #include "wrong.h"
 
 void gemm(double, In A, In B, double beta, Out C) {

@@ -4,7 +4,6 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
-#include <stdexcept>
 #include <string>
 
 #include "testcpp/plugin/call.h"
@@ -13,23 +12,10 @@
 
 namespace lab {
 
-// Ends a call. Its text is shown to the user.
-struct Stop : std::runtime_error {
-  Stop(Outcome::Kind kind, const std::string& why) : std::runtime_error(why), kind(kind) {}
-  Outcome::Kind kind;
-};
-
 inline void check_cuda(cudaError_t status, const std::string& what) {
   if (status == cudaSuccess) return;
   throw Stop(Outcome::kFailed, std::string(cudaGetErrorName(status)) + " (" + cudaGetErrorString(status) +
                                    ") from " + what.substr(0, what.find('(')));
-}
-
-template <class Work>
-Outcome or_why_stopped(const Work& work) try {
-  return work();
-} catch (const Stop& stop) {
-  return Outcome::because(stop.kind, stop.what());
 }
 
 // The time that the card spends on what `queue_work` puts on the default stream.

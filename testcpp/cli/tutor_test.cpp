@@ -1,0 +1,144 @@
+// The proof that the tutor works: every wrong kernel is rejected, and no cause is ever a wrong one.
+#include <csignal>
+#include <map>
+
+#include "shell.h"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+// The rest of the line after `label`.
+std::string after(const std::string& text, const std::string& label) {
+  const std::size_t at = text.find(label);
+  return at == std::string::npos ? ""
+                                 : text.substr(at + label.size(), text.find('\n', at) - at - label.size());
+}
+
+std::string text_of(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+// The tutor's share of time follows --timeout, so a long one keeps a busy machine from changing its answers.
+Finished diagnose(const std::string& arguments) {
+  return test_gemm(arguments + " --check-only --timeout 120");
+}
+
+Finished replay(const Finished& run, const std::string& more) {
+  return shell("\"$BUILD\"/test_gemm " + after(run.out, "Replay:        ./test_gemm") + more + "; exit $?");
+}
+
+TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
+  std::map<std::string, std::string> wanted;
+  std::string files;
+  for (const auto& entry : fs::recursive_directory_iterator("testcpp/wrong")) {
+    const fs::path& path = entry.path();
+    if ((path.extension() != ".cpp" && path.extension() != ".c") || path.stem() == "hangs") continue;
+#ifndef __x86_64__
+    if (text_of(path).find("x86") != std::string::npos) continue;
+#endif
+    wanted[path.stem()] = after(text_of(path), "// Cause: ");
+    files += path.string() + " ";
+  }
+  const Scratch folder;
+  const std::string csv = folder.write("causes.csv", "");
+  const Finished run =
+      test_gemm(files + "--sizes 100 --budget 0.01 --vs none --seed 1 --timeout 120 --csv " + csv);
+  EXPECT_EQ(run.status, 1);
+
+  std::istringstream rows(csv_columns(csv, "kernel status cause"));
+  std::map<std::string, int> spellings;
+  int kernels = 0, with_cause = 0, named = 0;
+  for (std::string kernel, status, cause; rows >> kernel >> status >> cause; ++kernels) {
+    EXPECT_THAT(status, testing::AnyOf("wrong", "crash")) << kernel;
+    EXPECT_THAT(cause, testing::AnyOf(wanted.at(kernel), "unknown")) << kernel;
+    ++spellings[wanted.at(kernel)];
+    with_cause += wanted.at(kernel) != "unknown";
+    named += cause != "unknown";
+  }
+  EXPECT_EQ(kernels, wanted.size());
+  EXPECT_GE(named, 0.9 * with_cause);
+  for (const char* cause :
+       {"dropped-tile", "store-past-edge", "read-past-edge", "mixed-sizes", "leading-dimension", "transposed",
+        "overwrites-c", "beta-per-block", "reads-c", "alpha", "unaligned", "packing-mismatch",
+        "padding-not-zeroed", "k-step", "float", "uninitialised", "race"}) {
+    if (spellings.count(cause) || cause != std::string("unaligned")) {
+      EXPECT_GE(spellings[cause], 2) << cause;
+    }
+  }
+  for (const auto& [cause, count] : spellings)
+    EXPECT_THAT(text_of("docs/tutor.md"), HasSubstr("`" + cause + "`"));
+
+  for (const char* report :
+       {"rows 8-10 were never written: m = 11 is not a multiple of your tile of 4",
+        "It uses A's leading dimension for C", "block of k, which has 1024 steps",
+        "updates 8 x 4 entries where C is 1 x 1", "read A(1, 0), one row past the end",
+        "read one element before B(0, 0)", "it wrote A(0, 0), which is read-only", "skips p = 128",
+        "--case 1x513x1 ", "exit status 0", "only after another call", "      8 ..........o\n"}) {
+    EXPECT_THAT(run.out, HasSubstr(report));
+  }
+}
+
+TEST(Tutor, EveryLessonThatItNamesExists) {
+  std::istringstream links(
+      shell("grep -rhoE '[a-z_0-9]+[.]md#[a-z_-]+' testcpp/tutor testcpp/explain | sort -u | tr '#' ' '")
+          .out);
+  int count = 0;
+  for (std::string page, anchor; links >> page >> anchor; ++count)
+    EXPECT_THAT(shell("grep '^#' docs/" + page + " | tr -d \"'\" | tr 'A-Z ' a-z-").out,
+                HasSubstr("#-" + anchor + "\n"))
+        << page;
+  EXPECT_GT(count, 8);
+}
+
+TEST(Tutor, AHangIsShrunkTooAndTheOthersStillRun) {
+  const Finished run =
+      test_gemm("testcpp/wrong/hangs.cpp simd --sizes 100 --timeout 2 --budget 0.01 --vs none");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*cause unknown.*--case 1x1x1"));
+}
+
+TEST(Tutor, TheReplayFailsInOneProcess) {
+  for (const char* kernel :
+       {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "memory/sums_from_malloc.cpp"}) {
+    const Finished run = replay(diagnose(std::string("testcpp/wrong/") + kernel), "");
+    EXPECT_EQ(run.status, 1) << kernel;
+    EXPECT_THAT(run.out, HasSubstr("WRONG\n  C(0, 0) is "));
+  }
+  EXPECT_EQ(replay(diagnose("testcpp/wrong/reads_past_a.cpp"), "").status, 128 + SIGSEGV);
+}
+
+TEST(Tutor, TheSanitizerGivesTheSourceLine) {
+  const Finished run = replay(diagnose("testcpp/wrong/writes_padding.cpp"), " --sanitize");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, ContainsRegex("WRITE of size 8.*writes_padding.cpp:7"));
+}
+
+TEST(Parts, EachIsJudgedAlone) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"panel(i, p) : 0;/panel(i, p) : 1;", "wrong wrong pass pass"},
+      {"a += MR, b += NR/a += MR, b += MR", "pass pass wrong pass"},
+      {"b + j \\* k/b", "pass pass pass wrong"}};
+  for (const auto& [edit, verdicts] : mistakes) {
+    const Scratch folder;
+    const std::string here = folder.path;
+    ASSERT_EQ(shell("cp step2/* " + here + " && sed -i 's/" + edit + "/' " + here + "/*").status, 0);
+    const Finished run = diagnose(here + "/2_packed.cpp --csv " + here + "/parts.csv");
+    EXPECT_EQ(run.status, 1) << edit;
+    EXPECT_THAT(run.out, ContainsRegex("Parts of 2_packed \\(4 x 3\\): [^\n]*WRONG"));
+    EXPECT_EQ(csv_columns(here + "/parts.csv", "pack_a pack_b micro_kernel macro_kernel mr nr a_panels"),
+              verdicts + std::string(" 4 3 col\n"));
+  }
+}
+
+TEST(Parts, AreCheckedBeforeThereIsAGemmAndTheGivenMicroKernelEarnsNothing) {
+  const Scratch folder;
+  const Finished run = diagnose(folder.write("half.cpp", R"(#include "step2/pack.h"
+      Parts kernel_parts() { return {{6}, {2}, pack<6>, pack<3>, given_micro_kernel}; })"));
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("pack_a pass, pack_b WRONG, micro_kernel WRONG, macro_kernel not given"));
+}
+
+}  // namespace

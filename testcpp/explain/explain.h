@@ -1,0 +1,16 @@
+// --explain: why a right kernel is slow, and what to try next. docs/explain.md is the manual.
+#pragma once
+
+#include "testcpp/harness/timing.h"
+
+namespace lab {
+
+// Prints the evidence on the entrant's `result` in `heat`. `ceilings` is the answer to Task::kBandwidth.
+// The entrant is timed on more shapes, and may fail there.
+void explain(Entrant& entrant, const Heat& heat, const Result& result, const Outcome& ceilings,
+             const Track& track, Project& project);
+
+// As much as can be said of a CUDA kernel with no card.
+void explain_without_card(const Kernel& kernel, Project& project);
+
+}  // namespace lab

@@ -1,0 +1,87 @@
+#include "groups.h"
+
+#include <algorithm>
+
+#include "checks.h"
+#include "random.h"
+#include "sizes.h"
+#include "suites.h"
+#include "testcpp/explain/explain.h"
+#include "text.h"
+
+namespace lab {
+namespace {
+
+// On a CPU: in L1, in L2, and beyond, which is what steps 1, 2 and 3 are about.
+// On a GPU: too few tiles to fill the card, an awkward number, and plenty.
+const char* default_sizes(Device device) { return device == Device::kCpu ? "48,200,1024" : "768,1500,4096"; }
+
+std::vector<Problem> problems_to_time(const Options& options, Device device) {
+  std::vector<Problem> problems = options.sizes;
+  for (const std::string& name : options.suites) {
+    for (const Problem& problem : make_suite(name, options.seed, device != Device::kCpu))
+      problems.push_back(problem);
+  }
+  if (problems.empty() && !options.check_only) {
+    problems = parse_sizes(default_sizes(device));
+    if (options.explain) problems = {problems.back()};
+  }
+  Random random(~options.seed);
+  for (Problem& problem : problems) {
+    problem = options.fixed.applied_to(problem);
+    problem.beta = options.beta;
+    problem.seed = random.bits();
+    require_memory_for(problem);
+  }
+  return problems;
+}
+
+Machine machine_for(Project& project, const Options& options, const Group& group) try {
+  return find_machine(project, group.device, options.in_process);
+} catch (const UsageError&) {
+  for (const Kernel& kernel : group.kernels) {
+    if (options.explain && !kernel.peer && project.has_nvcc()) explain_without_card(kernel, project);
+  }
+  throw;
+}
+
+}  // namespace
+
+std::vector<Problem> problems_to_check(const Options& options) {
+  if (options.cases.empty()) return make_checks(options.fixed, options.seed);
+  std::vector<Problem> cases;
+  for (const Problem& problem : options.cases)
+    require_memory_for(cases.emplace_back(options.fixed.applied_to(problem)));
+  return cases;
+}
+
+std::vector<Group> make_groups(const Project& project, const Options& options) {
+  std::vector<Kernel> kernels = select_kernels(project, options.kernels);
+  add_sources(kernels, options.with, options.includes);
+  const std::vector<Kernel> peers = select_peers(project, options.peers);
+  const auto is_used = [&](Device device) {
+    return std::any_of(kernels.begin(), kernels.end(),
+                       [&](const Kernel& kernel) { return kernel.device == device; });
+  };
+  std::vector<Group> groups;
+  for (const Device device : {Device::kCpu, Device::kCuda, Device::kCudaFromHost}) {
+    if (!is_used(device)) continue;
+    Group& group = groups.emplace_back(Group{device, {}, problems_to_time(options, device)});
+    for (const Kernel& kernel : kernels) {
+      if (kernel.device == device) group.kernels.push_back(kernel);
+    }
+    for (const Kernel& peer : peers) {
+      const bool named_across_devices = !options.peers.empty() && !is_used(peer.device);
+      if (!options.check_only && (peer.device == device || named_across_devices))
+        group.kernels.push_back(peer);
+    }
+  }
+  return groups;
+}
+
+void prepare(Project& project, const Options& options, std::vector<Group>& groups) {
+  for (Group& group : groups) group.machine = machine_for(project, options, group);
+  for (Group& group : groups) build_kernels(project, group.kernels);
+}
+
+}  // namespace lab

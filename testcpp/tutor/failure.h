@@ -1,0 +1,19 @@
+// A failure, made as small and plain as it can be.
+#pragma once
+
+#include "probe.h"
+
+namespace lab {
+
+struct Failure {
+  Problem problem;
+  Attempt seen;
+  std::optional<Problem> earlier = {};  // a call that must come first, in the same process
+  bool reproduced = false;
+  bool varies = false;  // from run to run, on the same inputs
+};
+
+// `failure` is kept up to date, so it holds the best so far when the probe runs out of time.
+void shrink(Failure& failure, Probe& probe, const Fixed& fixed);
+
+}  // namespace lab

@@ -1,0 +1,31 @@
+// What the tutor has found out about a kernel.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "testcpp/harness/worker.h"
+
+namespace lab {
+
+struct Diagnosis {
+  std::string cause;    // a name from docs/tutor.md, or "unknown"
+  std::string summary;  // one line
+  std::string report;   // one screen
+};
+
+// In the order of their tasks.
+constexpr std::array kPartNames{"pack_a", "pack_b", "micro_kernel", "macro_kernel"};
+
+struct PartVerdicts {
+  Panels a, b;
+  std::array<Verdict, kPartNames.size()> verdicts = {};  // skipped where the kernel lacks the part
+
+  bool failed() const {
+    return std::any_of(verdicts.begin(), verdicts.end(),
+                       [](const Verdict& v) { return is_failure(v.status); });
+  }
+};
+
+}  // namespace lab

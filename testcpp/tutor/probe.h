@@ -1,0 +1,106 @@
+// Runs a failed kernel again and again, each time in a fresh process, and watches what it does.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "testcpp/harness/access.h"
+#include "testcpp/harness/interface.h"
+#include "testcpp/harness/trial.h"
+
+namespace lab {
+
+struct Cell {
+  Index i, j;
+};
+
+// A matrix that owns its entries.
+struct Dense {
+  Index rows = 0, cols = 0;
+  std::vector<double> entries = {};
+
+  double& operator()(Index i, Index j) { return entries[j * rows + i]; }
+  double operator()(Index i, Index j) const { return entries[j * rows + i]; }
+  void fill(double value);
+};
+
+// A call with inputs of the tutor's choosing, and with no guard pages, so that a kernel that strays still
+// finishes. In double precision only.
+struct Experiment {
+  // The entries start as small odd integers, with which even floats are exact.
+  explicit Experiment(const Problem& problem, std::uint64_t seed = 0);
+
+  const Dense& matrix(Which which) const { return which == kA ? A : which == kB ? B : C; }
+  double around(Which which, Index offset) const;  // what lies there, if no entry does
+  double at(Which which, Index offset) const;      // the entry, or else that
+
+  Problem problem;
+  Call call;  // for the operands' shapes
+  Dense A, B, C;
+  bool junk_around =
+      false;  // around A and B, instead of zeros. Around C is -0.0, which even adding 0 changes
+  unsigned char scribble = 0;
+  const Experiment* earlier = nullptr;  // made first, in the same process
+};
+
+struct Output {
+  bool finished = false;  // if not, it crashed or hung, or the problem was too large to try
+  Dense C;
+  std::vector<Cell> wrong;
+  double worst_error = 0;     // over the sum of the terms' sizes
+  std::vector<Index> strays;  // offsets from C(0, 0) that changed and are not entries
+
+  bool right() const { return finished && wrong.empty(); }
+};
+
+// Whether two of an experiment's numbers differ only by rounding.
+bool same(double x, double y);
+
+// A call as the checker makes and judges it.
+struct Attempt {
+  Verdict verdict;
+  Fault fault;
+  std::optional<Location> fault_location;
+  bool had_threads = false;
+  std::size_t result = 0;  // a hash of C, if it was wrong
+};
+
+struct OutOfTime {};
+
+class Probe {
+ public:
+  struct Subject {
+    std::vector<std::string> libraries;
+    Interface interface;
+    bool on_cpu;
+    int threads;
+    double patience;  // seconds, after which a small call counts as a hang
+  };
+
+  Probe(Subject subject, Reference& reference) : subject(std::move(subject)), reference_(reference) {}
+
+  // After the deadline, attempt() and run() throw OutOfTime.
+  void allow(double seconds) { deadline_ = now() + seconds; }
+
+  Attempt attempt(const Problem& problem, const std::optional<Problem>& earlier = {});
+  const Trial* last_trial() const { return trial_ ? &*trial_ : nullptr; }  // with its result still in C
+
+  // Judging costs a product, which an experiment that only reads C can skip.
+  Output run(const Experiment& experiment, bool judged = true);
+  Output run(const Problem& problem) { return run(Experiment(problem)); }
+
+  const Subject subject;
+
+ private:
+  Worker& start(const Problem& problem, bool guarded);
+  double timeout_for(const Problem& problem) const;
+  std::optional<Call> call(const Experiment& experiment, Worker& worker);
+
+  Reference& reference_;
+  std::unique_ptr<Worker> worker_;
+  std::optional<Trial> trial_;
+  double deadline_ = 0;
+};
+
+}  // namespace lab

@@ -1,0 +1,12 @@
+// Takes the entries of a column of A to be neighbours.
+// Cause: layout
+#include "testcpp/wrong/wrong.h"
+
+void gemm(double alpha, In A, In B, double beta, Out C) {
+  scale(beta, C);
+  for (Index j = 0; j < C.cols; ++j) {
+    for (Index p = 0; p < A.cols; ++p) {
+      for (Index i = 0; i < C.rows; ++i) C(i, j) += alpha * (&A(0, p))[i] * B(p, j);
+    }
+  }
+}

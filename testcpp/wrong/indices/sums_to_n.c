@@ -1,0 +1,11 @@
+// Runs the sum to n, not k.
+// Cause: mixed-sizes
+
+void MY_MMult(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) {
+  for (int j = 0; j < n; ++j) {
+    for (int p = 0; p < n; ++p) {
+      for (int i = 0; i < m; ++i) c[i + j * ldc] += a[i + p * lda] * b[p + j * ldb];
+    }
+  }
+  (void)k;
+}

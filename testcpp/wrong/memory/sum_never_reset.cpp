@@ -1,0 +1,12 @@
+// Declares the sum outside the loop over rows.
+// Cause: uninitialised
+
+void MY_MMult(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) {
+  for (int j = 0; j < n; ++j) {
+    double sum = 0;
+    for (int i = 0; i < m; ++i) {
+      for (int p = 0; p < k; ++p) sum += a[i + p * lda] * b[p + j * ldb];
+      c[i + j * ldc] += sum;
+    }
+  }
+}
