@@ -1,0 +1,24 @@
+# ./bench_gemm. Every .cpp file here is part of it.
+
+BENCH := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/bench/*.cpp))
+$(BENCH): FLAGS = -O0
+$(BENCH): | have-benchmark
+
+$(BUILD)/bench_gemm: $(BENCH) $(HARNESS)
+	$(Q)$(LINK) $^ -lbenchmark -ldl -o $@
+
+.PHONY: bench have-benchmark
+bench: $(BUILD)/bench_gemm $(CPU_PEAK) ## ./bench_gemm: the same kernels under Google Benchmark
+	@ln -sf $< bench_gemm
+	@echo "Ready: ./bench_gemm"
+
+have-benchmark:
+	@$(CXX) $(CXXFLAGS) -M -x c++ -include benchmark/benchmark.h /dev/null > /dev/null 2>&1 || \
+	    { echo "./bench_gemm needs Google Benchmark: install libbenchmark-dev, or run 'make setup'" >&2; exit 2; }
+
+test-scripts: $(BUILD)/bench_gemm
+
+clean: clean-bench
+.PHONY: clean-bench
+clean-bench:
+	@rm -f bench_gemm

@@ -1,0 +1,72 @@
+// ./bench_gemm: the kernels, peers and suites of ./test_gemm under Google Benchmark. See docs/charts.md.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <deque>
+
+#include "gemm.h"
+#include "testcpp/harness/progress.h"
+#include "testcpp/harness/text.h"
+
+namespace lab {
+namespace {
+
+void print_help() {
+  std::puts(
+      "usage: ./bench_gemm [KERNEL...] [M N K] [OPTION...] [--benchmark_...]\n\n"
+      "Checks GEMM kernels, and times them and their peers under Google Benchmark.\n"
+      "Kernels, shapes and peers are chosen as for ./test_gemm; see its --help. Google Benchmark's flags:\n");
+  benchmark::PrintDefaultHelp();
+}
+
+// Only the options that choose what is run apply here. Google Benchmark has its own for timing and output.
+void refuse_foreign_options(const Options& options) {
+  const std::vector<std::string> shared = split(
+      "sizes suite threads precision layout transa transb beta vs ref with include timeout in-process", ' ');
+  if (!options.csv.empty()) throw UsageError("--csv is for ./test_gemm; use --benchmark_out=FILE.json");
+  for (const std::string& word : options.other_words) {
+    if (!word.starts_with("--") || std::count(shared.begin(), shared.end(), word.substr(2)) > 0) continue;
+    throw UsageError(word + " is for ./test_gemm; " +
+                     (word == "--budget" ? "use --benchmark_min_time" : "see --help"));
+  }
+}
+
+int run(const Options& options, const char* program) {
+  refuse_foreign_options(options);
+  Project project(program);
+  std::vector<Group> groups = make_groups(project, options);
+  prepare(project, options, groups);
+
+  // scripts/plot reads these.
+  const std::string seed = std::to_string(options.seed);
+  const auto kernels = options.kernels.empty() ? project.default_selection() : options.kernels;
+  Context context = {{"command", options.command(kernels, "./bench_gemm")},
+                     {"seed", seed},
+                     {"beta", format("%g", options.beta)}};
+
+  // Each family of benchmarks registers its own, and must outlive the run.
+  std::deque<GemmBenchmarks> gemm;
+  for (const Group& group : groups) gemm.emplace_back(project, options, group, context);
+
+  for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
+  if (benchmark::RunSpecifiedBenchmarks() == 0) return 2;  // it has said that the filter matches nothing
+  return std::any_of(gemm.begin(), gemm.end(), [](const auto& family) { return family.failed(); }) ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace lab
+
+int main(int argc, char** argv) {
+  try {
+    benchmark::Initialize(&argc, argv, lab::print_help);  // takes its own flags out
+    const lab::Options options = lab::parse_options(argc, argv);
+    if (!options.help) return lab::run(options, argv[0]);
+    lab::print_help();
+    return 0;
+  } catch (const std::exception& error) {
+    lab::show_progress("");
+    std::fprintf(stderr, "bench_gemm: %s\n", error.what());
+    return 2;
+  }
+}
