@@ -12,7 +12,7 @@ from gemmlab.results import Setting, Shape
 @pytest.fixture
 def bench(root, build):
     def bench(arguments):
-        words = [build / "bench_gemm", *arguments.split(), "--benchmark_min_time=0.001", "--benchmark_format=json"]
+        words = [build / "bench_gemm", "--benchmark_min_time=0.001", "--benchmark_format=json", *arguments.split()]
         return subprocess.run(words, cwd=root, capture_output=True, text=True, check=False)
 
     return bench
@@ -50,6 +50,19 @@ def test_a_failure_is_no_speed_and_spares_the_rest(kernel, status, bench):
     done = bench(f"testcpp/wrong/{kernel}.cpp naive --vs none --sizes 100 --benchmark_min_warmup_time=0.01")
     assert done.returncode == 1
     assert [(row.status, bool(row.gflops)) for row in parse(done.stdout).rows] == [(status, False), ("pass", True)]
+
+
+def test_a_failure_in_a_late_repetition_leaves_the_output_whole(bench, save):
+    source = """#include "testcpp/wrong/wrong.h"
+    void gemm(double alpha, In A, In B, double beta, Out C) {
+      static int calls = 0;
+      if (C.rows == 100 && C.cols == 100 && A.cols == 100 && ++calls == 5) return;
+      plain_gemm(alpha, A, B, beta, C);
+    }"""
+    one_call_each = "--benchmark_min_time=1e-9 --benchmark_repetitions=5"
+    done = bench(f"{save(source, 'tires.cpp')} --vs none --sizes 100 {one_call_each}")
+    assert done.returncode == 1
+    assert [row.status for row in parse(done.stdout).rows] == ["pass"] * 3 + ["wrong"] * 2
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ void GemmBenchmarks::run(benchmark::State& state, const Problem& problem, const 
   // small product does.
   const Index longest_turn = std::max<Index>(most_checkable_calls(problem) / 2, 1);
   const Verdict& verdict = verdicts_[&entrant];
-  while (verdict.passed() && state.KeepRunningBatch(state.max_iterations)) {
+  // Also after a failure: Google Benchmark aborts if one repetition has fewer iterations than another.
+  while (state.KeepRunningBatch(state.max_iterations)) {
     state.PauseTiming();  // this process only checks
     for (Index left = state.max_iterations; left > 0 && verdict.passed(); left -= longest_turn) {
       const Index repeats = std::min(left, longest_turn);
