@@ -118,7 +118,12 @@ void Contest::check(Signature signature) {
       show_progress(format("check %zu of %zu: %s", index + 1, checks.size(), entrant->kernel.name.c_str()));
       // A GPU kernel's first call may wait for the driver to compile it.
       const bool compiles = index == 0 && entrant->kernel.device != Device::kCpu;
-      const Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? 12 : 1));
+      Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? 12 : 1));
+      // A race needs several chances.
+      const bool may_race =
+          reply.outcome.had_threads && entrant->kernel.device == Device::kCpu && checks[index].threads > 1;
+      for (int again = 0; again < 5 && may_race && reply.verdict.passed(); ++again)
+        reply = trial.check(*entrant->worker, options_.timeout);
       entrant->verdict = reply.verdict;
       entrant->uses_threads = entrant->uses_threads || reply.outcome.uses_threads;
       return !reply.verdict.passed();

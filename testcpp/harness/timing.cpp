@@ -51,8 +51,10 @@ class Timer {
   // Sets each result's timed_n. Slow kernels are tried on ever more columns until they fill the budget.
   void narrow(const Problem& problem, std::vector<Runner> runners) const {
     if (problem.flops() < peak_flops() / 128 * options_.budget || problem.batch > 1) return;
-    std::erase_if(runners, [](const Runner& runner) {
-      return runner.entrant->known_fast || runner.entrant->interface.square();
+    // A few columns would time only how long a peer's threads take to start.
+    std::erase_if(runners, [&](const Runner& runner) {
+      const Entrant& entrant = *runner.entrant;
+      return entrant.known_fast || entrant.interface.square() || (entrant.kernel.peer && problem.threads > 1);
     });
     for (Problem probe = with_columns(problem, 6); probe.n < problem.n && !runners.empty(); probe.n *= 4) {
       const Trial trial(probe, reference_);

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +47,23 @@ bool other_threads_ran() {
   return std::pair(all.tv_sec, all.tv_nsec) > std::pair(own.tv_sec, own.tv_nsec);
 }
 
+// Puts the calling thread to sleep every so often. On a busy machine a kernel's threads would otherwise run
+// one after another, and hide their races.
+void jostle(bool on) {
+  static constexpr itimerval kSoon{{}, {0, 100}}, kNever{};
+  struct sigaction nap {};
+  nap.sa_flags = SA_RESTART;
+  nap.sa_handler = on ? [](int) {
+    const int saved = errno;
+    constexpr timespec kMoment{0, 1000};
+    nanosleep(&kMoment, nullptr);
+    setitimer(ITIMER_REAL, &kSoon, nullptr);
+    errno = saved;
+  } : SIG_IGN;
+  sigaction(SIGALRM, &nap, nullptr);
+  setitimer(ITIMER_REAL, on ? &kSoon : &kNever, nullptr);
+}
+
 // A bad access is answered with its address. A sanitizer that already handles the signal is left to it.
 void report_faults_to(int socket) {
   static int parent;
@@ -73,7 +91,10 @@ void report_faults_to(int socket) {
   report_faults_to(socket);
   for (Call call; receive_message(socket, call);) {
     if (terms.guarded) arena.confine_to(call);
+    const bool threaded_check = call.scribble >= 0 && call.threads > 1;
+    if (threaded_check) jostle(true);
     Outcome outcome = kernel.run(call);
+    if (threaded_check) jostle(false);
     outcome.had_threads = other_threads_ran();
     std::fflush(stdout);  // the student's own printf
     send_message(socket, outcome);

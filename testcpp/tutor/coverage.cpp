@@ -99,17 +99,23 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
                  what + format(": %c = %td is not a multiple of ", dimension.letter, size) + divisor + ".",
                  problem};
   }
+  if (unwritten && *std::max_element(counts.entries.begin(), counts.entries.end()) > double(problem.k)) {
+    return Cause{
+        "wrong-index", "step2.md#blocked",
+        what + ", while other entries got too much. Is a block's offset missing from the index of C?",
+        problem};
+  }
   if (unwritten) {
     return Cause{"loop-bounds", "step1.md#register_tile",
                  what + format(". Check where the loops over %c start and stop.", dimension.letter), problem};
   }
-  for (const Index block : {32, 48, 64, 96, 128, 192, 256, 384, 512}) {
-    if (steps || gap->begin == 0 || probe.subject.interface.square() || !closed_by(kDimensions[2], block))
-      continue;
+  if (steps || gap->begin == 0 || probe.subject.interface.square()) return {};
+  for (Problem whole = problem; (whole.k = gemmlab::round_up(whole.k + 1, 8)) <= 512;) {
+    if (!probe.run(whole).right()) continue;
     return Cause{"packing-mismatch", "step2.md#packed",
                  what + format(", but with k = %td all is well. Panels are laid out for a whole block of k "
                                "and read as if for this k, or the other way round.",
-                               block),
+                               whole.k),
                  problem};
   }
   return {};

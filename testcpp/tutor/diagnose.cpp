@@ -14,7 +14,12 @@ Finding find_cause(const Failure& failure, Probe& probe) try {
   const bool hangs = failure.seen.verdict.status == Status::kTimeout;
   if (!failure.reproduced || hangs || failure.problem.precision != Precision::kDouble) return {};
   for (Hypothesis* hypothesis : kHypotheses) {
-    if (Finding finding = hypothesis(failure, probe)) return finding;
+    Finding finding = hypothesis(failure, probe);
+    if (!finding) continue;
+    // A kernel that varies bears out any hypothesis now and then, by chance.
+    if (hypothesis == race || (!failure.varies && failure.problem.threads == 1)) return finding;
+    if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text)
+      return finding;
   }
   return {};
 } catch (OutOfTime) {

@@ -202,8 +202,9 @@ Finding wrong_steps(const Failure& failure, Probe& probe) {
     if (runs.size() == 1) {
       if (runs[0].weight < 2) return {};
       return Cause{"computed-twice", "step1.md#register_tile",
-                   format("C(%td, %td) gets its whole sum %g times: tiles or blocks overlap there.", i, j,
-                          runs[0].weight),
+                   format("C(%td, %td) gets its whole sum %g times: tiles or blocks overlap there. Does a "
+                          "loop start too early, or run one too far?",
+                          i, j, runs[0].weight),
                    problem};
     }
     if (runs.size() == 2 && runs[0].weight == 0 && runs[0].end > 1 && runs[1].weight == 1) {

@@ -2,6 +2,8 @@
 //
 // One operand's entries are numbered, and the other is 1 at one step of the sum and 0 elsewhere. Each entry
 // of C then holds the number of the entry that was really used at that step.
+#include <map>
+
 #include "causes.h"
 
 namespace lab {
@@ -10,13 +12,20 @@ namespace {
 // No sum of several numbers is a number, and a float holds them all.
 constexpr double kFirstNumber = 1 << 22;
 
+// An entry that is off by so much belongs to another block, not to another line of an unrolled loop.
+constexpr Index kSmallestBlock = 16;
+
 // A lane is a row of A or a column of B.
 struct Use {
   Which which;
   Cell cell;
   Index step, used_lane, used_step;
+  Index used_offset;  // in memory
+  Problem problem;
 
   Index lane() const { return which == kA ? cell.i : cell.j; }
+  Index lanes_off() const { return std::abs(used_lane - lane()); }
+  Index steps_off() const { return std::abs(used_step - step); }
 
   std::string text() const {
     const auto entry = [&](Index lane, Index p) {
@@ -27,7 +36,8 @@ struct Use {
   }
 };
 
-void trace(const Problem& problem, Which which, Index step, Probe& probe, std::vector<Use>& misuses) {
+// The misuses at one step.
+std::vector<Use> trace(const Problem& problem, Which which, Index step, Probe& probe) {
   Experiment x(problem);
   Dense &numbered = which == kA ? x.A : x.B, &other = which == kA ? x.B : x.A;
   const Index count = std::ssize(numbered.entries);
@@ -37,13 +47,41 @@ void trace(const Problem& problem, Which which, Index step, Probe& probe, std::v
   for (Index lane = 0; lane < (which == kA ? problem.n : problem.m); ++lane)
     (which == kA ? other(step, lane) : other(lane, step)) = 1;
   const Dense C = probe.run(x, false).C;
+  std::vector<Use> misuses;
   for (Index at = 0; at < std::ssize(C.entries); ++at) {
     const double number = C.entries[at] - kFirstNumber;
     if (!(number >= 0 && number < double(count))) continue;
     const Index row = Index(number) % numbered.rows, col = Index(number) / numbered.rows;
-    const Use use{which, {at % C.rows, at / C.rows}, step, which == kA ? row : col, which == kA ? col : row};
-    if (use.used_lane != use.lane() || use.used_step != step) misuses.push_back(use);
+    const Use use{which,
+                  {at % C.rows, at / C.rows},
+                  step,
+                  which == kA ? row : col,
+                  which == kA ? col : row,
+                  (which == kA ? x.call.a : x.call.b).offset_of(row, col),
+                  problem};
+    if (use.lanes_off() + use.steps_off() > 0) misuses.push_back(use);
   }
+  return misuses;
+}
+
+// A wrong stride finds other entries once the columns lie further apart. A wrong index finds the same.
+bool comes_from_a_stride(const Use& use, Probe& probe) {
+  const bool square = probe.subject.interface.square();
+  Problem wider = use.problem;
+  ++(square ? wider.m : wider.padding);
+  std::map<std::pair<Index, Index>, Use> then;
+  for (const Use& u : trace(probe.subject.interface.nearest(wider), use.which, use.step, probe))
+    then.emplace(std::pair(u.cell.i, u.cell.j), u);
+  bool moved = false, same_offsets = true;
+  for (const Use& before : trace(use.problem, use.which, use.step, probe)) {
+    const auto after = then.find({before.cell.i, before.cell.j});
+    const bool found = after != then.end();
+    moved = moved || !found || after->second.used_lane != before.used_lane ||
+            after->second.used_step != before.used_step;
+    same_offsets = same_offsets && found && after->second.used_offset == before.used_offset;
+  }
+  // A square's k grows with its stride, and that changes its panels too.
+  return moved && (!square || same_offsets);
 }
 
 std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
@@ -60,7 +98,10 @@ std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
     problem.alpha = problem.beta = 1;
     for (Index step = 0; step < problem.k; ++step) {
       if (step >= (cheap ? 8 : 1) && step < problem.k - (cheap ? 3 : 1)) continue;
-      for (const Which which : {kA, kB}) trace(problem, which, step, probe, misuses);
+      for (const Which which : {kA, kB}) {
+        const std::vector<Use> more = trace(problem, which, step, probe);
+        misuses.insert(misuses.end(), more.begin(), more.end());
+      }
     }
   }
   return misuses;
@@ -76,36 +117,45 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
     return found == misuses.end() ? nullptr : &*found;
   };
   // A slip in one index keeps the other. Reading a buffer in the wrong order does not.
-  if (const Use* use = first([](const Use& u) { return u.used_lane != u.lane() && u.used_step != u.step; })) {
-    return Cause{
-        "packing-mismatch", "step2.md#packed",
-        use->text() + format(": %c is read in another order than it was laid out. Do the packing and the "
-                             "micro-kernel agree on a panel's height and order, on where the next starts, "
-                             "and on the last, partial one?",
-                             "AB"[use->which])};
+  const Use* scrambled = first([](const Use& u) {
+    const Index least = std::min(u.lanes_off(), u.steps_off());
+    return least > 0 && least < kSmallestBlock;
+  });
+  const Use* other_lane = first([](const Use& u) { return u.lanes_off() > 0; });
+  const Use& use = scrambled ? *scrambled : other_lane ? *other_lane : misuses.front();
+  const std::string operand(1, "AB"[use.which]);
+  const auto cause = [&](const char* name, const char* lesson, const std::string& why) {
+    return Cause{name, lesson, use.text() + why};
+  };
+
+  if (comes_from_a_stride(use, probe))
+    return cause(
+        "leading-dimension", "step1.md#the-contract",
+        ": somewhere it steps through " + operand + " by something else than its leading dimension.");
+  if (scrambled) {
+    return cause("packing-mismatch", "step2.md#packed",
+                 ": " + operand +
+                     " is read in another order than it was laid out. Do the packing and the "
+                     "micro-kernel agree on a panel's height and order, on where the next starts, and on the "
+                     "last, partial one?");
   }
   const auto mirrored = [&](Which which) {
     return first([=](const Use& u) {
-      return u.which == which && u.used_lane != u.lane() && u.used_lane == u.cell.i + u.cell.j - u.lane();
+      return u.which == which && u.lanes_off() == 1 && u.used_lane == u.cell.i + u.cell.j - u.lane();
     });
   };
   if (mirrored(kA) && mirrored(kB))
-    return Cause{"transposed", "step1.md#register_tile",
-                 mirrored(kA)->text() + ": a tile of C is stored transposed."};
-  const Use* use = first([](const Use& u) { return u.used_lane != u.lane(); });
-  if (!use) use = &misuses.front();
-  const Index distance = std::abs(use->used_lane - use->lane() + use->used_step - use->step);
-  if (distance >= 16)
-    return Cause{
-        "wrong-index", "step2.md#blocked",
-        use->text() + format(", which is %td away. Is a block's offset missing from an index?", distance)};
-  if (use->used_step != use->step)
-    return Cause{"k-step", "step1.md#register_tile",
-                 use->text() +
-                     ": A and B are out of step in the loop over k. Check each unrolled line, and that both "
-                     "pointers advance."};
-  return Cause{"wrong-index", "step1.md#register_tile",
-               use->text() + ". Check the index of each unrolled line, and each tile's offset."};
+    return cause("transposed", "step1.md#register_tile", ": a tile of C is stored transposed.");
+  if (use.lanes_off() + use.steps_off() >= kSmallestBlock)
+    return cause("wrong-index", "step2.md#blocked",
+                 ", from another block. Check the blocks' offsets: is one missing, or are two swapped?");
+  if (use.steps_off() > 0) {
+    return cause("k-step", "step1.md#register_tile",
+                 ": A and B are out of step in the loop over k. Check each unrolled line, and that both "
+                 "pointers advance.");
+  }
+  return cause("wrong-index", "step1.md#register_tile",
+               ". Check the index of each unrolled line, and each tile's offset.");
 }
 
 }  // namespace lab

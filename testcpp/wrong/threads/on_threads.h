@@ -3,6 +3,16 @@
 
 #include <pthread.h>
 
+#include <ctime>
+
+// From 0 to `count` - 1, anew in each run. It stands in for the scheduler's whims, which a test cannot count
+// on.
+inline long by_chance(long count) {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_nsec / 1000 % count;
+}
+
 // Calls `work(thread)` on up to 64 threads, and waits for them.
 template <class Work>
 void on_threads(int count, const Work& work) {
