@@ -22,7 +22,7 @@ CHECK = $(BUILD)/test_gemm --seed 1 --timeout 120
 AGAIN = +@$(MAKE) --no-print-directory
 
 .PHONY: setup peers test test-unit test-cli test-ladder test-sanitizers test-compilers test-emulated \
-        test-cuda-builds test-neon test-old-x86 lint format targets
+        test-cuda-builds test-neon test-old-x86 lint format targets targets-tutor
 
 setup: ## install what the tests need (Debian or Ubuntu)
 	scripts/setup
@@ -90,6 +90,13 @@ tidy/%: % | $(filter setup,$(MAKECMDGOALS))
 
 format:
 	@clang-format -i $(SOURCES)
+
+# The seconds that each check takes, and each check with its diagnosis. The slowest come last.
+targets-tutor: SHELL = bash
+targets-tutor: $(LADDER) $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/*.cpp testcpp/wrong/*/*.cpp))
+	@for kernels in "step[123]/*.cpp testcpp/right/*.c testcpp/right/blislab" "testcpp/wrong/*.cpp testcpp/wrong/*/*.c testcpp/wrong/*/*.cpp"; do \
+	    for kernel in $$kernels; do TIMEFORMAT="%R s  $$kernel"; time $(BUILD)/test_gemm $$kernel --check-only &> /dev/null; \
+	    done 2>&1 | sort -n | tail -4; echo; done
 
 targets: $(LADDER) ## measure the figures in docs/results.md
 	for suite in large medium course; do $(BUILD)/test_gemm $(LIBRARY).so --suite $$suite --budget 0.3 || exit; done

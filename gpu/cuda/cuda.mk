@@ -90,14 +90,15 @@ all: SELECTION += $(if $(CARDS),cuda)
 cuda-lib: $(CUDA_LIBRARY).so ## build/lib/libgemmlab_cuda.so
 	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
 
-# For ./test_gemm, as cpu-kernel in the Makefile. cu-resources leaves what ptxas says of each kernel instead.
+# For ./test_gemm, as cpu-kernel in the Makefile. cu-resources leaves what ptxas says, and the PTX.
 NVCC_ON_KERNEL = $(NVCC_COMMAND) $(KERNEL_PATH) -Igpu/cuda \
                  $(foreach number,$(basename $(KERNEL_FILES)),"$$KERNEL_FILE_$(number)")
 cu-kernel: $(WRAPPER)
 	$(NVCC_ON_KERNEL) $(CUDA_SHARED) $^ -o $(ELSEWHERE)/kernel.so
 	@$(call note_nvcc,$(ELSEWHERE)/kernel.so)
 cu-resources:
-	$(NVCC_ON_KERNEL) --resource-usage -c -odir $(ELSEWHERE) > $(ELSEWHERE)/resources 2>&1
+	$(NVCC_ON_KERNEL) --resource-usage -c -odir $(ELSEWHERE) --keep --keep-dir $(ELSEWHERE) > $(ELSEWHERE)/resources 2>&1
+	cat $(ELSEWHERE)/*.ptx >> $(ELSEWHERE)/resources
 
 include testcpp/gpu/tests.mk
 

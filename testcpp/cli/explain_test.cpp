@@ -27,6 +27,7 @@ TEST(Explain, WithNoCardTheCompilerStillSpeaksButNothingPasses) {
   if (shell("command -v nvcc").status != 0) GTEST_SKIP() << "there is no nvcc";
   const Finished run = shell("CUDA_VISIBLE_DEVICES= $BUILD/test_gemm --explain cuda/shared_tiles");
   EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.out, HasSubstr("docs/cuda.md#register_tiles"));
   EXPECT_THAT(
       run.out,
       ContainsRegex(

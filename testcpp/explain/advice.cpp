@@ -47,14 +47,19 @@ std::string next_step(const Symptoms& symptoms) {
 std::string next_step(const CudaResources& function) {
   if (function.spill_bytes > 0)
     return "It spills registers to memory. Give each thread a smaller tile: docs/cuda.md#register_tiles";
-  if (function.shared_bytes == 0 && function.registers <= 64)
+  if (function.tensor_cores)
+    return "It uses the tensor cores. What is left is to fit the tile and the grid to the shape: "
+           "docs/cuda.md#tuned";
+  if (!function.shares)
     return "Each thread fetches its own operands. Make a warp's loads neighbours, then share tiles within a "
            "block: docs/cuda.md#coalesced";
   if (function.registers <= 64)
     return "Each thread holds few sums, so loads outnumber multiply-adds. Give it a tile of C: "
            "docs/cuda.md#register_tiles";
-  return "Few warps are left to hide a load's latency. Load the next tile while multiplying this one, then "
-         "use the tensor cores: docs/cuda.md#pipeline";
+  if (!function.copies_ahead)
+    return "It makes no asynchronous copies. Load the next tile while multiplying this one: "
+           "docs/cuda.md#pipeline";
+  return "It multiplies on the ordinary units. Use the tensor cores: docs/cuda.md#tensor_cores";
 }
 
 }  // namespace lab

@@ -45,12 +45,13 @@ Misses simulate_caches(const Kernel& kernel, const Problem& problem, Project& pr
 struct CudaResources {
   std::string name;
   int capability = 0, registers = 0, spill_bytes = 0, shared_bytes = 0;
+  bool shares = false, copies_ahead = false, tensor_cores = false;  // whether its file has such instructions
 
   int warp_slots() const;  // of a multiprocessor
   int most_warps() const;  // that its registers leave room for
 };
 
 std::vector<CudaResources> cuda_resources(const Kernel& kernel, Project& project);
-std::vector<CudaResources> parse_ptxas(const std::string& report);
+std::vector<CudaResources> parse_ptxas(const std::string& report);  // which the PTX may follow
 
 }  // namespace lab

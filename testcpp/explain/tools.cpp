@@ -2,7 +2,6 @@
 #include <cxxabi.h>
 #include <sys/wait.h>
 
-#include <bit>
 #include <fstream>
 #include <sstream>
 
@@ -26,7 +25,8 @@ bool has_avx512() {
 
 // Cachegrind wants a power of two for the number of sets.
 std::string cache_option(const char* name, long bytes, long ways) {
-  const long sets = long(std::bit_floor(std::size_t(bytes / ways / kLineBytes)));
+  long sets = 1;
+  while (2 * sets * ways * kLineBytes <= bytes) sets *= 2;
   return format("--%s=%ld,%ld,%ld", name, bytes / kLineBytes / sets * sets * kLineBytes,
                 bytes / kLineBytes / sets, kLineBytes);
 }
@@ -123,6 +123,12 @@ std::vector<CudaResources> parse_ptxas(const std::string& report) {
     functions.back().registers += count_before(line, "registers");
     functions.back().spill_bytes += count_before(line, "bytes spill stores");
     functions.back().shared_bytes += count_before(line, "bytes smem");
+  }
+  const auto has = [&](const char* instruction) { return report.find(instruction) != std::string::npos; };
+  for (CudaResources& function : functions) {
+    function.shares = has("ld.shared");
+    function.copies_ahead = has("cp.async");
+    function.tensor_cores = has("mma.");
   }
   return functions;
 }

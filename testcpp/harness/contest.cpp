@@ -134,8 +134,7 @@ void Contest::check(Signature signature) {
 // The tutor needs processes of its own, which would confuse a debugger.
 void Contest::diagnose_failures() {
   for (Entrant& entrant : entrants_) {
-    const bool has_case = entrant.verdict.problem && entrant.verdict.status != Status::kBuildError;
-    if (!has_case || entrant.diagnosis || entrant.kernel.peer || options_.in_process) continue;
+    if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer || options_.in_process) continue;
     show_progress("looking for the cause in " + entrant.kernel.name);
     entrant.diagnosis = diagnose(entrant, options_, reference_, threads_);
   }

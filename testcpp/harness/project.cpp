@@ -1,5 +1,6 @@
 #include "project.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ std::string Project::compiler_of(const fs::path& plug_in) {
 
 bool Project::has_nvcc() const { return make({"--question", "have-nvcc"}); }
 
-bool Project::make(const std::vector<std::string>& arguments) const {
+bool Project::make(const std::vector<std::string>& arguments, bool silently) const {
   std::vector<std::string> words = {"make", "--silent", "--no-print-directory",
                                     "-C",   root_,      "BUILD=" + build_.string()};
   for (const auto& more :
@@ -92,9 +93,12 @@ bool Project::make(const std::vector<std::string>& arguments) const {
   std::vector<char*> argv(words.size() + 1);
   std::transform(words.begin(), words.end(), argv.begin(), [](std::string& word) { return word.data(); });
   pid_t process = 0;
-  if (const int error = posix_spawnp(&process, "make", nullptr, nullptr, argv.data(), environ)) {
-    throw UsageError(format("cannot run make: %s", std::strerror(error)));
-  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (silently) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  const int error = posix_spawnp(&process, "make", &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error) throw UsageError(format("cannot run make: %s", std::strerror(error)));
   int status = 0;
   return waitpid(process, &status, 0) == process && status == 0;
 }
@@ -130,7 +134,7 @@ std::vector<std::string> Project::arguments_for(const Sources& sources) {
 fs::path Project::build_afresh(const Sources& sources, const std::string& goal) {
   std::vector<std::string> arguments = arguments_for(sources);
   arguments.push_back(!goal.empty() ? goal : sources.cuda() ? "cu-kernel" : "cpu-kernel");
-  return make(arguments) ? temporaries_.back() / "kernel.so" : "";
+  return make(arguments, !goal.empty()) ? temporaries_.back() / "kernel.so" : "";
 }
 
 std::vector<fs::path> Project::build(const std::vector<fs::path>& sources) {

@@ -34,7 +34,7 @@ class Project {
   std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
 
   // The same for a kernel that make does not track. It is removed with this object. `goal` is one of the
-  // Makefile's other ways to compile it.
+  // Makefile's other ways to compile it, whose messages are not shown.
   std::filesystem::path build_afresh(const Sources& sources, const std::string& goal = "");
 
   // A program beside ./test_gemm, or an empty path.
@@ -47,7 +47,7 @@ class Project {
   static std::string compiler_of(const std::filesystem::path& plug_in);
 
  private:
-  bool make(const std::vector<std::string>& arguments) const;
+  bool make(const std::vector<std::string>& arguments, bool silently = false) const;
   std::string target_in_tree(const std::filesystem::path& source) const;
   std::vector<std::string> arguments_for(const Sources& sources);
 

@@ -192,12 +192,9 @@ void print_parts(const std::vector<Entrant>& entrants, bool always) {
 void print_reasons(const std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) {
     if (entrant.verdict.passed()) continue;
-    std::printf("\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str(),
-                indented(entrant.diagnosis                               ? entrant.diagnosis->report
-                         : entrant.verdict.status == Status::kBuildError ? entrant.verdict.reason
-                                                                         : entrant.verdict.text(),
-                         "  ")
-                    .c_str());
+    std::printf(
+        "\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(entrant.verdict.status).c_str(),
+        indented(entrant.diagnosis ? entrant.diagnosis->report : entrant.verdict.text(), "  ").c_str());
   }
 }
 

@@ -103,7 +103,8 @@ Reply Trial::attempt(Worker& worker, const Call& call, double timeout_seconds) c
   reset_c();
   Reply reply = worker.run(call, timeout_seconds);
   if (reply.verdict.passed()) reply.verdict = judge(call.warm_ups + call.repeats);
-  if (is_failure(reply.verdict.status)) reply.verdict.problem = problem_;
+  if (is_failure(reply.verdict.status) && reply.verdict.status != Status::kBuildError)
+    reply.verdict.problem = problem_;
   return reply;
 }
 

@@ -23,7 +23,7 @@ void micro_kernel(Index k, double alpha, const double* a, const double* b, Matri
 }
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
-  double a[MR * KC], b[NR * KC];
+  double a[MR * KC] = {}, b[NR * KC] = {};
   scale(beta, C);
   for (Index p = 0; p < A.cols; p += KC) {
     for (Index j = 0; j < C.cols; j += NR) {

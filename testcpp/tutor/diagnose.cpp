@@ -52,7 +52,7 @@ std::string replay_command(const Failure& failure, const Entrant& entrant, const
   if (std::min(threads, problem.threads) > 1) add("--threads", std::to_string(problem.threads));
   if (failure.earlier) add("--case", case_text(*failure.earlier));
   add("--case", case_text(problem));
-  return command_text(words) + " --in-process";
+  return command_text(words) + " --in-process" + (options.sanitize ? " --sanitize" : "");
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "testcpp/wrong/wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {
-  double a[6 * 64];
+  double a[6 * 64] = {};
   scale(beta, C);
   for (Index i = 0; i < C.rows; i += 6) {
     for (Index p = 0; p < A.cols; p += 64) {
