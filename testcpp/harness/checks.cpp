@@ -72,9 +72,18 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
 
   // Past the first cache block in each dimension, and large enough for threads.
   const auto few = [&] { return random.between(9, 40); };
-  add_for_each_beta(awkward(few(), few(), random.between(1100, 1200)));
-  add_for_each_beta(awkward(random.between(2100, 2200), few(), few()));
-  add_for_each_beta(awkward(few(), random.between(8300, 8400), 9));
+  for (const Problem& problem :
+       {awkward(few(), few(), random.between(1100, 1200)), awkward(random.between(2100, 2200), few(), few()),
+        awkward(few(), random.between(8300, 8400), 9)}) {
+    // Whatever the seed draws, the usual layout meets both scalars and padding here.
+    add({.m = problem.m,
+         .n = problem.n,
+         .k = problem.k,
+         .alpha = {0.75, -1.5},
+         .beta = {-1.25, 0.5},
+         .padding = 1});
+    add_for_each_beta(problem);
+  }
   for (const int threads : {2, 3}) {
     Problem problem = awkward(random.between(260, 300), random.between(130, 170), random.between(520, 560));
     problem.threads = threads;
