@@ -109,7 +109,7 @@ cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
 
 # For valgrind. The library is there for the rungs that call it.
 no-avx512-kernel: MORE_FLAGS = -mno-avx512f
-no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY).a)
+no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
 no-avx512-kernel: cpu-kernel
 endif
 

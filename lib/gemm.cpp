@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "kernels/table.h"
 #include "multiply.h"
 
 namespace gemmlab {
@@ -15,16 +14,39 @@ std::string size_of(Matrix<T> matrix) {
   return std::to_string(matrix.rows) + " x " + std::to_string(matrix.cols);
 }
 
+template <class T>
+[[noreturn, gnu::noinline]] void refuse(Matrix<const T> A, Matrix<const T> B, Matrix<T> C) {
+  throw std::invalid_argument("gemmlab::gemm: A is " + size_of(A) + ", B is " + size_of(B) + " and C is " +
+                              size_of(C));
+}
+
+template <class T>
+Product<T> checked_product(Scalar<T> alpha, const In<T>& a, const In<T>& b, Scalar<T> beta, Matrix<T> C) {
+  const Matrix<const T> A = a.first, B = b.first;
+  if (A.rows != C.rows || B.cols != C.cols || A.cols != B.rows || C.rows < 0 || C.cols < 0 || A.cols < 0)
+    refuse(A, B, C);
+  return {alpha, A, B, beta, C, a.conjugate, b.conjugate};
+}
+
 }  // namespace
 
-void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C,
-          int max_threads) {
-  if (A.rows != C.rows || B.cols != C.cols || A.cols != B.rows || C.rows < 0 || C.cols < 0 || A.cols < 0) {
-    throw std::invalid_argument("gemmlab::gemm: A is " + size_of(A) + ", B is " + size_of(B) + " and C is " +
-                                size_of(C));
-  }
-  multiply<double>({alpha, A, B, beta, C}, max_threads);
+template <class T>
+[[gnu::flatten]] void gemm(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, int max_threads) {
+  multiply(checked_product(alpha, A, B, beta, C), max_threads);
 }
+
+template <class T>
+void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
+                  Index count, int max_threads) {
+  if (count < 0) throw std::invalid_argument("gemmlab::gemm_batched: the count is " + std::to_string(count));
+  multiply_batch(checked_product(alpha, A, B, beta, C),
+                 {count, A.batch_stride, B.batch_stride, c_batch_stride}, max_threads);
+}
+
+#define INSTANTIATE(T)                                                    \
+  template void gemm(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, int); \
+  template void gemm_batched(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, Index, Index, int);
+GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
 
 const char* instruction_set() { return chosen_instruction_set().name; }
 

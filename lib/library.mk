@@ -1,17 +1,21 @@
 # libgemmlab. Nothing here is built for this processor in particular: the kernels are chosen at run time.
 
 INSTRUCTION_SETS := generic $(if $(X86),avx2 avx512) $(if $(ARM),neon)
-LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(INSTRUCTION_SETS:%=lib/kernels/%.cpp) lib/kernels/dispatch.cpp \
-                                             $(wildcard lib/*.cpp))
+# The rung `tuned` needs only the core, so `make step3` does not wait for the BLAS interfaces or level 3.
+CORE_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(INSTRUCTION_SETS:%=lib/kernels/%.cpp) lib/kernels/dispatch.cpp $(wildcard lib/*.cpp))
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(patsubst %,$(BUILD)/%.o,$(wildcard lib/blas/*.cpp lib/level3/*.cpp))
 LIBRARY := $(BUILD)/lib/libgemmlab
 
 # Every fused multiply-add is written out, so that the compiler cannot round one tile unlike another.
-$(LIBRARY_OBJECTS): FLAGS = -O2 -falign-loops=64 -ffp-contract=off $(ISA_FLAGS)
+# So is every vector: the compiler's own can have idle lanes, which raise flags.
+$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
-$(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma
-$(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mprefer-vector-width=512
+$(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma -mf16c -falign-loops=32
+$(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mf16c -falign-loops=32 -mprefer-vector-width=512
 
 $(LIBRARY).a: $(LIBRARY_OBJECTS)
+$(LIBRARY)_core.a: $(CORE_OBJECTS)
+$(LIBRARY).a $(LIBRARY)_core.a:
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
 # nodelete: the helper threads outlive any dlclose.
@@ -19,7 +23,7 @@ $(LIBRARY).so: $(LIBRARY_OBJECTS) lib/exports.map
 	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) -o $@ \
 	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/exports.map$(comma)-z$(comma)nodelete$(comma)-soname=$(@F))
 
-$(BUILD)/step3/4_tuned.cpp.so: $(LIBRARY).a
+$(BUILD)/step3/4_tuned.cpp.so: $(LIBRARY)_core.a
 
 .PHONY: lib
 lib: $(LIBRARY).a $(LIBRARY).so ## build/lib/libgemmlab.so and .a

@@ -57,4 +57,6 @@ const Machine& this_machine() {
   return machine;
 }
 
+int allowed_threads(int asked) { return asked > 0 ? std::min(asked, kMaxThreads) : this_machine().threads; }
+
 }  // namespace gemmlab

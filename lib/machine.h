@@ -19,6 +19,9 @@ struct Machine {
 
 const Machine& this_machine();
 
+// `asked` below 1 stands for the default.
+int allowed_threads(int asked);
+
 // `folder` is laid out as Linux's /sys/devices/system/cpu/cpu0/cache.
 Caches read_caches(const std::string& folder);
 

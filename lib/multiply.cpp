@@ -12,59 +12,47 @@ namespace gemmlab {
 namespace {
 
 template <class T>
-void scale(T beta, Matrix<T> C) {
-  if (beta == T(1)) return;
+void scale(Scalar<T> beta, Matrix<T> C) {
+  if (beta == Scalar<T>(1)) return;
   for (Index j = 0; j < C.cols; ++j) {
-    for (Index i = 0; i < C.rows; ++i) C(i, j) = beta == T(0) ? T(0) : beta * C(i, j);
+    for (Index i = 0; i < C.rows; ++i) C(i, j) = beta == Scalar<T>(0) ? T(0) : T(beta * C(i, j));
   }
 }
 
-// Out of memory. One panel of each operand fits the reserve, and the sums keep their order.
 template <class T>
-[[gnu::noinline]] void run_in_reserve(const Product<T>& part, Plan plan, const Kernels<T>& kernels) {
-  plan.mc = kernels.shape.mr;
-  plan.nc = kernels.shape.nr;
+[[gnu::flatten]] void run_part(const Product<T>& part, const Plan& plan, const InstructionSet& set) {
+  using Sum = Scalar<T>;
+  const Index elements = plan.buffer_size();
+  Sum* buffer = elements > 0 ? static_cast<Sum*>(thread_workspace(elements * sizeof(Sum))) : nullptr;
+  if (buffer || elements == 0) return run_plan(part, plan, set, buffer);
+  // Out of memory. A tile's worth of each matrix fits the reserve, and the sums keep their order.
   const Reserve reserve;
-  five_loops(part, plan, kernels, static_cast<T*>(Reserve::data()));
-}
-
-template <class T>
-[[gnu::flatten]] void run_part(const Product<T>& part, const Plan& plan, const Kernels<T>& kernels) {
-  const Index elements = plan.packed_a_size() + plan.packed_b_size();
-  T* buffer = elements > 0 ? static_cast<T*>(thread_workspace(elements * sizeof(T))) : nullptr;
-  if (elements > 0 && !buffer) return run_in_reserve(part, plan, kernels);
-  five_loops(part, plan, kernels, buffer);
+  run_plan(part, with_least_memory(plan, set.kernels<T>().shape), set, static_cast<Sum*>(Reserve::data()));
 }
 
 }  // namespace
 
 template <class T>
-void multiply(const Product<T>& product, int max_threads) {
-  // The kernels' vectors run down the columns of C.
-  const bool by_rows = std::abs(product.C.col_stride) < std::abs(product.C.row_stride);
-  if (by_rows) return multiply(product.transposed(), max_threads);
-  const auto& [alpha, A, B, beta, C] = product;
-  if (C.rows == 0 || C.cols == 0) return;
-  if (alpha == T(0) || A.cols == 0) return scale(beta, C);
+void multiply_by_plan(const Product<T>& request, int max_threads) {
+  if (request.C.rows == 0 || request.C.cols == 0) return;
+  if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
 
-  const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
-  const Machine& machine = this_machine();
-  const std::uintptr_t a_offsets = reinterpret_cast<std::uintptr_t>(A.data) | A.col_stride * sizeof(T);
-  const bool a_aligned = (a_offsets & (kernels.shape.lanes * sizeof(T) - 1)) == 0;
-  const Shape shape{C.rows,       C.cols,       A.cols,       A.row_stride,
-                    A.col_stride, B.row_stride, B.col_stride, a_aligned};
+  const InstructionSet& set = chosen_instruction_set();
+  const TileShape& tile = set.kernels<T>().shape;
+  const Product<T> product = should_transpose(shape_of(request, tile), tile) ? request.transposed() : request;
   const Plan plan =
-      make_plan(shape, kernels.shape, machine.caches, max_threads > 0 ? max_threads : machine.threads);
-  if (plan.threads == 1) return run_part(product, plan, kernels);
+      make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads));
+  if (plan.part.threads == 1) return run_part(product, plan, set);
 
   // Parts of C share nothing, so no thread waits for another, and no sum's order depends on their number.
-  const Index parts_down = ceil_div(C.rows, plan.part_rows), parts_across = ceil_div(C.cols, plan.part_cols);
-  parallel_for(parts_down * parts_across, plan.threads, [&](Index part) {
-    const Index i = part % parts_down * plan.part_rows, j = part / parts_down * plan.part_cols;
-    run_part(product.block(i, j, plan.part_rows, plan.part_cols), plan, kernels);
+  const Index parts_down = ceil_div(product.C.rows, plan.part.rows);
+  parallel_for(plan.part.threads, [&](int part) {
+    const Index i = part % parts_down * plan.part.rows, j = part / parts_down * plan.part.cols;
+    run_part(product.block(i, j, plan.part.rows, plan.part.cols), plan, set);
   });
 }
 
-template void multiply(const Product<double>&, int);
+#define INSTANTIATE(T) template void multiply_by_plan(const Product<T>&, int);
+GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
 
 }  // namespace gemmlab

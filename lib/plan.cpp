@@ -1,112 +1,168 @@
 #include "plan.h"
 
-#include <gemmlab/cpus.h>
-
 #include <algorithm>
 #include <cstdlib>
 
+#include "small.h"
 #include "workspace.h"
 
 namespace gemmlab {
 namespace {
 
-// Vector multiply-adds that make a thread worth its while.
-constexpr Index kSmallestShare = 32768;
-// And those that fit in the time it takes two cores to pass a cache line back and forth.
-constexpr Index kLineFight = 400;
+// Bounds on a panel of B, in bytes. No block is larger than the last, whatever the caches claim.
+constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10,
+                kLargestBlock = Index{6} << 20;
 
-// Bounds on a panel of B, in bytes. The largest leaves room in the reserve for a panel of A beside it.
-constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Reserve::kBytes / 8;
+constexpr Index kThinK = 16, kThinSide = 32;  // a product this thin is a pass over memory
+constexpr Index kShortK = 64;                 // and with this k, a tile is over before its C could arrive
+constexpr Index kMostStreams = 128;           // columns of A that are read side by side
+constexpr Index kWidestStage = 1024, kLargestStage = Index{2} << 20;
 
-// No packed block is larger than this many bytes, whatever the caches claim.
-constexpr Index kLargestBlock = Index{6} << 20;
-
-// The size of the fewest equal blocks that cover `length`. Each fits in `room` bytes, at `bytes_each`, and is
-// a multiple of `unit` unless it is the only one.
-Index even_blocks(Index length, Index room, Index bytes_each, Index unit) {
-  if (length * bytes_each <= room) return length;
-  const Index largest = std::max<Index>(room / bytes_each / unit, 1) * unit;
-  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
+bool exceeds(Index room, Index rows, Index cols, const TileShape& tile) {
+  return double(rows) * double(cols) * double(tile.element_bytes) > double(room);
 }
 
-// Cuts C into a grid with a part for each thread, so that the slowest part ends as early as it can.
-void share_out(const Shape& shape, const TileShape& tile, int max_threads, Plan& plan) {
-  plan.threads = 1;
-  plan.part_rows = shape.m;
-  plan.part_cols = shape.n;
-  const double work =
-      static_cast<double>(shape.m) * static_cast<double>(shape.n) * static_cast<double>(shape.k);
-  const auto smallest_share = static_cast<double>(kSmallestShare * tile.lanes);
-  if (max_threads < 2 || work < 2 * smallest_share) return;
-  const auto threads =
-      static_cast<Index>(std::min<double>(std::min(max_threads, kMaxThreads), work / smallest_share));
-  // For each step of k, a part costs its area, plus fetching its rows of A and its columns of B.
-  // Parts above one another also fight over a cache line in each column of C.
-  const Index fight = kLineFight * tile.lanes / shape.k;
-  const auto cost = [&](Index rows, Index cols) {
-    return rows * cols + tile.lanes * (2 * rows + cols) + (rows < shape.m ? fight * cols : 0);
-  };
-  for (Index down = 1; down <= threads; ++down) {
-    const Index rows = round_up(ceil_div(shape.m, down), tile.lanes);
-    const Index cols = round_up(ceil_div(shape.n, threads / down), tile.nr);
-    if (cost(rows, cols) >= cost(plan.part_rows, plan.part_cols)) continue;
-    plan.part_rows = rows;
-    plan.part_cols = cols;
-  }
-  plan.threads = static_cast<int>(ceil_div(shape.m, plan.part_rows) * ceil_div(shape.n, plan.part_cols));
+// The size of the fewest equal blocks that cover `length`. Each is at most `most`, and a multiple of `unit`
+// unless it is the only one.
+Index even_blocks(Index length, Index most, Index unit) {
+  if (length <= most) return length;
+  const Index largest = std::max<Index>(most / unit, 1) * unit;
+  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
 }
 
 // Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines compete
 // for a few cache sets and many TLB entries.
 bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
-  if (shape.a_row_stride != 1) return true;  // the kernels need contiguous columns
-  const Index span = std::abs(shape.a_col_stride) * plan.kc * tile.element_bytes;
+  if (shape.a.down != 1 || shape.converted) return true;  // the kernels need contiguous columns
   // Vectors that straddle cache lines load more slowly, which shows when many panels of B read them.
-  const bool straddles = !shape.a_aligned && plan.part_cols > 16 * tile.nr;
-  return plan.part_cols > tile.nr && span > (straddles ? caches.l1 : caches.l2 / 2);
+  const bool straddles = !shape.a_aligned && plan.part.cols > 16 * tile.nr;
+  return plan.duty != Duty::kFetchAAndC && plan.part.cols > tile.nr &&
+         exceeds(straddles ? caches.l1 : caches.l2 / 2, std::abs(shape.a.across), plan.kc, tile);
 }
 
 bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
-  if (shape.b_row_stride == 1) return false;  // nr plain streams are as good as one
-  const Index span = std::abs(shape.b_row_stride) * plan.kc * tile.element_bytes;
+  if (shape.converted) return true;
+  if (shape.b.down == 1) return false;  // nr plain streams are as good as one
   // Rows shorter than a cache line waste L1, which shows when many tiles read them.
-  const bool wastes_l1 = tile.nr * tile.element_bytes < 64 && plan.part_rows > 12 * tile.mr;
+  const bool wastes_l1 = tile.nr * tile.element_bytes < 64 && plan.part.rows > 12 * tile.mr;
   // Only the panel in use need be near, unless a round stride crowds all its rows into the same sets.
-  const bool crowds = shape.b_row_stride * tile.element_bytes % 1024 == 0;
+  const bool crowds = shape.b.down * tile.element_bytes % 1024 == 0;
   const Index room = wastes_l1 ? caches.l1 : crowds ? caches.l2 * 3 / 4 : caches.l2 * 3;
-  return plan.part_rows > 2 * tile.mr && span > room;
+  return plan.part.rows > 2 * tile.mr && exceeds(room, std::abs(shape.b.down), plan.kc, tile);
 }
 
-// The row kernel wins when a vector would be mostly idle, and k is long enough to pay for finishing a row.
+// The rows below the last whole vector are better off in a kernel of their own, if they would leave it mostly
+// idle, and k is long enough to pay for finishing a row.
 Index count_spare_rows(const Shape& shape, const TileShape& tile) {
   const Index rows = shape.m & (tile.lanes - 1);
-  const Index most = shape.b_row_stride == 1                            ? 3 * tile.lanes / 8
-                     : shape.b_col_stride == 1 && tile.nr == tile.lanes ? 2
-                                                                        : 0;
-  return rows <= most && shape.k >= 16 * rows ? rows : 0;
+  if (!tile.is_real || shape.converted || shape.k < 16 * rows) return 0;
+  if (shape.b.down != 1) return shape.b.across == 1 && tile.nr == tile.lanes && rows <= 2 ? rows : 0;
+  if (rows < shape.m) return rows <= 3 * tile.lanes / 8 ? rows : 0;
+  // With no tile above them, nothing would prefetch a wide B.
+  const bool far = shape.n > 4 * tile.nr && exceeds(kLargestBlock, shape.k, shape.n, tile);
+  return !far && rows <= std::max<Index>(tile.lanes / 2, 3) ? rows : 0;
 }
 
-}  // namespace
+// Roughly, in multiply-adds, idle lanes included. Transposing an entry of A, or one of C there or back, is
+// worth 8.
+double cost(const Shape& shape, const TileShape& tile) {
+  const auto m = double(shape.m), n = double(shape.n), k = double(shape.k);
+  const double staging = shape.c.down != 1 ? 16 * m * n : 0;
+  if (shape.b.down == 1 && count_spare_rows(shape, tile) == shape.m) return m * n * k + staging;
+  return double(round_up(shape.m, tile.lanes)) * n * k + (shape.a.down != 1 ? 8 * m * k : 0) + staging;
+}
 
-Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads) {
-  Plan plan{};
-  share_out(shape, tile, max_threads, plan);
+// A tall A with contiguous columns is left to the kernels that prefetch.
+bool should_sweep(const Shape& shape) {
+  return shape.k <= kThinK && shape.c.down == 1 && !shape.converted &&
+         (shape.a.down == 1 ? shape.m <= kThinSide
+                            : shape.a.across == 1 && std::min(shape.m, shape.n) <= kThinSide);
+}
 
-  // A panel of B takes half of L1, a block of A a little over half of L2, and a block of B a share of L3.
-  const Index panel_room = std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel);
-  const Index a_room = std::min(caches.l2, kLargestBlock) * 9 / 16;
+void plan_sweep(const Shape& shape, const TileShape& tile, Plan& plan) {
+  plan.sweeps = true;
+  plan.mc = shape.m <= kThinSide ? shape.m : (kMostCopied / shape.k & -16) / tile.tallest * tile.tallest;
+  // A second row of tiles should find B in L1. Every width of tile divides 24.
+  plan.nc = shape.m <= tile.tallest || shape.m > kThinSide ? 24 * 128 : 24 * (96 / (shape.m + shape.k));
+}
+
+void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
+  const bool c_is_far = exceeds(caches.l2 / 2, shape.m, shape.n, tile), is_tall = shape.m >= 4 * tile.mr;
+  if (is_tall && shape.n <= 3 * tile.nr && shape.a.down == 1 && !shape.converted &&
+      exceeds(4 * caches.l2, shape.m, shape.k + shape.n, tile)) {
+    plan.duty = Duty::kFetchAAndC;  // A meets only a few panels of B, so it is read once, from far away
+  } else if (is_tall && c_is_far && shape.k <= kShortK) {
+    plan.duty = Duty::kFetchC;
+    plan.rows_ahead = std::clamp<Index>(9216 / shape.k, 384, 1536) / tile.element_bytes;
+  } else {
+    plan.prefetch_c = c_is_far;
+  }
+}
+
+// A panel of B takes half of L1, to serve many tiles. If there are only one or two, it is B that streams by,
+// and the longer its runs the better, as far as L2 holds A and the reserve could hold a panel of each.
+Index longest_kc(const Shape& shape, const TileShape& tile, const Caches& caches, Index l2_room) {
+  const Index usual =
+      std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel) / (tile.nr * tile.element_bytes);
+  if (shape.m > 2 * tile.mr || shape.n <= 4 * tile.nr || shape.b.down != 1) return usual;
+  const Index room = std::min<Index>(l2_room, Reserve::kBytes / 2);
+  return std::max(usual, room / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
+}
+
+void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
+  // A block of A takes a little over half of L2, and a block of B a share of L3. An A that streams by is used
+  // so little that even L2 is too slow.
+  const bool streams = plan.duty == Duty::kFetchAAndC;
+  const Index l2_room = std::min(caches.l2, kLargestBlock) * 9 / 16;
+  const Index a_room = streams ? std::min(caches.l1 * 3 / 8, l2_room) : l2_room;
   const Index b_room = std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock);
-  plan.kc = even_blocks(shape.k, panel_room, tile.nr * tile.element_bytes, 1);
-  plan.mc = even_blocks(plan.part_rows, a_room, plan.kc * tile.element_bytes, tile.mr);
-  plan.nc = plan.part_cols;
+  plan.kc = even_blocks(shape.k, streams ? kMostStreams : longest_kc(shape, tile, caches, l2_room), 1);
+
+  Index rows = plan.part.rows;
+  plan.nc = plan.part.cols;
+  if (shape.c.down != 1 || shape.converted) {
+    const Index room = shape.converted
+                           ? kLargestStage
+                           : std::min(l2_room, kLargestStage);  // each block of C converts its A and B anew
+    plan.nc = plan.stage_cols = even_blocks(plan.nc, kWidestStage, tile.nr);
+    rows = plan.stage_rows = even_blocks(rows, room / (plan.stage_cols * tile.element_bytes), tile.mr);
+    plan.stage_stride =
+        (ceil_div(rows, tile.lanes) | 1) * tile.lanes;  // odd, to spread over the cache's sets
+  }
+  const Index line_bytes = plan.kc * tile.element_bytes;
+  plan.mc = even_blocks(rows, a_room / line_bytes, tile.mr);
+  if (streams) plan.rows_ahead = plan.mc;
 
   plan.pack_a = should_pack_a(shape, tile, caches, plan);
   plan.pack_b = should_pack_b(shape, tile, caches, plan);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
-  if (plan.pack_b)
-    plan.nc = round_up(even_blocks(plan.nc, b_room, plan.kc * tile.element_bytes, tile.nr), tile.nr);
+  if (plan.pack_b) plan.nc = round_up(even_blocks(plan.nc, b_room / line_bytes, tile.nr), tile.nr);
   plan.spare_rows = count_spare_rows(shape, tile);
-  plan.prefetch_c = shape.m * shape.n * tile.element_bytes > caches.l2 / 2;
+}
+
+}  // namespace
+
+bool should_transpose(const Shape& shape, const TileShape& tile) {
+  // With no thin side, how A and B lie matters little, and a stage would only cost memory.
+  if (std::min(shape.m, shape.n) > 4 * tile.mr) return std::abs(shape.c.across) < std::abs(shape.c.down);
+  return cost(shape.transposed(), tile) < cost(shape, tile);
+}
+
+Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads) {
+  Plan plan{.part = share_out(shape.m, shape.n, shape.k, tile, max_threads)};
+  if (should_sweep(shape)) {
+    plan_sweep(shape, tile, plan);
+  } else {
+    choose_prefetching(shape, tile, caches, plan);
+    plan_blocks(shape, tile, caches, plan);
+  }
+  return plan;
+}
+
+Plan with_least_memory(Plan plan, const TileShape& tile) {
+  plan.mc = tile.mr;
+  plan.nc = tile.nr;
+  if (plan.stage_rows > 0) plan.stage_rows = plan.stage_stride = tile.mr, plan.stage_cols = tile.nr;
   return plan;
 }
 

@@ -3,28 +3,66 @@
 
 #include "kernels/table.h"
 #include "machine.h"
+#include "sharing.h"
 
 namespace gemmlab {
 
+struct Strides {
+  Index down, across;
+
+  Strides transposed() const { return {across, down}; }
+};
+
 struct Shape {
   Index m, n, k;  // all positive
-  Index a_row_stride, a_col_stride, b_row_stride, b_col_stride;
-  bool a_aligned;  // whether every column of A starts on a vector's boundary
+  Strides a, b, c;
+  bool a_aligned = true;   // whether every column of A starts on a vector's boundary
+  bool converted = false;  // whether the kernels cannot read the matrices as they are
+
+  Shape transposed() const {
+    return {n, m, k, b.transposed(), a.transposed(), c.transposed(), false, converted};
+  }
 };
+
+template <class T>
+Shape shape_of(const Product<T>& product, const TileShape& tile) {
+  const auto strides = [](const auto& x) { return Strides{x.row_stride, x.col_stride}; };
+  const std::uintptr_t a_offsets =
+      reinterpret_cast<std::uintptr_t>(product.A.data) | product.A.col_stride * sizeof(T);
+  return {product.C.rows,
+          product.C.cols,
+          product.A.cols,
+          strides(product.A),
+          strides(product.B),
+          strides(product.C),
+          (a_offsets & (tile.lanes * sizeof(T) - 1)) == 0,
+          kConverted<T>};
+}
 
 struct Plan {
+  Part part;
+  bool sweeps;       // whether blocks of mc x nc go to the small path; the rest is for the five loops
   Index mc, nc, kc;  // a block of A is mc x kc, a block of B is kc x nc
-  bool pack_a, pack_b, prefetch_c;
-  Index spare_rows;  // the last rows of C, fewer than a vector, that go to the row kernel
-  int threads;
-  Index part_rows, part_cols;  // the piece of C that a thread takes at a time
+  bool pack_a, pack_b;
+  Duty duty;         // of the tiles that do not pack
+  Index rows_ahead;  // how far down they prefetch, unless their duty is B
+  bool prefetch_c;   // whether each tile's own C is asked for as it starts
+  Index spare_rows;  // the last rows of C, fewer than a vector, that go to the row kernels
+  Index stage_rows, stage_cols, stage_stride;  // 0 if C is computed in place
 
   // In elements.
-  Index packed_a_size() const { return (pack_a ? mc : spare_rows) * kc; }
-  Index packed_b_size() const { return pack_b ? kc * nc : 0; }
+  Index stage_size() const { return stage_stride * stage_cols; }
+  Index packed_a_size() const { return (pack_a ? mc * kc : 0) + spare_rows * round_up(kc, 16); }
+  Index buffer_size() const { return stage_size() + packed_a_size() + (pack_b ? kc * nc : 0); }
 };
+
+// Whether C' = B' A' is the cheaper way.
+bool should_transpose(const Shape& shape, const TileShape& tile);
 
 // kc and spare_rows set the order of the sums. Neither depends on the number of threads.
 Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads);
+
+// The same sums in the same order, with a buffer that fits the Reserve.
+Plan with_least_memory(Plan plan, const TileShape& tile);
 
 }  // namespace gemmlab

@@ -1,23 +1,48 @@
 #pragma once
 
-#include <gemmlab/matrix.h>
+#include "element.h"
 
 namespace gemmlab {
 
 // One request: C = alpha A B + beta C.
-template <class T>
+template <class T, class Result = T>
 struct Product {
-  T alpha;
+  Scalar<T> alpha;
   Matrix<const T> A, B;
-  T beta;
-  Matrix<T> C;
+  Scalar<T> beta;
+  Matrix<Result> C;
+  bool conjugate_a = false, conjugate_b = false;
 
   // The same request, as C' = alpha B' A' + beta C'.
-  Product transposed() const { return {alpha, B.transposed(), A.transposed(), beta, C.transposed()}; }
+  Product transposed() const {
+    return {alpha, B.transposed(), A.transposed(), beta, C.transposed(), conjugate_b, conjugate_a};
+  }
 
   // The part of the request that yields one block of C.
   Product block(Index i, Index j, Index rows, Index cols) const {
-    return {alpha, A.block(i, 0, rows, A.cols), B.block(0, j, B.rows, cols), beta, C.block(i, j, rows, cols)};
+    return {alpha,      A.block(i, 0, rows, A.cols), B.block(0, j, B.rows, cols),
+            beta,       C.block(i, j, rows, cols),   conjugate_a,
+            conjugate_b};
+  }
+
+  template <class Other>
+  Product<T, Other> into(Matrix<Other> other) const {
+    return {alpha, A, B, beta, other, conjugate_a, conjugate_b};
+  }
+};
+
+// Products of one shape, whose matrices lie these strides apart.
+struct Batch {
+  Index count = 1, a_stride = 0, b_stride = 0, c_stride = 0;
+
+  Batch transposed() const { return {count, b_stride, a_stride, c_stride}; }
+
+  template <class T>
+  Product<T> member(Product<T> first, Index index) const {
+    first.A.data += index * a_stride;
+    first.B.data += index * b_stride;
+    first.C.data += index * c_stride;
+    return first;
   }
 };
 

@@ -1,5 +1,6 @@
 #include "thread_pool.h"
 
+#include <gemmlab/cpus.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -9,7 +10,9 @@
 #include <csignal>
 #include <mutex>
 #include <new>
+#include <span>
 #include <thread>
+#include <utility>
 
 namespace gemmlab {
 namespace {
@@ -28,93 +31,128 @@ void spin_until(const Done& done) {
   }
 }
 
+struct Job {
+  TaskFunction function;
+  const void* context;
+  std::fenv_t environment;  // the caller's rounding mode, or the bits would depend on who works
+};
+
+// One helper thread, and the cache line on which it is offered work. Only it and the caller touch that line.
+class alignas(128) Helper {
+ public:
+  explicit Helper(int task) : task_(task) {}
+
+  bool start() {
+    sigset_t all, callers;  // the program's signals are not for our threads
+    sigfillset(&all);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    pthread_t id;
+    const auto serve = [](void* helper) -> void* { static_cast<Helper*>(helper)->serve(); };
+    const bool started = pthread_create(&id, nullptr, serve, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &callers, nullptr);
+    if (started) pthread_detach(id);
+    return started;
+  }
+
+  // The caller makes all its offers, then one fence, and then wakes the sleepers.
+  void offer(const Job& job) {
+    job_ = &job;
+    state_.store(kOffered, std::memory_order_release);
+  }
+
+  void wake() {
+    if (!asleep_.load(std::memory_order_relaxed)) return;
+    const std::lock_guard lock(mutex_);
+    alarm_.notify_one();
+  }
+
+  bool withdraw_offer() { return claim(kIdle); }
+
+  // Returns the floating-point flags that the task raised.
+  int await() {
+    spin_until([&] { return state_ == kIdle; });
+    return std::exchange(raised_, 0);
+  }
+
+ private:
+  enum State { kIdle, kOffered, kWorking };
+
+  bool claim(State next) {
+    State offered = kOffered;
+    return state_ == kOffered && state_.compare_exchange_strong(offered, next);
+  }
+
+  void wait_for_offer() {
+    using Clock = std::chrono::steady_clock;
+    const auto bedtime = Clock::now() + kLinger;
+    spin_until([&] { return state_ == kOffered || Clock::now() > bedtime; });
+    if (state_ == kOffered) return;
+    std::unique_lock lock(mutex_);
+    asleep_ = true;
+    if (state_ != kOffered) alarm_.wait(lock);
+    asleep_ = false;
+  }
+
+  [[noreturn]] void serve() {
+    for (;;) {
+      while (!claim(kWorking)) wait_for_offer();
+      std::fesetenv(&job_->environment);
+      job_->function(job_->context, task_);
+      raised_ = std::fetestexcept(FE_ALL_EXCEPT);
+      state_.store(kIdle, std::memory_order_release);
+    }
+  }
+
+  const int task_;
+  std::atomic<State> state_ = kIdle;
+  std::atomic<bool> asleep_ = false;
+  const Job* job_ = nullptr;
+  int raised_ = 0;
+  std::mutex mutex_;
+  std::condition_variable alarm_;
+};
+
 class Pool {
  public:
-  bool try_run(Index count, int threads, TaskFunction function, const void* context) {
+  bool try_run(int count, TaskFunction function, const void* context) {
     if (in_use_.exchange(true)) return false;
-    hire(threads - 1);
-    function_ = function;
-    context_ = context;
-    count_ = count;
-    std::fegetenv(&environment_);
-    raised_ = 0;
-    next_task_ = 0;
-    left_ = 0;
-    seats_ = threads - 1;
-    if (sleepers_ > 0) {
-      const std::lock_guard lock(mutex_);
-      for (int seat = 1; seat < threads; ++seat) wake_.notify_one();
+    Job job{function, context};
+    std::fegetenv(&job.environment);
+    const std::span<Helper*> team = hire(count - 1);
+    for (Helper* helper : team) helper->offer(job);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    for (Helper* helper : team) helper->wake();
+
+    function(context, 0);
+    // A helper that is slow to wake never holds up a call.
+    for (int task = count - 1; task > 0; --task) {
+      if (task > std::ssize(team) || team[task - 1]->withdraw_offer()) function(context, task);
     }
-    work();
-    // Only those who came are waited for: a helper that is slow to wake never holds up a call.
-    const int came = threads - 1 - seats_.exchange(0);
-    spin_until([&] { return left_ == came; });
-    if (const int news = raised_ & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(news);
+    int raised = 0;
+    for (Helper* helper : team) raised |= helper->await();
+    if (const int news = raised & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(news);
     in_use_ = false;
     return true;
   }
 
  private:
-  void hire(int wanted) {
-    if (helpers_ >= wanted) return;
-    sigset_t all, callers;  // the program's signals are not for our threads
-    sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
-    const auto start = [](void* pool) -> void* { static_cast<Pool*>(pool)->serve(); };
-    for (pthread_t id; helpers_ < wanted && pthread_create(&id, nullptr, start, this) == 0; ++helpers_) {
-      pthread_detach(id);
+  // As many of the wanted helpers as can be had.
+  std::span<Helper*> hire(int wanted) {
+    while (hired_ < wanted) {
+      Helper* helper = new (std::nothrow) Helper(hired_ + 1);
+      if (!helper || !helper->start()) {
+        delete helper;
+        break;
+      }
+      helpers_[hired_++] = helper;
     }
-    pthread_sigmask(SIG_SETMASK, &callers, nullptr);
-  }
-
-  void work() {
-    for (Index task = next_task_++; task < count_; task = next_task_++) function_(context_, task);
-  }
-
-  bool take_seat() {
-    int seats = seats_;
-    while (seats > 0 && !seats_.compare_exchange_weak(seats, seats - 1)) {
-    }
-    return seats > 0;
-  }
-
-  void wait_for_seat() {
-    using Clock = std::chrono::steady_clock;
-    while (!take_seat()) {
-      const auto bedtime = Clock::now() + kLinger;
-      bool tired = false;
-      spin_until([&] { return seats_ > 0 || (tired = Clock::now() > bedtime); });
-      if (!tired) continue;
-      std::unique_lock lock(mutex_);
-      ++sleepers_;
-      if (seats_ == 0) wake_.wait(lock);
-      --sleepers_;
-    }
-  }
-
-  [[noreturn]] void serve() {
-    for (;;) {
-      wait_for_seat();
-      std::fesetenv(&environment_);  // the caller's rounding mode, or the bits would depend on who works
-      work();
-      raised_ |= std::fetestexcept(FE_ALL_EXCEPT);
-      ++left_;
-    }
+    return std::span(helpers_).first(std::min(hired_, wanted));
   }
 
   std::atomic<bool> in_use_ = false;
-  int helpers_ = 0;
-  TaskFunction function_ = nullptr;
-  const void* context_ = nullptr;
-  Index count_ = 0;
-  std::fenv_t environment_{};
-  alignas(64) std::atomic<int> seats_ = 0;  // helpers that the current call still has room for
-  alignas(64) std::atomic<Index> next_task_ = 0;
-  alignas(64) std::atomic<int> left_ = 0;
-  std::atomic<int> raised_ = 0, sleepers_ = 0;
-  std::mutex mutex_;
-  std::condition_variable wake_;
+  int hired_ = 0;
+  Helper* helpers_[kMaxThreads];
 };
 
 // Never destroyed, because its threads never end. A forked child has none of them, so it starts afresh.
@@ -129,9 +167,9 @@ Pool& pool() {
 
 }  // namespace
 
-void run_tasks(Index count, int threads, TaskFunction function, const void* context) {
-  if (pool().try_run(count, threads, function, context)) return;
-  for (Index task = 0; task < count; ++task) function(context, task);
+void run_tasks(int count, TaskFunction function, const void* context) {
+  if (pool().try_run(count, function, context)) return;
+  for (int task = 0; task < count; ++task) function(context, task);
 }
 
 }  // namespace gemmlab

@@ -1,21 +1,19 @@
 // Helper threads that outlive a call, since starting one costs as much as a 100 x 100 x 100 product.
 #pragma once
 
-#include <gemmlab/matrix.h>
-
 namespace gemmlab {
 
-using TaskFunction = void (*)(const void* context, Index task);
+using TaskFunction = void (*)(const void* context, int task);
 
-// Runs tasks 0 to count - 1 on the caller and up to threads - 1 helpers, and returns when all are done.
-// The caller works alone if the helpers cannot be started or are serving another caller.
-void run_tasks(Index count, int threads, TaskFunction function, const void* context);
+// Runs tasks 0 to count - 1, each on a thread of its own, and returns when all are done. A task goes to the
+// same thread in every call, whose cache may still hold its data. The caller runs task 0, and any other whose
+// helper is late, cannot be started or is serving another caller.
+void run_tasks(int count, TaskFunction function, const void* context);
 
 template <class Body>
-void parallel_for(Index count, int threads, const Body& body) {
+void parallel_for(int count, const Body& body) {
   run_tasks(
-      count, threads, [](const void* context, Index task) { (*static_cast<const Body*>(context))(task); },
-      &body);
+      count, [](const void* context, int task) { (*static_cast<const Body*>(context))(task); }, &body);
 }
 
 }  // namespace gemmlab

@@ -11,7 +11,7 @@ void* thread_workspace(std::size_t bytes);
 // The one static buffer that threads take turns with when memory has run out.
 class Reserve {
  public:
-  static constexpr std::size_t kBytes = std::size_t{256} << 10;
+  static constexpr std::size_t kBytes = std::size_t{1} << 20;
 
   Reserve();
   ~Reserve();

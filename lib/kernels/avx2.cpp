@@ -1,18 +1,9 @@
 // AVX2 with FMA: 16 registers of 32 bytes.
-// Its masked moves go unused: AMD allows them to fault on idle lanes, and runs the stores slowly.
-#include <immintrin.h>
-
 #include "make_kernels.h"
 
 namespace gemmlab {
-namespace {
 
-struct Doubles : Simd<double, 32> {
-  GEMMLAB_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) { return _mm256_fmadd_pd(a, b, c); }
-};
-
-}  // namespace
-
-constinit const InstructionSet kAvx2{"avx2", make_kernels<Doubles, 2, 6>()};
+constinit const InstructionSet kAvx2 =
+    make_instruction_set<Registers{.bytes = 32, .mv = 2, .widest = {12, 6, 4}}>("avx2");
 
 }  // namespace gemmlab

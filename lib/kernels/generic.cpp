@@ -3,6 +3,7 @@
 
 namespace gemmlab {
 
-constinit const InstructionSet kGeneric{"generic", make_kernels<Simd<double, 16>, 2, 4>()};
+constinit const InstructionSet kGeneric =
+    make_instruction_set<Registers{.bytes = 16, .mv = 2, .widest = {4, 4}}>("generic");
 
 }  // namespace gemmlab

@@ -1,33 +1,101 @@
-// Fills an instruction set's table, at compile time, from its vector type and its full tile's shape.
+// Fills an instruction set's table, at compile time, from a description of its registers.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
+#include "copy.h"
 #include "micro_kernel.h"
-#include "pack.h"
 #include "row_kernel.h"
 #include "table.h"
 
 namespace gemmlab {
 namespace {
 
-template <class S, int MV, int NR>
-constexpr Kernels<typename S::T> make_kernels() {
-  constexpr int kLanes = S::kLanes, kRows = MV * kLanes;
-  static_assert(MV <= kMaxTileVectors && NR <= kMaxTileCols && kRows <= kMaxTileRows);
-  static_assert(kRows <= 6 * NR, "the planner counts on this to fit two panels in the reserve");
-  Kernels<typename S::T> kernels{
-      {kRows, NR, kLanes, sizeof(typename S::T)}, pack_a<S>, pack_b<NR>, row_kernel<S, NR>, {}, {}, {}};
-  [&]<int... N>(std::integer_sequence<int, N...>) {
-    ((kernels.variants[N / NR][N % NR] = micro_kernel<S, N / NR / 2 + 1, N % NR + 1, N / NR % 2 == 1>), ...);
+struct Registers {
+  int bytes;
+  int mv;         // the tile for large products is this many vectors high, and as wide as it may be
+  int widest[4];  // the columns of sums that fit, for tiles of 1 to 4 vectors; 0 if there is no such tile
+};
+
+// Calls use<1>() to use<Last>().
+template <int Last, class Use>
+constexpr void for_each_up_to(const Use& use) {
+  if constexpr (Last > 1) for_each_up_to<Last - 1>(use);
+  use.template operator()<Last>();
+}
+
+template <Registers R, class T>
+constexpr int widest(int vectors) {
+  return R.widest[vectors - 1] / kParts<T>;
+}
+
+template <Registers R, class Column, class T = typename Column::T>
+constexpr TileFamily<T> make_family() {
+  constexpr int kWidest = widest<R, T>(Column::kVectors);
+  TileFamily<T> family{kWidest, {}, nullptr};
+  for_each_up_to<kWidest>([&]<int Cols>() { family.by_width[Cols - 1] = micro_kernel<Column, Cols>; });
+  if constexpr (Column::kVectors > 1 && Column::kVectors <= R.mv) {
+    family.packing = micro_kernel<Column, widest<R, T>(R.mv), Duty::kPackA>;
   }
-  (std::make_integer_sequence<int, 2 * MV * NR>());
-  [&]<int... N>(std::integer_sequence<int, N...>) {
-    ((kernels.packing_variants[N] = micro_kernel<S, N / 2 + 1, NR, N % 2 == 1, true>), ...);
+  return family;
+}
+
+template <Registers R, class Column>
+constexpr TileFamily<typename Column::T> kFamily = make_family<R, Column>();
+
+// The kind of column for a tile of this height: whole vectors if it fills one, and else two halves.
+template <Registers R, class T, int Rows>
+constexpr const TileFamily<T>* family_for() {
+  constexpr int kBytes = Rows * sizeof(T), kPiece = std::bit_floor(unsigned{kBytes});
+  if constexpr (kBytes >= R.bytes) {
+    return &kFamily<R, WholeVectors<T, R.bytes, ceil_div(kBytes, R.bytes)>>;
+  } else if constexpr (kBytes == kPiece && kBytes >= 16) {
+    return &kFamily<R, WholeVectors<T, kBytes, 1>>;
+  } else {
+    return &kFamily<R, TwoHalves<T, kPiece>>;
   }
-  (std::make_integer_sequence<int, 2 * MV>());
-  for (int rows = 1; rows <= kRows; ++rows) {
-    kernels.variant_for_rows[rows] = (rows - 1) / kLanes * 2 + (rows % kLanes != 0);
+}
+
+template <Registers R, class T>
+constexpr Kernels<T> make_kernels() {
+  constexpr int kLanes = R.bytes / sizeof(T), NR = widest<R, T>(R.mv);
+  constexpr int kTallest = kLanes * (R.widest[3] ? 4 : R.widest[2] ? 3 : 2);
+  Kernels<T> kernels{.shape = {R.mv * kLanes, NR, kTallest, kLanes, sizeof(T), kParts<T> == 1},
+                     .transpose = transpose<T, R.bytes>,
+                     .pack_b = pack_b<NR, T>};
+  for_each_up_to<kTallest>([&]<int Rows>() { kernels.by_height[Rows] = family_for<R, T, Rows>(); });
+  for_each_up_to<NR>([&]<int Cols>() {
+    for_each_up_to<int(Duty::kPackA)>([&]<int Nth>() {
+      kernels.full_height[Nth - 1][Cols - 1] =
+          micro_kernel<WholeVectors<T, R.bytes, R.mv>, Cols, Duty(Nth - 1)>;
+    });
+  });
+  if constexpr (kParts<T> == 1) {
+    if constexpr (NR == kLanes) kernels.row_kernel = row_kernel<T, R.bytes>;
+    for_each_up_to<kMaxDotRows>([&]<int Rows>() {
+      constexpr int kWidest = std::clamp(R.widest[Rows - 1], 2, kMaxDotCols);
+      kernels.widest_dots[Rows - 1] = kWidest;
+      for_each_up_to<kWidest>(
+          [&]<int Cols>() { kernels.dot_kernels[Rows - 1][Cols - 1] = dot_kernel<T, R.bytes, Rows, Cols>; });
+    });
   }
   return kernels;
+}
+
+template <Registers R>
+constexpr InstructionSet make_instruction_set(const char* name) {
+  using Complex = std::complex<float>;
+  using DoubleComplex = std::complex<double>;
+  return {name,
+          {make_kernels<R, float>(), make_kernels<R, double>(), make_kernels<R, Complex>(),
+           make_kernels<R, DoubleComplex>()},
+          {
+#ifdef GEMMLAB_HAS_HALF
+              copy<R.bytes, Half, float>, copy<R.bytes, float, Half>,
+#endif
+              copy<R.bytes, float, float>, copy<R.bytes, double, double>, copy<R.bytes, Complex, Complex>,
+              copy<R.bytes, DoubleComplex, DoubleComplex>}};
 }
 
 }  // namespace

@@ -1,77 +1,73 @@
-// The micro-kernel. One template yields the full tile and every edge tile.
+// The micro-kernel. One template yields every tile, from 1 x 1 to the full one, in every precision.
 #pragma once
 
-#include "simd.h"
-#include "table.h"
+#include "column.h"
+#include "update.h"
 
 namespace gemmlab {
 namespace {
 
-// The tile is MV vectors high and NR columns wide. If it is Ragged, its last vector is partly filled.
-// If it Packs, it also copies its panel of A on the way: the multiply-adds hide the copy.
-template <class S, int MV, int NR, bool Ragged, bool Packs = false>
-void micro_kernel(const Tile<typename S::T>& tile) {
-  using T = typename S::T;
-  using Vector = typename S::Vector;
-  constexpr int kLanes = S::kLanes, kHeight = MV * kLanes;
-  const auto last_lanes = S::first_lanes(tile.rows - Index{MV - 1} * kLanes);
-  const auto load = [&](const T* column, Index v) {
-    return Ragged && v == MV - 1 ? S::load_part(column + v * kLanes, last_lanes)
-                                 : S::load(column + v * kLanes);
-  };
+// The line that holds its first row came with the column above.
+template <class Column, Cache Into, class T>
+GEMMLAB_INLINE void prefetch_column(const T* base, Index offset) {
+  GEMMLAB_UNROLL
+  for (int i = Column::kMostRows - 1; i >= 0; i -= kLine<T>) prefetch<Into>(address_of(base, offset + i));
+}
 
-  Vector sums[NR][MV] = {};
-  const T *a = tile.a, *b = tile.b;
+// The tile is one Column high and NR columns wide. A complex number of B counts as two real ones.
+template <class Column, int NR, Duty Also, class T>
+GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T* c, const Column& column) {
+  using V = typename Column::V;
+  constexpr int MV = Column::kVectors, kSums = NR * kParts<T>;
+  V sums[kSums][MV] = {};
   T* packed_a = tile.packed_a;
   const Index a_k_stride = tile.a_k_stride, b_k_stride = tile.b_k_stride, b_col_stride = tile.b_col_stride;
-  const Index b_ahead = tile.b_ahead;
-  Index steps = tile.k;
+  // A pointer for every four columns of B, or their offsets would not fit in the registers.
+  const T* fours[ceil_div(NR, 4)];
+  GEMMLAB_UNROLL
+  for (int j = 0; j < NR; j += 4) fours[j / 4] = b + j * b_col_stride;
+  // The address to prefetch also counts the steps.
+  std::uintptr_t later_b = address_of(b, tile.ahead);
+  const std::uintptr_t later_b_stride = tile.ahead_stride * sizeof(T),
+                       end = later_b + tile.k * later_b_stride;
   do {
-    prefetch(b, b_ahead);
-    Vector column[MV];
+    if constexpr (Also == Duty::kFetchB || Also == Duty::kPackA) prefetch(later_b);
+    if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL2>(a, tile.ahead);
+    V of_a[MV];
     GEMMLAB_UNROLL
-    for (int v = 0; v < MV; ++v) column[v] = load(a, v);
-    if constexpr (Packs) {
+    for (int v = 0; v < MV; ++v) of_a[v] = column.read(a, v);
+    if constexpr (Also == Duty::kPackA) {
+      prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
       GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) S::store(packed_a + v * kLanes, column[v]);
-      packed_a += kHeight;
-      GEMMLAB_UNROLL
-      for (int i = 0; i < kHeight; i += kLine<T>) prefetch(a, 2 * kHeight - 1 - i);  // the next panel
+      for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
+      packed_a += Column::kMostRows;
     }
     GEMMLAB_UNROLL
-    for (int j = 0; j < NR; ++j) {
-      const Vector factor = S::broadcast(b[j * b_col_stride]);
+    for (int s = 0; s < kSums; ++s) {
+      const int j = s / kParts<T>;
+      const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
       GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) sums[j][v] = S::multiply_add(column[v], factor, sums[j][v]);
+      for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
     }
     a += a_k_stride;
-    b += b_k_stride;
-  } while (--steps > 0);
-
-  T* const c = tile.c;
-  const Index c_col_stride = tile.c_col_stride;
-  const Vector alpha = S::broadcast(tile.alpha), beta = S::broadcast(tile.beta);
-  const auto for_each_sum = [&](auto&& use) __attribute__((always_inline)) {
     GEMMLAB_UNROLL
-    for (int j = 0; j < NR; ++j) {
-      GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) use(sums[j][v], c + j * c_col_stride, v);
-    }
-  };
-  if (tile.beta == T(0)) {
-    for_each_sum([&](Vector& sum, const T*, Index) { sum *= alpha; });
-  } else if (tile.beta == T(1)) {
-    for_each_sum(
-        [&](Vector& sum, const T* column, Index v) { sum = S::multiply_add(sum, alpha, load(column, v)); });
-  } else {
-    for_each_sum([&](Vector& sum, const T* column, Index v) {
-      sum = S::multiply_add(sum, alpha, beta * load(column, v));
-    });
+    for (const T*& four : fours) four = opaque(four + b_k_stride);
+  } while ((later_b += later_b_stride) != end);
+
+  if constexpr (Also == Duty::kFetchC || Also == Duty::kFetchAAndC) {
+    GEMMLAB_UNROLL
+    for (int j = 0; j < NR; ++j)
+      prefetch_column<Column, Cache::kL1>(opaque(c + j * tile.c_col_stride), tile.ahead);
   }
-  for_each_sum([&](Vector& sum, T* column, Index v) {
-    Ragged&& v == MV - 1 ? S::store_part(column + v * kLanes, sum, last_lanes)
-                         : S::store(column + v * kLanes, sum);
-  });
+  update_c(tile, column, sums, c);
+}
+
+template <class Column, int NR, Duty Also = Duty::kFetchB, class T = typename Column::T>
+void micro_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c, Index rows, Index count) {
+  for (;; a += tile.a_step, b += tile.b_step, c += tile.c_step) {
+    multiply_tile<Column, NR, Also>(tile, a, b, c, Column(rows));
+    if (--count == 0) return;
+  }
 }
 
 }  // namespace

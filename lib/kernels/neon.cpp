@@ -1,17 +1,9 @@
 // NEON, which every 64-bit Arm processor has: 32 registers of 16 bytes.
-#include <arm_neon.h>
-
 #include "make_kernels.h"
 
 namespace gemmlab {
-namespace {
 
-struct Doubles : Simd<double, 16> {
-  GEMMLAB_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) { return vfmaq_f64(c, a, b); }
-};
-
-}  // namespace
-
-constinit const InstructionSet kNeon{"neon", make_kernels<Doubles, 4, 5>()};
+constinit const InstructionSet kNeon =
+    make_instruction_set<Registers{.bytes = 16, .mv = 4, .widest = {8, 8, 6, 5}}>("neon");
 
 }  // namespace gemmlab

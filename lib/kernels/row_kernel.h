@@ -1,5 +1,5 @@
-// For a row or two left over below the last whole vector, which would leave most of a vector's lanes idle.
-// Here the vectors run whichever way B lies: along k, or along the row.
+// Kernels for a few real rows of C, which would leave most of a vector's lanes idle. Here the vectors run
+// whichever way B lies: along k, or along the row. A's rows are contiguous, and a_k_stride apart.
 #pragma once
 
 #include "simd.h"
@@ -8,64 +8,72 @@
 namespace gemmlab {
 namespace {
 
+template <class T>
+GEMMLAB_INLINE void update_entry(const Tile<T>& tile, T sum, T& entry) {
+  entry = tile.beta == T(0) ? tile.alpha * sum : tile.alpha * sum + tile.beta * entry;
+}
+
 // B's columns are contiguous, so each entry of C is a dot product.
-template <class S, int NR, class T>
-GEMMLAB_INLINE void sum_along_k(const Tile<T>& tile, Index cols, T* totals) {
-  const T* columns[NR];  // past the edge, the last column again
-  GEMMLAB_UNROLL
-  for (int j = 0; j < NR; ++j) columns[j] = tile.b + (j < cols ? j : cols - 1) * tile.b_col_stride;
-
-  typename S::Vector sums[NR] = {};
-  const Index k_in_vectors = tile.k & -S::kLanes;
-  for (Index p = 0; p < k_in_vectors; p += S::kLanes) {
-    const auto row = S::load(tile.a + p);
+template <class T, int Bytes, int Rows, int Cols>
+void dot_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c) {
+  using V = Vector<T, Bytes>;
+  constexpr Index kLanes = Bytes / sizeof(T);
+  const Index k_in_vectors = tile.k & -kLanes;
+  V sums[Cols][Rows] = {};
+  for (Index p = 0; p < k_in_vectors; p += kLanes) {
+    V of_a[Rows];
     GEMMLAB_UNROLL
-    for (int j = 0; j < NR; ++j) sums[j] = S::multiply_add(row, S::load(columns[j] + p), sums[j]);
+    for (int i = 0; i < Rows; ++i) of_a[i] = load<V>(a + i * tile.a_k_stride + p);
+    GEMMLAB_UNROLL
+    for (int j = 0; j < Cols; ++j) {
+      const V of_b = in_register(load<V>(b + j * tile.b_col_stride + p));
+      GEMMLAB_UNROLL
+      for (int i = 0; i < Rows; ++i) sums[j][i] = multiply_add(of_a[i], of_b, sums[j][i]);
+    }
   }
+  T totals[Cols][Rows];
   GEMMLAB_UNROLL
-  for (int j = 0; j < NR; ++j) totals[j] = sum_of_lanes(sums[j], typename S::Lanes());
-  for (Index p = k_in_vectors; p < tile.k; ++p) {
+  for (int j = 0; j < Cols; ++j) {
     GEMMLAB_UNROLL
-    for (int j = 0; j < NR; ++j) totals[j] += tile.a[p] * columns[j][p];
+    for (int i = 0; i < Rows; ++i) totals[j][i] = sum_of_lanes(sums[j][i]);
+  }
+  for (Index j = 0; j < Cols; ++j, b += tile.b_col_stride, c += tile.c_col_stride) {
+    for (Index p = k_in_vectors; p < tile.k; ++p) {
+      GEMMLAB_UNROLL
+      for (int i = 0; i < Rows; ++i) totals[j][i] += a[i * tile.a_k_stride + p] * b[p];
+    }
+    GEMMLAB_UNROLL
+    for (int i = 0; i < Rows; ++i) update_entry(tile, totals[j][i], c[i]);
   }
 }
 
-// B's rows are contiguous, and one vector wide. Several sums take turns, so that none waits for itself.
-template <class S, class T>
-GEMMLAB_INLINE void sum_along_row(const Tile<T>& tile, Index cols, T* totals) {
+// B's rows are contiguous, and at most one vector wide. Several sums take turns, so that none waits for
+// itself.
+template <class T, int Bytes>
+void row_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c, Index cols) {
+  using V = Vector<T, Bytes>;
   constexpr int kTurns = 4;
-  const auto lanes = S::first_lanes(cols);
-  typename S::Vector sums[kTurns] = {};
-  const auto add_term = [&](int turn, Index p) {
-    const T* row = tile.b + p * tile.b_k_stride;
-    sums[turn] = S::multiply_add(S::broadcast(tile.a[p]),
-                                 cols == S::kLanes ? S::load(row) : S::load_part(row, lanes), sums[turn]);
+  V sums[kTurns] = {};
+  const auto add_terms = [&](const auto& read) GEMMLAB_LAMBDA {
+    const auto add_term = [&](int turn, Index p) GEMMLAB_LAMBDA {
+      sums[turn] = multiply_add(broadcast<V>(a[p]), read(b + p * tile.b_k_stride), sums[turn]);
+    };
+    Index p = 0;
+    for (; p + kTurns <= tile.k; p += kTurns) {
+      GEMMLAB_UNROLL
+      for (int turn = 0; turn < kTurns; ++turn) add_term(turn, p + turn);
+    }
+    for (; p < tile.k; ++p) add_term(0, p);
   };
-  Index p = 0;
-  for (; p + kTurns <= tile.k; p += kTurns) {
-    GEMMLAB_UNROLL
-    for (int turn = 0; turn < kTurns; ++turn) add_term(turn, p + turn);
-  }
-  for (; p < tile.k; ++p) add_term(0, p);
-  S::store(totals, (sums[0] + sums[1]) + (sums[2] + sums[3]));
-}
-
-// One row of C, up to NR entries. That row of A is contiguous.
-template <class S, int NR, class T = typename S::T>
-void row_kernel(const Tile<T>& tile, Index cols) {
-  T totals[NR];
-  if constexpr (NR == S::kLanes) {
-    tile.b_k_stride == 1 ? sum_along_k<S, NR>(tile, cols, totals) : sum_along_row<S>(tile, cols, totals);
+  if (cols == Bytes / sizeof(T)) {
+    add_terms([](const T* row) GEMMLAB_LAMBDA { return load<V>(row); });
   } else {
-    sum_along_k<S, NR>(tile, cols, totals);
+    add_terms([&](const T* row) GEMMLAB_LAMBDA {
+      return gather<V, sizeof(T)>([&](int j) GEMMLAB_LAMBDA { return row + (j < cols ? j : 0); });
+    });
   }
-  const T alpha = tile.alpha, beta = tile.beta;
-  GEMMLAB_UNROLL
-  for (int j = 0; j < NR; ++j) {
-    if (j == cols) break;
-    T& entry = tile.c[j * tile.c_col_stride];
-    entry = beta == T(0) ? alpha * totals[j] : alpha * totals[j] + beta * entry;
-  }
+  const V totals = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (Index j = 0; j < cols; ++j) update_entry(tile, totals[j], c[j * tile.c_col_stride]);
 }
 
 }  // namespace

@@ -1,24 +1,78 @@
-// Vectors, on top of the compiler's vector extensions. An instruction set derives from Simd and replaces
-// what it can do better.
+// Vectors of any width, on top of the compiler's vector extensions. The few intrinsics are all here.
 //
 // Every header in this folder but table.h is compiled once for each instruction set, with that set's flags.
 // So they keep their code in an anonymous namespace and call no inline function from outside it: the linker
 // keeps one copy of such a function, and might keep the one that an older processor cannot run.
 #pragma once
 
-#include <gemmlab/matrix.h>
-
 #include <utility>
 
+#include "lib/element.h"
+
+#if defined(__AVX__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 #define GEMMLAB_INLINE [[gnu::always_inline]] inline
+#define GEMMLAB_LAMBDA __attribute__((always_inline))
 #define GEMMLAB_UNROLL _Pragma("GCC unroll 16")
 
 namespace gemmlab {
 namespace {
 
+template <class Lane, int Bytes>
+struct VectorType {
+  using Type [[gnu::vector_size(Bytes)]] = Lane;
+};
+
+// A complex element takes two lanes.
+template <class T, int Bytes>
+using Vector = typename VectorType<Real<T>, Bytes>::Type;
+
+template <class V>
+using Lanes = std::make_integer_sequence<int, sizeof(V) / sizeof(V{}[0])>;
+
+template <class V>
+GEMMLAB_INLINE V load(const void* from) {
+  V v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+template <class V>
+GEMMLAB_INLINE void store(void* to, V v) {
+  __builtin_memcpy(to, &v, sizeof v);
+}
+
+template <class V, class Lane>
+GEMMLAB_INLINE V broadcast(Lane x) {
+  return x - V{};
+}
+
+// a b + c, rounded once where the processor can.
+template <class V>
+GEMMLAB_INLINE V multiply_add(V a, V b, V c) {
+  [[maybe_unused]] constexpr bool kDouble = sizeof(a[0]) == 8;
+#if defined(__AVX__) && defined(__FMA__)
+  if constexpr (sizeof(V) == 64 && kDouble) return _mm512_fmadd_pd(a, b, c);
+  if constexpr (sizeof(V) == 64 && !kDouble) return _mm512_fmadd_ps(a, b, c);
+  if constexpr (sizeof(V) == 32 && kDouble) return _mm256_fmadd_pd(a, b, c);
+  if constexpr (sizeof(V) == 32 && !kDouble) return _mm256_fmadd_ps(a, b, c);
+  if constexpr (sizeof(V) == 16 && kDouble) return _mm_fmadd_pd(a, b, c);
+  if constexpr (sizeof(V) == 16 && !kDouble) return _mm_fmadd_ps(a, b, c);
+#elif defined(__aarch64__)
+  if constexpr (kDouble) return vfmaq_f64(c, a, b);
+  if constexpr (!kDouble) return vfmaq_f32(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
 // Lane i of the result is lane Picks[i] of a and b laid end to end.
-template <int... Picks, class Vector>
-GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
+template <int... Picks, class V>
+GEMMLAB_INLINE V shuffle(V a, V b) {
 #ifdef __clang__
   return __builtin_shufflevector(a, b, Picks...);
 #else
@@ -26,67 +80,114 @@ GEMMLAB_INLINE Vector shuffle(Vector a, Vector b) {
 #endif
 }
 
-template <int Chosen, class Vector, int... Lane>
-GEMMLAB_INLINE Vector with_lane(Vector v, Vector source, std::integer_sequence<int, Lane...>) {
-  return shuffle<(Lane == Chosen ? int{sizeof...(Lane)} + Lane : Lane)...>(v, source);
+// Swaps each run of Distance lanes with its neighbour.
+template <int Distance, class V>
+GEMMLAB_INLINE V swapped(V v) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
+    return shuffle<(Lane ^ Distance)...>(v, v);
+  }
+  (Lanes<V>());
 }
 
-template <class Element, int Bytes>
-struct Simd {
-  using T = Element;
-  using Vector [[gnu::vector_size(Bytes)]] = T;
-  static constexpr int kLanes = Bytes / sizeof(T);
-  using Lanes = std::make_integer_sequence<int, kLanes>;
-
-  GEMMLAB_INLINE static Vector broadcast(T x) { return x - Vector{}; }
-  GEMMLAB_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) { return a * b + c; }
-
-  GEMMLAB_INLINE static Vector load(const T* from) {
-    Vector v;
-    __builtin_memcpy(&v, from, Bytes);
-    return v;
+template <class V, class Lane>
+GEMMLAB_INLINE V alternating(Lane even, Lane odd) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) GEMMLAB_LAMBDA {
+    return shuffle<(I % 2 * int{sizeof...(I)} + I)...>(broadcast<V>(even), broadcast<V>(odd));
   }
-  GEMMLAB_INLINE static void store(T* to, Vector v) { __builtin_memcpy(to, &v, Bytes); }
+  (Lanes<V>());
+}
 
-  // Partial loads and stores touch only the first `count` lanes' memory: at least one, and not all.
-  // The idle lanes repeat a real one. Zeros would raise a flag when they met an infinity.
-  GEMMLAB_INLINE static Index first_lanes(Index count) { return count; }
-  GEMMLAB_INLINE static Vector load_part(const T* from, Index count) {
-    Vector v = broadcast(from[0]);
-    [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
-      ((v = with_lane<Lane + 1>(v, broadcast(from[Lane + 1 < count ? Lane + 1 : 0]), Lanes())), ...);
-    }
-    (std::make_integer_sequence<int, kLanes - 2>());
-    return v;
-  }
-  GEMMLAB_INLINE static void store_part(T* to, Vector v, Index count) {
-    GEMMLAB_UNROLL
-    for (int lane = 0; lane < kLanes - 1; ++lane) to[lane < count ? lane : 0] = v[lane];
-  }
-};
+// Negates the lanes for which `zeros` holds -0.
+template <class V>
+GEMMLAB_INLINE V flip_signs(V v, V zeros) {
+  using Bits = decltype(v < zeros);
+  return reinterpret_cast<V>(reinterpret_cast<Bits>(v) ^ reinterpret_cast<Bits>(zeros));
+}
 
-template <int Distance = 1, class Vector, int... Lane>
-GEMMLAB_INLINE auto sum_of_lanes(Vector v, std::integer_sequence<int, Lane...> lanes) {
-  if constexpr (Distance < sizeof...(Lane)) {
-    return sum_of_lanes<2 * Distance>(v + shuffle<(Lane ^ Distance)...>(v, v), lanes);
+template <int Distance = 1, class V>
+GEMMLAB_INLINE auto sum_of_lanes(V v) {
+  if constexpr (Distance < Lanes<V>::size()) {
+    return sum_of_lanes<2 * Distance>(v + swapped<Distance>(v));
   } else {
     return v[0];
   }
 }
 
-// Transposes a square of vectors: swap the off-diagonal halves of every 2 x 2 block, then 4 x 4, and so on.
-template <int Half = 1, class Vector, int... Lane>
-GEMMLAB_INLINE void transpose(Vector* square, std::integer_sequence<int, Lane...> lanes) {
-  constexpr int kSize = sizeof...(Lane);
-  if constexpr (Half < kSize) {
-    GEMMLAB_UNROLL
-    for (int i = 0; i < kSize; ++i) {
-      if (i & Half) continue;
-      const Vector upper = square[i], lower = square[i + Half];
-      square[i] = shuffle<(Lane & Half ? kSize + Lane - Half : Lane)...>(upper, lower);
-      square[i + Half] = shuffle<(Lane & Half ? kSize + Lane : Lane + Half)...>(upper, lower);
+// A vector put together from pieces of PieceBytes, which lie at address(First), address(First + 1) and so on.
+template <class V, int PieceBytes, int First = 0, class Address>
+GEMMLAB_INLINE V gather(const Address& address) {
+  if constexpr (sizeof(V) == PieceBytes) {
+    return load<V>(address(First));
+  } else if constexpr (sizeof(V) == 16 && PieceBytes == 8) {
+    return reinterpret_cast<V>(
+        Vector<double, 16>{load<double>(address(First)), load<double>(address(First + 1))});
+  } else if constexpr (sizeof(V) == 16) {
+    return V{load<float>(address(First)), load<float>(address(First + 1)), load<float>(address(First + 2)),
+             load<float>(address(First + 3))};
+  } else {
+#ifdef __AVX__
+    constexpr int kHalf = sizeof(V) / 2;
+    using Half = Vector<std::remove_reference_t<decltype(V{}[0])>, kHalf>;
+    using Bits = Vector<double, kHalf>;
+    const Bits lower = reinterpret_cast<Bits>(gather<Half, PieceBytes, First>(address));
+    const Bits upper = reinterpret_cast<Bits>(gather<Half, PieceBytes, First + kHalf / PieceBytes>(address));
+    if constexpr (kHalf == 16)
+      return reinterpret_cast<V>(_mm256_insertf128_pd(_mm256_castpd128_pd256(lower), upper, 1));
+    if constexpr (kHalf == 32)
+      return reinterpret_cast<V>(_mm512_maskz_insertf64x4(0xff, _mm512_castpd256_pd512(lower), upper, 1));
+#endif
+  }
+}
+
+// Stores the vector's first HalfBytes at one address, and the next at another.
+template <int HalfBytes, class V>
+GEMMLAB_INLINE void store_halves(void* lower, void* upper, V v) {
+  const auto lanes =
+      reinterpret_cast<Vector<std::conditional_t<HalfBytes == 4, float, double>, sizeof(V)>>(v);
+  if constexpr (HalfBytes <= 8) store(lower, lanes[0]), store(upper, lanes[1]);
+#ifdef __AVX__
+  if constexpr (HalfBytes == 16)
+    store(lower, _mm256_castpd256_pd128(lanes)), store(upper, _mm256_extractf128_pd(lanes, 1));
+  if constexpr (HalfBytes == 32)
+    store(lower, _mm512_maskz_extractf64x4_pd(0xf, lanes, 0)),
+        store(upper, _mm512_maskz_extractf64x4_pd(0xf, lanes, 1));
+#endif
+}
+
+// Hides where a value came from. Or the compiler works out every address in advance, and runs out of
+// registers.
+template <class Value>
+GEMMLAB_INLINE Value opaque(Value value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// Or the compiler may load it again for each use.
+template <class V>
+GEMMLAB_INLINE V in_register(V v) {
+#ifdef __AVX__
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
+
+// Transposes every square of Size x Size elements in Size vectors: swap the off-diagonal halves of every 2 x
+// 2 block, then of every 4 x 4 block, and so on. An element is Parts lanes.
+template <int Size, int Parts, int Half = 1, class V>
+GEMMLAB_INLINE void transpose_squares(V* vectors) {
+  if constexpr (Half < Size) {
+    [&]<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
+      constexpr int kLanes = sizeof...(Lane), kRun = Half * Parts;
+      GEMMLAB_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        if (i & Half) continue;
+        const V upper = vectors[i], lower = vectors[i + Half];
+        vectors[i] = shuffle<(Lane & kRun ? kLanes + Lane - kRun : Lane)...>(upper, lower);
+        vectors[i + Half] = shuffle<(Lane & kRun ? kLanes + Lane : Lane + kRun)...>(upper, lower);
+      }
     }
-    transpose<2 * Half>(square, lanes);
+    (Lanes<V>());
+    transpose_squares<Size, Parts, 2 * Half>(vectors);
   }
 }
 

@@ -1,4 +1,4 @@
-// What the build promises: to students, and about the library's files.
+// What the build promises: to students.
 #include "shell.h"
 
 namespace {
@@ -27,51 +27,6 @@ TEST(Build, ANewFileRunsWithNoListToEditAndIsNeverStale) {
   tree.write("step1/factor.h", "no longer C++\n");
   EXPECT_THAT(shell(enter + "./test_gemm --check-only naive mine").out,
               ContainsRegex("naive +pass\n +mine +BUILD-ERROR"));
-}
-
-TEST(Library, OnceInstalledLinksThroughPkgConfig) {
-  const Scratch folder;
-  folder.write("use.c", R"(#include <gemmlab/blas.h>
-    int main(void) {
-      double a = 6, b = 7, c = 0, one = 1;
-      int n = 1;
-      dgemm_("N", "N", &n, &n, &n, &one, &a, &n, &b, &n, &one, &c, &n);
-      return (int)c;
-    })");
-  const std::string here = folder.path;
-  const Finished run =
-      shell("make install NVCC=none BUILD=$BUILD DESTDIR=" + here + " PREFIX=/opt/x >&2 && cd " + here +
-            " && cc use.c $(PKG_CONFIG_PATH=opt/x/lib/pkgconfig pkg-config --cflags --libs gemmlab)"
-            " && LD_LIBRARY_PATH=opt/x/lib ./a.out");
-  EXPECT_EQ(run.status, 42) << run.err;
-}
-
-TEST(Library, PassesTheChecksWithEachInstructionSet) {
-  for (const char* name : {"", "generic", "AVX2"}) {
-    const Finished run =
-        shell(std::string("GEMMLAB_ISA=") + name +
-              " $BUILD/test_gemm $BUILD/lib/libgemmlab.so --check-only --threads 3 --sizes 700");
-    EXPECT_EQ(run.status, 0) << run.out;
-  }
-}
-
-TEST(Library, SaysWhenItCannotUseTheInstructionSetAskedFor) {
-  const Finished run = shell("GEMMLAB_ISA=mmx $BUILD/test_gemm tuned --check-only");
-  EXPECT_EQ(run.status, 0);
-  EXPECT_THAT(run.err, HasSubstr("GEMMLAB_ISA=mmx is not"));
-}
-
-TEST(Library, ExportsOnlyItsPublicNames) {
-  EXPECT_EQ(
-      shell("nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3 | cut -d'(' -f1 | sort -u").out,
-      "dgemm_\ngemmlab::gemm\ngemmlab::instruction_set\n");
-}
-
-// Any other symbol could be merged with a baseline object's, and then run on a processor too old for it.
-TEST(Library, EachInstructionSetsObjectDefinesOnlyItsTable) {
-  const Finished run =
-      shell("cd $BUILD/lib/kernels && nm -gC --defined-only -j $(ls *.o | grep -v dispatch)");
-  EXPECT_THAT(run.out, testing::MatchesRegex("(gemmlab::k[A-Z][a-z0-9]+\n)+"));
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
-// The contracts of dgemm_ and of the C++ call.
+// The contracts of the Fortran and C interfaces. Netlib's testers, in testcpp/dropin/, check much more of
+// them.
 #include <gemmlab/blas.h>
-#include <gemmlab/gemm.h>
+#include <gemmlab/cblas.h>
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 
 #include <cmath>
-
-#include "matrices.h"
+#include <complex>
 
 namespace {
 
@@ -72,37 +71,53 @@ TEST(Dgemm, ReadsOnlyWhatTheScalarsLeaveInPlay) {
   EXPECT_EQ(reported, "");
 }
 
-TEST(Gemm, MatchesTheDefinitionForAnyViews) {
-  lab::Random random(4);
-  for (int round = 0; round < 300; ++round) {
-    const Index m = random.between(0, 120), n = random.between(0, 120), k = random.between(0, 120);
-    Owned A = Owned::any_storage(m, k, random), B = Owned::any_storage(k, n, random),
-          C = Owned::any_storage(m, n, random);
-    const double alpha = random.one_of({0.0, 1.0, -2.0}), beta = random.one_of({0.0, 1.0, 3.0});
-    const Values expected = by_definition(alpha, A.view(), B.view(), beta, C);
-    gemm(alpha, A.view(), B.view(), beta, C.view(), static_cast<int>(random.between(0, 7)));
-    ASSERT_EQ(C.values, expected) << "round " << round;
-  }
+TEST(Cblas, ReportsARowMajorCallAsTheColumnMajorOneItStandsFor) {
+  const auto fault = [](int layout, int transa, int m, int n, int lda, int ldb) {
+    double a[9] = {}, c[9] = {7};
+    reported.clear();
+    cblas_dgemm(CBLAS_LAYOUT(layout), CBLAS_TRANSPOSE(transa), CblasNoTrans, m, n, 3, 1, a, lda, a, ldb, 0, c,
+                3);
+    EXPECT_EQ(c[0], reported.empty() ? 0 : 7);
+    return reported;
+  };
+  EXPECT_EQ(fault(CblasRowMajor, CblasNoTrans, 2, 2, 3, 2), "");
+  EXPECT_EQ(fault(100, 0, 2, 2, 3, 2), "DGEMM 0");
+  EXPECT_EQ(fault(CblasColMajor, 115, 2, 2, 3, 3), "DGEMM 1");
+  EXPECT_EQ(fault(CblasColMajor, CblasNoTrans, -1, 2, 3, 3), "DGEMM 3");
+  EXPECT_EQ(fault(CblasRowMajor, CblasNoTrans, -1, 2, 3, 3), "DGEMM 4");
+  EXPECT_EQ(fault(CblasColMajor, CblasNoTrans, 2, 2, 3, 2), "DGEMM 10");
+  EXPECT_EQ(fault(CblasRowMajor, CblasNoTrans, 2, 2, 2, 2), "DGEMM 10");
+  EXPECT_EQ(fault(CblasRowMajor, CblasNoTrans, 2, 2, 3, 1), "DGEMM 8");
 }
 
-TEST(Gemm, RefusesShapesThatDoNotFit) {
-  lab::Random random(5);
-  Owned A(2, 3, random), B(4, 2, random), C(2, 2, random);
-  EXPECT_THROW(gemm(1, A.view(), B.view(), 0, C.view()), std::invalid_argument);
+TEST(Cblas, GemmtChecksItsArgumentsAndTakesRows) {
+  const float a[] = {1, 2}, b[] = {3, 4};
+  std::vector<float> c = {1, 1, 1, 1};
+  cblas_sgemmt(CblasRowMajor, CblasUpper, CblasNoTrans, CblasNoTrans, 2, 1, 1, a, 1, b, 2, 0, c.data(), 2);
+  cblas_sgemmtr(CblasColMajor, CblasLower, CblasNoTrans, CblasNoTrans, 2, 1, 1, a, 1, b, 1, 0, c.data(), 2);
+  EXPECT_EQ(reported, "SGEMMTR8");
+  cblas_sgemmt(CblasColMajor, CBLAS_UPLO(0), CblasNoTrans, CblasNoTrans, -1, 1, 1, a, 1, b, 1, 0, c.data(),
+               2);
+  EXPECT_EQ(reported, "SGEMMT1");
+  EXPECT_EQ(c, (std::vector<float>{3, 4, 1, 8}));
 }
 
-TEST(Gemm, IndexesPast32Bits) {
-  constexpr Index kSize = 30, kStride = Index{1} << 28, kBytes = kSize * kStride * 8;
-  void* memory =
-      mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) GTEST_SKIP() << "no room for 60 GB of addresses";
-  const Matrix<double> all = column_major(static_cast<double*>(memory), 2 * kSize, kSize, kStride);
-  const Matrix<double> A = all.block(0, 0, kSize, kSize), C = all.block(kSize, 0, kSize, kSize);
-  for (Index j = 0; j < kSize; ++j) A(j, j) = double(j);
-  gemm(1, A, A, 0, C);
-  gemm(1, A.transposed(), A.transposed(), 1, C);
-  for (Index j = 0; j < kSize; ++j) EXPECT_EQ(C(j, j), 2 * j * j);
-  munmap(memory, kBytes);
+TEST(Cblas, TakesBatchesAndConjugates) {
+  using Z = std::complex<double>;
+  const Z a[] = {{1, 2}, 99, {3, 4}}, b{0, 1}, one = 1, zero = 0;
+  std::vector<Z> c(2, NAN);
+  const auto run = [&](CBLAS_TRANSPOSE transa, int ldc, int batch) {
+    reported.clear();
+    cblas_zgemm_batch_strided(CblasRowMajor, transa, CblasTrans, 1, 1, 1, &one, a, 1, 2, &b, 1, 0, &zero,
+                              c.data(), ldc, 1, batch);
+    return c;
+  };
+  EXPECT_EQ(run(CblasConjTrans, 1, 2), (std::vector<Z>{{2, 1}, {4, 3}}));
+  EXPECT_EQ(run(CblasTrans, 1, 1), (std::vector<Z>{{-2, 1}, {4, 3}}));
+  EXPECT_EQ(run(CblasConjNoTrans, 0, 1)[0], Z(-2, 1));
+  EXPECT_EQ(reported, "ZGEMM_BATCH_STRIDED15");
+  run(CblasNoTrans, 1, -1);
+  EXPECT_EQ(reported, "ZGEMM_BATCH_STRIDED17");
 }
 
 }  // namespace

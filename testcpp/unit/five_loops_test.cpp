@@ -2,8 +2,6 @@
 // boundary.
 #include "lib/five_loops.h"
 
-#include <gtest/gtest.h>
-
 #include <cfenv>
 #include <cmath>
 
@@ -12,49 +10,91 @@
 namespace gemmlab::test {
 namespace {
 
-void run(const InstructionSet& set, const Product<double>& product, const Caches& caches) {
-  const auto& [alpha, A, B, beta, C] = product;
-  const Shape shape{C.rows, C.cols, A.cols, A.row_stride, A.col_stride, B.row_stride, B.col_stride, false};
-  const Plan plan = make_plan(shape, set.doubles.shape, caches, 1);
-  std::vector<double> buffer(plan.packed_a_size() + plan.packed_b_size(),
-                             std::numeric_limits<double>::signaling_NaN());
-  five_loops(product, plan, set.doubles, buffer.data());
+// The buffer starts full of signalling NaNs, and has not one element to spare.
+template <class T>
+void run_by_plan(const InstructionSet& set, const Product<T>& product, const Caches& caches,
+                 bool least_memory = false) {
+  const TileShape& tile = set.kernels<T>().shape;
+  Plan plan = make_plan(shape_of(product, tile), tile, caches, 1);
+  if (least_memory) plan = with_least_memory(plan, tile);
+  using Part = Real<Scalar<T>>;
+  std::vector<Part> buffer(plan.buffer_size() * kParts<T>, std::numeric_limits<Part>::signaling_NaN());
+  run_plan(product, plan, set, reinterpret_cast<Scalar<T>*>(buffer.data()));
 }
 
-class FiveLoops : public testing::TestWithParam<const InstructionSet*> {};
+Caches any_caches(lab::Random& random) {
+  return random.one_of({Caches{}, Caches{1024, 16384, 65536}, Caches{4096, 1024, 1}, Caches{1, 1, 1}});
+}
 
-TEST_P(FiveLoops, MatchTheDefinitionForAnyShapeAndStrides) {
+template <class T>
+class FiveLoops : public testing::Test {};
+TYPED_TEST_SUITE(FiveLoops, AllTypes);
+
+TYPED_TEST(FiveLoops, MatchTheDefinitionForAnyShapeAndStrides) {
   lab::Random random(1);
+  // Often one side is long or thin, since each such shape has a path of its own.
+  const auto side = [&] { return random.between(1, random.one_of<Index>({4, 16, 40, 130, 300})); };
   for (int round = 0; round < 1500; ++round) {
-    const Index limit = round % 10 == 0 ? 130 : 40;
-    const Index m = random.between(1, limit), n = random.between(1, limit), k = random.between(1, 3 * limit);
-    Owned A = Owned::any_storage(m, k, random), B = Owned::any_storage(k, n, random),
-          C = Owned::any_storage(m, n, random);
-    const double alpha = random.one_of({1.0, -2.0}), beta = random.one_of({0.0, 1.0, 3.0});
-    const std::vector<double> expected = by_definition(alpha, A.view(), B.view(), beta, C);
-    run(*GetParam(), {alpha, A.view(), B.view(), beta, C.view()},
-        random.one_of({Caches{}, Caches{1024, 16384, 65536}, Caches{1, 1, 1}}));
-    ASSERT_EQ(C.values, expected) << "round " << round << ": " << m << " x " << n << " x " << k;
+    Index sizes[] = {side(), side(), side()};
+    if (sizes[0] * sizes[1] * sizes[2] < 10'000) sizes[round % 3] *= 20;
+    if (sizes[0] * sizes[1] * sizes[2] > 300'000) sizes[round % 3] = sizes[round % 3] / 20 + 1;
+    const Index m = sizes[0], n = sizes[1], k = sizes[2];
+    Case<typename TypeParam::type> problem(m, n, k, random);
+    const std::vector<Wide> expected = problem.expected();
+    for (const InstructionSet* set : usable_instruction_sets()) {
+      const auto run = [&](const auto& product) {
+        run_by_plan(*set, product, any_caches(random), round % 7 == 0);
+      };
+      ASSERT_EQ(problem.result(run), expected)
+          << set->name << ", round " << round << ": " << m << " x " << n << " x " << k;
+    }
   }
 }
 
-TEST_P(FiveLoops, IdleLanesRaiseNoFlagWhenTheyMeetInfinity) {
+TYPED_TEST(FiveLoops, RaiseNoFlagOfTheirOwn) {
+  using T = typename TypeParam::type;
   lab::Random random(2);
-  for (Index m = 1; m <= 50; ++m) {
-    Owned A = Owned::any_storage(m, 35, random), B = Owned::any_storage(35, 11, random), C(m, 11, random);
-    std::fill(A.values.begin(), A.values.end(), 1);
-    std::fill(B.values.begin(), B.values.end(), INFINITY);
-    std::feclearexcept(FE_ALL_EXCEPT);
-    run(*GetParam(), {1, A.view(), B.view(), 0, C.view()}, random.one_of({Caches{}, Caches{1, 1, 1}}));
-    ASSERT_FALSE(std::fetestexcept(FE_INVALID)) << m << " rows";
-    ASSERT_EQ(C.values, std::vector<double>(m * 11, INFINITY));
+  for (const InstructionSet* set : usable_instruction_sets()) {
+    for (Index m = 1; m <= 70; ++m) {
+      const Index k = random.one_of<Index>({3, 35, 90});
+      auto A = Owned<T>::any_storage(m, k, random), B = Owned<T>::any_storage(k, 11, random),
+           C = Owned<T>(m, 11, random);
+      // An idle lane would meet the infinity. A complex product with one is invalid by right.
+      const double b = kParts<T> == 1 ? INFINITY : 1;
+      std::fill(A.values.begin(), A.values.end(), narrowed<T>(1));
+      std::fill(B.values.begin(), B.values.end(), narrowed<T>(b));
+      std::feclearexcept(FE_ALL_EXCEPT);
+      run_by_plan<T>(*set, {1, A.view(), B.view(), 0, C.view()}, any_caches(random));
+      ASSERT_FALSE(std::fetestexcept(FE_INVALID)) << set->name << ", " << m << " rows";
+      ASSERT_EQ(C.contents(), std::vector<Wide>(m * 11, b * double(k)));
+    }
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Usable, FiveLoops,
-                         testing::ValuesIn(usable_instruction_sets().begin(),
-                                           usable_instruction_sets().end()),
-                         [](const auto& set) { return std::string(set.param->name); });
+template <class T>
+class SmallPath : public testing::Test {};
+TYPED_TEST_SUITE(SmallPath, BlasTypes);
+
+TYPED_TEST(SmallPath, HasARightKernelForEveryTile) {
+  using T = typename TypeParam::type;
+  lab::Random random(3);
+  for (Index m = 1; m <= kLongestSmallSide; ++m) {
+    for (const Index n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 31, 64}) {
+      const Index k = random.between(1, 16);
+      Case<T> problem(m, n, k, random);
+      problem.A = Owned<T>(m, k, random, random.one_of({Storage::kColumns, Storage::kRows}));
+      problem.C = Owned<T>(m, n, random, Storage::kColumns, random.between(0, 1));
+      const std::vector<Wide> expected = problem.expected();
+      for (const InstructionSet* set : usable_instruction_sets()) {
+        const auto run = [&](const Product<T>& product) {
+          ASSERT_TRUE(is_small(product));
+          multiply_small(product, set->kernels<T>());
+        };
+        ASSERT_EQ(problem.result(run), expected) << set->name << ": " << m << " x " << n << " x " << k;
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace gemmlab::test

@@ -2,26 +2,32 @@
 
 #include <gtest/gtest.h>
 
+#include "lib/small.h"
 #include "lib/workspace.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab {
 namespace {
 
-constexpr TileShape kAvx512Tile{24, 8, 8, 8}, kAvx2Tile{8, 6, 4, 8}, kNeonTile{8, 5, 2, 8};
+constexpr TileShape kAvx512Tile{24, 8, 32, 8, 8, true}, kAvx2Tile{8, 6, 12, 4, 8, true};
 constexpr Caches kZen3{32 << 10, 512 << 10, 32 << 20}, kZen5{48 << 10, 1 << 20, 32 << 20};
 
-Shape plain(Index m, Index n, Index k) { return {m, n, k, 1, m, 1, k, true}; }
+Shape plain(Index m, Index n, Index k) { return {m, n, k, {1, m}, {1, k}, {1, m}}; }
 
 template <class Check>
 void for_random_plans(const Check& check) {
   lab::Random random(3);
-  const auto size = [&] { return random.between(1, Index{1} << random.between(1, 30)); };
+  const auto size = [&] { return random.between(1, Index{1} << random.between(1, 28)); };
   for (int round = 0; round < 20'000 && !testing::Test::HasFailure(); ++round) {
     Shape shape = plain(size(), size(), size());
-    if (random.bits() % 2) shape.a_row_stride = shape.k, shape.a_col_stride = 1;
-    if (random.bits() % 2) shape.b_row_stride = shape.n, shape.b_col_stride = 1;
-    const TileShape tile = random.one_of({kAvx512Tile, kAvx2Tile, kNeonTile});
+    if (random.bits() % 2) shape.a = {shape.k, 1};
+    if (random.bits() % 2) shape.b = {shape.n, 1};
+    if (random.bits() % 4 == 0) shape.c = {shape.n, 1};
+    shape.converted = random.bits() % 8 == 0;
+    const InstructionSet& set = *usable_instruction_sets()[random.bits() % usable_instruction_sets().size()];
+    const TileShape tile =
+        random.one_of({set.kernels<float>().shape, set.kernels<double>().shape,
+                       set.kernels<std::complex<float>>().shape, set.kernels<std::complex<double>>().shape});
     const Caches caches =
         random.one_of({kZen3, kZen5, Caches{1, 1, 1}, Caches{1 << 30, 1 << 30, Index{1} << 40}});
     const auto threads = static_cast<int>(random.between(1, 70));
@@ -32,8 +38,8 @@ void for_random_plans(const Check& check) {
 
 TEST(Plan, WorkingMemoryIsBoundedWhateverTheSize) {
   for_random_plans([](const Shape&, const TileShape& tile, const Caches&, int, const Plan& plan) {
-    EXPECT_LE((plan.packed_a_size() + plan.packed_b_size()) * 8, 10 << 20);
-    EXPECT_LE((tile.mr + tile.nr) * plan.kc * 8, Index{Reserve::kBytes});
+    EXPECT_LE(plan.buffer_size() * tile.element_bytes, 12 << 20);
+    EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes, Index{Reserve::kBytes});
   });
 }
 
@@ -43,16 +49,17 @@ TEST(Plan, TheOrderOfSumsIgnoresTheThreadCount) {
         const Plan alone = make_plan(shape, tile, caches, 1);
         EXPECT_EQ(plan.kc, alone.kc);
         EXPECT_EQ(plan.spare_rows, alone.spare_rows);
+        EXPECT_EQ(plan.sweeps, alone.sweeps);
       });
 }
 
 TEST(Plan, OnlyTheBottomOfCEndsInPartOfAVector) {
   for_random_plans(
       [](const Shape& shape, const TileShape& tile, const Caches&, int threads, const Plan& plan) {
-        EXPECT_TRUE(plan.part_rows >= shape.m || plan.part_rows % tile.lanes == 0);
-        EXPECT_TRUE(plan.mc >= plan.part_rows || plan.mc % tile.lanes == 0);
-        EXPECT_LE(plan.threads, threads);
-        EXPECT_GT(std::min({plan.mc, plan.nc, plan.kc}), 0);
+        EXPECT_TRUE(plan.part.rows >= shape.m || plan.part.rows % tile.lanes == 0);
+        EXPECT_TRUE(plan.sweeps || plan.mc >= plan.part.rows || plan.mc % tile.lanes == 0);
+        EXPECT_LE(plan.part.threads, threads);
+        EXPECT_GT(std::min({plan.mc, plan.nc, plan.sweeps ? 1 : plan.kc}), 0);
       });
 }
 
@@ -65,14 +72,31 @@ TEST(Plan, BlocksFollowTheCaches) {
 
 TEST(Plan, SmallProblemsAreNeitherPackedNorThreaded) {
   const Plan plan = make_plan(plain(32, 32, 32), kAvx512Tile, kZen5, 64);
-  EXPECT_EQ(plan.threads, 1);
-  EXPECT_EQ(plan.packed_a_size() + plan.packed_b_size(), 0);
+  EXPECT_EQ(plan.part.threads, 1);
+  EXPECT_EQ(plan.buffer_size(), 0);
+}
+
+TEST(Plan, ASweepsBlockOfAFitsTheSmallPathsBuffer) {
+  for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
+    if (!plan.sweeps) return;
+    EXPECT_LE(round_up(plan.mc, 64 / tile.element_bytes) * shape.k, kMostCopied);
+  });
+}
+
+TEST(Plan, TheLongOperandOfAThinProductIsReadWhereItLies) {
+  Shape shape = plain(8, 2000, 2000);
+  EXPECT_FALSE(should_transpose(shape, kAvx512Tile));
+  EXPECT_FALSE(make_plan(shape, kAvx512Tile, kZen5, 1).pack_b);
+  shape = plain(2000, 8, 2000);
+  EXPECT_FALSE(make_plan(shape, kAvx512Tile, kZen5, 1).pack_a);
+  shape.a = {2000, 1};
+  EXPECT_TRUE(should_transpose(shape, kAvx512Tile));
 }
 
 TEST(Plan, ThreadsShareALargeSquareAsASquareGrid) {
   const Plan plan = make_plan(plain(4096, 4096, 4096), kAvx512Tile, kZen5, 16);
-  EXPECT_EQ(plan.threads, 16);
-  EXPECT_EQ(plan.part_rows, 1024);
+  EXPECT_EQ(plan.part.threads, 16);
+  EXPECT_EQ(plan.part.rows, 1024);
 }
 
 }  // namespace

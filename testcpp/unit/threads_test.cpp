@@ -14,43 +14,49 @@
 namespace gemmlab::test {
 namespace {
 
-struct Case {
-  explicit Case(std::uint64_t seed)
-      : random(seed),
-        m(random.between(20, 300)),
-        n(random.between(20, 300)),
-        k(random.between(400, 600)),
-        A(Owned::any_storage(m, k, random).inexact()),
-        B(Owned::any_storage(k, n, random).inexact()),
-        C(Owned::any_storage(m, n, random).inexact()) {}
+// Large enough for threads, with sums that round. Some are thin in one way or another.
+template <class T = double>
+struct Inexact {
+  explicit Inexact(std::uint64_t seed) : random(seed), request(draw(seed % 6)) {
+    for (Owned<T>* each : {&request.A, &request.B, &request.C}) each->inexact();
+  }
 
-  void run_on(Owned& result, int threads) { gemm(0.3, A.view(), B.view(), 0.7, result.view(), threads); }
+  Case<T> draw(std::uint64_t kind) {
+    constexpr Index kLongest[][3] = {{300, 300, 600}, {20, 3000, 900},  {3000, 20, 900},
+                                     {900, 900, 20},  {60'000, 14, 14}, {14, 60'000, 14}};
+    const auto side = [&](int which) {
+      return random.between(kLongest[kind][which] / 8, kLongest[kind][which]);
+    };
+    const Index m = side(0), n = side(1), k = side(2);
+    return {m, n, k, random};
+  }
 
-  std::vector<double> result(int threads) {
-    Owned copy = C;
-    run_on(copy, threads);
-    return copy.values;
+  std::vector<Wide> result(int threads) {
+    return request.result([&](const Product<T>& product) { call_gemm(product, threads); });
   }
 
   lab::Random random;
-  Index m, n, k;
-  Owned A, B, C;
+  Case<T> request;
 };
 
-TEST(Threads, GiveTheSameBitsAtAnyCount) {
-  for (int seed = 0; seed < 24; ++seed) {
-    Case problem(seed);
-    const std::vector<double> alone = problem.result(1);
-    for (const int threads : {2, 3, 8, 17})
-      ASSERT_EQ(problem.result(threads), alone) << seed << ", " << threads;
+template <class T>
+class AnyThreads : public testing::Test {};
+TYPED_TEST_SUITE(AnyThreads, AllTypes);
+
+TYPED_TEST(AnyThreads, GiveTheSameBits) {
+  for (int seed = 0; seed < 18; ++seed) {
+    Inexact<typename TypeParam::type> problem(seed);
+    const std::vector<Wide> alone = problem.result(1);
+    for (const int threads : {2, 3, 17})
+      ASSERT_TRUE(problem.result(threads) == alone) << seed << ", " << threads;
   }
 }
 
 TEST(Threads, FollowTheCallersRoundingMode) {
-  Case problem(1);
-  const std::vector<double> nearest = problem.result(4);
+  Inexact problem(0);
+  const std::vector<Wide> nearest = problem.result(4);
   std::fesetround(FE_UPWARD);
-  const std::vector<double> alone = problem.result(1), together = problem.result(4);
+  const std::vector<Wide> alone = problem.result(1), together = problem.result(4);
   std::fesetround(FE_TONEAREST);
   EXPECT_EQ(together, alone);
   EXPECT_NE(together, nearest);
@@ -59,7 +65,7 @@ TEST(Threads, FollowTheCallersRoundingMode) {
 TEST(Threads, ReallyRunSideBySide) {
   for (int round = 0; round < 3; ++round) {
     std::atomic<int> arrived = 0, met = 0;
-    parallel_for(3, 3, [&](Index) {
+    parallel_for(3, [&](int) {
       ++arrived;
       for (int waits = 0; arrived < 3 && waits < 20'000; ++waits) usleep(1000);
       met += arrived == 3;
@@ -73,7 +79,7 @@ TEST(Threads, ConcurrentCallersGetTheirOwnResults) {
   std::vector<std::future<bool>> callers(12);
   for (std::size_t seed = 0; seed < callers.size(); ++seed) {
     callers[seed] =
-        std::async(std::launch::async, [problem = Case(seed), alone = Case(seed).result(1)]() mutable {
+        std::async(std::launch::async, [problem = Inexact(seed), alone = Inexact(seed).result(1)]() mutable {
           return problem.result(3) == alone && problem.result(2) == alone;
         });
   }
@@ -81,35 +87,40 @@ TEST(Threads, ConcurrentCallersGetTheirOwnResults) {
 }
 
 TEST(Threads, WorkOnBothSidesOfAFork) {
-  Case problem(2);
-  const std::vector<double> before = problem.result(4);
+  Inexact<> problem(2);
+  const std::vector<Wide> before = problem.result(4);
   EXPECT_EXIT((alarm(60), _exit(problem.result(4) == before ? 0 : 1)), testing::ExitedWithCode(0), "");
   EXPECT_EQ(problem.result(4), before);
 }
 
 TEST(Threads, ASmallStackIsEnough) {
-  struct Job {
-    Case problem{3};
-    std::vector<double> result;
-  } job;
+  static const auto results = [] {
+    lab::Random random(1);
+    Case<std::complex<double>> small(32, 32, 32, random);  // whose A is copied to the stack
+    small.A = Owned<std::complex<double>>(32, 32, random, Storage::kRows);
+    return std::pair(Inexact(0).result(2), small.result([](const auto& product) { call_gemm(product, 1); }));
+  };
+  decltype(results()) on_small_stack;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, std::max<long>(PTHREAD_STACK_MIN, 32 << 10));
   const auto work = [](void* address) -> void* {
-    static_cast<Job*>(address)->result = static_cast<Job*>(address)->problem.result(2);
+    *static_cast<decltype(results())*>(address) = results();
     return nullptr;
   };
   pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, work, &job), 0);
+  ASSERT_EQ(pthread_create(&thread, &attributes, work, &on_small_stack), 0);
   pthread_join(thread, nullptr);
-  EXPECT_EQ(job.result, job.problem.result(1));
+  EXPECT_TRUE(on_small_stack == results());
 }
 
 // Run in a child process. A new thread has no buffer yet, and then neither memory nor threads can be had.
 bool same_bits_without_memory(std::uint64_t seed) {
-  Case problem(seed);
-  const std::vector<double> expected = problem.result(1);
-  Owned result = problem.C;
+  Inexact<> problem(seed);
+  const std::vector<Wide> expected = problem.result(1);
+  Owned<double> result = problem.request.C;
+  Case<double>& x = problem.request;
+  const Product<double> product{x.alpha, x.A.view(), x.B.view(), x.beta, result.view()};
   bool starved = false;
   std::thread([&] {
     const rlimit nothing{};
@@ -117,16 +128,16 @@ bool same_bits_without_memory(std::uint64_t seed) {
     while (std::malloc(1 << 16)) {  // NOLINT(clang-analyzer-unix.Malloc): using it all up is the point
     }
     starved = thread_workspace(1) == nullptr;
-    problem.run_on(result, 40);
+    call_gemm(product, 40);
   }).join();
-  return starved && result.values == expected;
+  return starved && std::equal(expected.begin(), expected.end(), result.values.begin());
 }
 
 TEST(Threads, NoMemoryAndNoThreadsChangeNothing) {
 #ifdef GEMMLAB_SANITIZED
   GTEST_SKIP() << "the sanitizers cannot run without address space";
 #endif
-  for (int seed = 0; seed < 8; ++seed) {
+  for (int seed = 0; seed < 12; ++seed) {
     EXPECT_EXIT(_exit(same_bits_without_memory(seed) ? 0 : 1), testing::ExitedWithCode(0), "") << seed;
   }
 }

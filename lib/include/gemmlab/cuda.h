@@ -4,37 +4,15 @@
 
 #include <cuda_fp16.h>
 #include <cuda_runtime_api.h>
-#include <gemmlab/matrix.h>
+#include <gemmlab/operand.h>
 
 #include <complex>
 #include <cstddef>
-#include <type_traits>
 
 #pragma GCC visibility push(default)
 namespace gemmlab::cuda {
 
-// A or B. A plain view converts to one.
-template <class T>
-struct Operand {
-  Operand(Matrix<const T> first, Index batch_stride = 0, bool conjugate = false)
-      : first(first), batch_stride(batch_stride), conjugate(conjugate) {}
-  Operand(Matrix<T> first) : Operand(Matrix<const T>(first)) {}
-
-  Matrix<const T> first;
-  Index batch_stride;  // elements from one matrix of a batch to the next; 0 uses the same one throughout
-  bool conjugate;
-};
-
-// T is deduced from C alone. These are plain members so that every compiler mangles the calls' names alike.
-template <class T>
-struct Types {
-  using Scalar = std::conditional_t<std::is_same_v<T, __half>, float, T>;  // of alpha and beta
-  using In = Operand<T>;
-};
-template <class T>
-using Scalar = typename Types<T>::Scalar;
-template <class T>
-using In = typename Types<T>::In;
+using gemmlab::In, gemmlab::Operand, gemmlab::Scalar;
 
 // `count` products C = alpha A B + beta C on the current device's memory, queued on `stream`.
 // The views may have any strides. alpha = 0 never reads A or B, and beta = 0 never reads C.

@@ -1,0 +1,91 @@
+// Batches: each thread takes a run of the products, and small ones share their calls to the kernels.
+#include <algorithm>
+#include <cstdlib>
+
+#include "machine.h"
+#include "multiply.h"
+#include "sharing.h"
+#include "thread_pool.h"
+
+namespace gemmlab {
+namespace {
+
+// Whether no two Cs have an entry in common: they lie one after another, or one above another.
+template <class T>
+bool are_apart(Matrix<T> C, const Batch& batch) {
+  const Index down = std::abs(C.row_stride), across = std::abs(C.col_stride),
+              stride = std::abs(batch.c_stride);
+  const Index height = (C.rows - 1) * down + 1;
+  return stride >= height + (C.cols - 1) * across ||
+         (stride >= height && stride * (batch.count - 1) + height <= across);
+}
+
+// Each kernel does its tile of a whole group of products in one call. A group stays in L1 for the next tile.
+template <class T>
+void run_small_in_groups(const Product<T>& first, const Batch& batch) {
+  constexpr Index kGroupBytes = 24 << 10;
+  const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
+  const Index m = first.C.rows, n = first.C.cols, k = first.A.cols;
+  const Index group = ceil_div(kGroupBytes, (m * n + m * k + k * n) * sizeof(T));
+  Tile<T> tile(first);
+  tile.a_step = batch.a_stride, tile.b_step = batch.b_stride, tile.c_step = batch.c_stride;
+  for (Index done = 0; done < batch.count; done += group) {
+    const Product<T> member = batch.member(first, done);
+    for (Index i = 0, rows = 0; i < m; i += rows) {
+      rows = next_extent(m - i, kernels.shape.tallest, kernels.shape.lanes);
+      const TileFamily<T>& family = *kernels.by_height[rows];
+      for (Index j = 0, cols = 0; j < n; j += cols) {
+        cols = next_extent(n - j, family.widest, 1);
+        family[cols](tile, &member.A(i, 0), &member.B(0, j), &member.C(i, j), rows,
+                     std::min(group, batch.count - done));
+      }
+    }
+  }
+}
+
+template <class T>
+void run_in_turn(const Product<T>& first, const Batch& batch, int max_threads) {
+  for (Index index = 0; index < batch.count; ++index) multiply(batch.member(first, index), max_threads);
+}
+
+template <class T>
+void run_alone(const Product<T>& first, const Batch& batch) {
+  if constexpr (!kConverted<T>) {
+    if (is_small(first) && first.alpha != T(0) && first.A.row_stride == 1)
+      return run_small_in_groups(first, batch);
+  }
+  run_in_turn(first, batch, 1);
+}
+
+}  // namespace
+
+template <class T>
+void multiply_batch(const Product<T>& request, const Batch& requests, int max_threads) {
+  const bool by_rows = request.C.row_stride != 1;
+  const Product<T> first = by_rows ? request.transposed() : request;
+  const Batch batch = by_rows ? requests.transposed() : requests;
+  if (first.C.rows == 0 || first.C.cols == 0) return;
+  // Products that share entries of C take effect in order.
+  if (batch.count < 2 || !are_apart(first.C, batch)) return run_in_turn(request, requests, max_threads);
+
+  const TileShape& tile = chosen_instruction_set().kernels<T>().shape;
+  const Index m = first.C.rows, n = first.C.cols, k = first.A.cols;
+  const int allowed = allowed_threads(max_threads),
+            threads = useful_threads(m, n, k, batch.count, tile, allowed);
+  if (threads == 1) return run_alone(first, batch);
+  // A few large products would share out unevenly, but each can keep the threads busy.
+  if (batch.count < 4 * threads && useful_threads(m, n, k, 1, tile, allowed) == threads)
+    return run_in_turn(first, batch, threads);
+
+  const Index share = ceil_div(batch.count, threads);
+  parallel_for(static_cast<int>(ceil_div(batch.count, share)), [&](int part) {
+    Batch own = batch;
+    own.count = std::min(share, batch.count - part * share);
+    run_alone(batch.member(first, part * share), own);
+  });
+}
+
+#define INSTANTIATE(T) template void multiply_batch(const Product<T>&, const Batch&, int);
+GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
+
+}  // namespace gemmlab

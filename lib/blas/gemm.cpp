@@ -1,0 +1,54 @@
+// GEMM through the Fortran and C interfaces: check the arguments, and turn them into views.
+#include <gemmlab/blas.h>
+
+#include "arguments.h"
+#include "lib/multiply.h"
+
+namespace gemmlab::blas {
+namespace {
+
+// A `batch` brings three more arguments, which move the last ones along.
+template <class T>
+void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha, const void* a, int lda,
+          const void* b, int ldb, T beta, void* c, int ldc, const Batch* batch = nullptr) {
+  const Stored<const T> A(caller, transa, a, m, k, lda), B(caller, transb, b, k, n, ldb);
+  const Stored<T> C(caller, CblasNoTrans, c, m, n, ldc);
+  const int ldb_at = batch ? 11 : 10, ldc_at = batch ? 15 : 13;
+  if (!caller.accepts({{is_transpose_flag(transa), 1, 2},
+                       {is_transpose_flag(transb), 2, 1},
+                       {m >= 0, 3, 4},
+                       {n >= 0, 4, 3},
+                       {k >= 0, 5},
+                       {A.fits, 8, ldb_at},
+                       {B.fits, ldb_at, 8},
+                       {C.fits, ldc_at},
+                       {!batch || batch->count >= 0, 17}})) {
+    return;
+  }
+  const Product<T> product{alpha, A.view, B.view, beta, C.view, conjugates(transa), conjugates(transb)};
+  batch ? multiply_batch(product, *batch) : multiply(product);
+}
+
+}  // namespace
+}  // namespace gemmlab::blas
+
+using namespace gemmlab::blas;
+
+// The headers' macros give each function's head, with its parameters' names.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                \
+  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                          \
+    gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k, value_of<T>(alpha), a, \
+         *lda, b, *ldb, value_of<T>(beta), c, *ldc);                                                      \
+  }                                                                                                       \
+  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                            \
+    gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, ldb,         \
+         value_of<T>(beta), c, ldc);                                                                      \
+  }                                                                                                       \
+  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                              \
+    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                       \
+    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, \
+         ldb, value_of<T>(beta), c, ldc, &strides);                                                       \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+GEMMLAB_FOR_ALL_LETTERS(DEFINE_GEMM)

@@ -1,0 +1,118 @@
+// Copying: the packing that the micro-kernel cannot do on its way, and C's way to and from its stage.
+#pragma once
+
+#include "simd.h"
+#include "table.h"
+
+namespace gemmlab {
+namespace {
+
+// A strip one vector high and Width columns wide is loaded as a stack of squares, and turned in the
+// registers.
+template <int Bytes, int Width, class T>
+GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Index col_stride) {
+  Vector<T, Bytes> vectors[Width];
+  GEMMLAB_UNROLL
+  for (int i = 0; i < Width; ++i) {
+    vectors[i] = gather<Vector<T, Bytes>, Width * sizeof(T)>(
+        [&](int square) GEMMLAB_LAMBDA { return from + (square * Width + i) * row_stride; });
+  }
+  transpose_squares<Width, kParts<T>>(vectors);
+  GEMMLAB_UNROLL
+  for (int j = 0; j < Width; ++j) store(to + j * col_stride, vectors[j]);
+}
+
+// From contiguous rows to contiguous columns. The last piece each way overlaps the one before it, and a
+// matrix too small for one piece gets smaller ones.
+template <class T, int Bytes, int Width = (Bytes < 4 * sizeof(T) ? Bytes / sizeof(T) : 4)>
+void transpose(const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols) {
+  constexpr int kLanes = Bytes / sizeof(T);
+  if (rows < kLanes) {
+    if constexpr (Bytes > 16) return transpose<T, Bytes / 2>(from, row_stride, to, col_stride, rows, cols);
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < cols; ++j) to[i + j * col_stride] = from[i * row_stride + j];
+    }
+    return;
+  }
+  if constexpr (Width > 1) {
+    if (cols < Width) return transpose<T, Bytes, Width / 2>(from, row_stride, to, col_stride, rows, cols);
+  }
+  for (Index strip = 0; strip < rows; strip += kLanes) {
+    const Index top = strip < rows - kLanes ? strip : rows - kLanes;
+    const T *source = from + top * row_stride, *const last = source + cols - Width;
+    for (T* target = to + top; source < last; source += Width, target += Width * col_stride) {
+      transpose_piece<Bytes, Width>(source, row_stride, target, col_stride);
+    }
+    transpose_piece<Bytes, Width>(opaque(last), row_stride, opaque(to + top + (cols - Width) * col_stride),
+                                  col_stride);
+  }
+}
+
+template <int Bytes, class From, class To>
+void copy(const Matrix<const From>& source, const Matrix<To>& target) {
+  // Turned so that, if either of the target's strides is 1, it is that down its columns.
+  const bool turn = target.row_stride != 1;
+  const Index rows = turn ? target.cols : target.rows, cols = turn ? target.rows : target.cols;
+  const Index from_down = turn ? source.col_stride : source.row_stride,
+              from_across = turn ? source.row_stride : source.col_stride;
+  const Index to_down = turn ? target.col_stride : 1,
+              to_across = turn ? target.row_stride : target.col_stride;
+  const From* const from = source.data;
+  To* const to = target.data;
+
+  if constexpr (std::is_same_v<From, To>) {
+    using V = Vector<To, Bytes>;
+    constexpr int kLanes = Bytes / sizeof(To);
+    if (to_down == 1 && from_down == 1 && rows >= kLanes) {
+      for (Index j = 0; j < cols; ++j) {
+        const auto copy_vector = [&](Index i) GEMMLAB_LAMBDA {
+          store(to + j * to_across + i, load<V>(from + j * from_across + i));
+        };
+        for (Index i = 0; i < rows - kLanes; i += kLanes) copy_vector(i);
+        copy_vector(rows - kLanes);
+      }
+      return;
+    }
+    if (to_down == 1 && from_across == 1)
+      return transpose<To, Bytes>(from, from_down, to, to_across, rows, cols);
+  }
+  const auto copy_one = [&](Index i, Index j) GEMMLAB_LAMBDA {
+    to[i * to_down + j * to_across] = To(from[i * from_down + j * from_across]);
+  };
+  if (from_down == 1 && rows > 3) {
+    for (Index j = 0; j < cols; ++j) {
+      for (Index i = 0; i < rows; ++i) copy_one(i, j);
+    }
+  } else {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < cols; ++j) copy_one(i, j);
+    }
+  }
+}
+
+// A block of B, as panels of NR columns, each row after row. A few of B's rows are read side by side from
+// end to end: the processor's prefetcher follows that, and each visit to a panel fills whole cache lines.
+// What lies beyond the last panel's edge is left undefined, since its tiles never read it.
+template <int NR, class T>
+void pack_b(const Matrix<const T>& block, T* buffer) {
+  constexpr Index kGroup = 8;
+  const auto [data, rows, cols, row_stride, col_stride] = block;
+  const Index cols_in_runs = col_stride == 1 ? cols / NR * NR : 0;
+  for (Index first = 0; first < rows; first += kGroup) {
+    const Index end = first + kGroup < rows ? first + kGroup : rows;
+    for (Index j = 0; j < cols_in_runs; j += NR) {
+      for (Index p = first; p < end; ++p) {
+        prefetch(data + p * row_stride + j, kGroup * row_stride);
+        __builtin_memcpy(static_cast<void*>(buffer + j * rows + p * NR), data + p * row_stride + j,
+                         NR * sizeof(T));
+      }
+    }
+    for (Index j = cols_in_runs; j < cols; ++j) {
+      T* column = buffer + j / NR * NR * rows + j % NR;
+      for (Index p = first; p < end; ++p) column[p * NR] = data[p * row_stride + j * col_stride];
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemmlab

@@ -1,0 +1,31 @@
+// How the level-3 algorithms cut up their work. No cut depends on the number of threads, so no bit does.
+#pragma once
+
+#include "lib/machine.h"
+#include "lib/multiply.h"
+#include "lib/sharing.h"
+#include "lib/thread_pool.h"
+
+namespace gemmlab {
+
+// A triangle this small has rectangles too small to share out. So the other dimension is cut into chunks that
+// fit in L2 beside it, and the threads take those.
+constexpr Index kInCache = 192;
+
+// Near the middle, and where whole tiles end.
+inline Index first_half(Index size) { return round_up(size / 2, size > 96 ? 48 : size > 32 ? 16 : 8); }
+
+// Calls use(first) for each chunk of `length`, which is m x chunk x k of work.
+template <class T, class Use>
+void for_each_chunk(Index length, Index chunk, Index m, Index k, const Use& use) {
+  if (length <= chunk) return use(0);
+  const Index chunks = ceil_div(length, chunk);
+  const int most = static_cast<int>(std::min<Index>(chunks, allowed_threads(0)));
+  const int threads = useful_threads(m, length, k, 1, chosen_instruction_set().kernels<T>().shape, most);
+  const auto share = [&](int thread) {
+    for (Index c = chunks * thread / threads; c < chunks * (thread + 1) / threads; ++c) use(c * chunk);
+  };
+  threads == 1 ? share(0) : parallel_for(threads, share);
+}
+
+}  // namespace gemmlab
