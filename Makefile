@@ -5,6 +5,9 @@ SANITIZE ?=
 # The rungs are built for this very processor. The library and the harness run on any.
 NATIVE ?= $(if $(ARM),-mcpu=native,-march=native)
 
+# In a handout: the assignment's files and flags.
+-include assignment.mk
+
 MAKEFLAGS += --no-builtin-rules
 ifeq ($(filter clean,$(MAKECMDGOALS))$(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN | awk '{ print ($$1 < 8 ? $$1 : 8) }')
@@ -36,7 +39,7 @@ Q = $(if $(V),,@)
 # folder. ./test_gemm reads these settings back when it brings a rung up to date.
 quote = '$(subst ','\'',$(1))'
 SETTINGS := $(foreach name,CXX CXXFLAGS LDFLAGS SANITIZE NATIVE,$(call quote,$(name)=$($(name)))) \
-            FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null | sort | cksum))
+            FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null | LC_ALL=C sort | cksum))
 record = $(shell mkdir -p $(BUILD); printf '%s\n' $(2) | cmp -s - $(1) || printf '%s\n' $(2) > $(1))
 $(call record,$(BUILD)/settings,$(SETTINGS))
 
@@ -83,11 +86,11 @@ endef
 .PHONY: step1 step2 step3 all cpu-kernel no-avx512-kernel
 step1: SELECTION = step1
 step2: SELECTION = step1 step2
-step3 all: SELECTION = step1 step2 step3
+step3 all: SELECTION = $(wildcard step1 step2 step3)
 step1: $(call rungs,step1) ## the loop nest: naive, loop_order, register_tile
 step2: $(call rungs,step1 step2) ## and the memory hierarchy: blocked, packed
 step3: $(call rungs,step1 step2 step3) ## and the whole processor: simd, threads, tuned
-all: $(call rungs,step1 step2 step3) lib ## every rung and library that this machine can build
+all: $(call rungs,step1 step2 step3) $(if $(wildcard lib/*.mk),lib) ## every rung and library that this machine can build
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)
 
@@ -104,6 +107,7 @@ $(ELSEWHERE)/%.cxx.o:
 $(ELSEWHERE)/%.c.o:
 	$(CXX) $(KERNEL_PATH) -fPIC -pthread $(SANITIZERS) $(FLAGS) $(CXXFLAGS) -x c -c "$$KERNEL_FILE_$*" -o $@
 
+cpu-kernel: LINK_FLAGS += $(MORE_FLAGS)
 cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
 	$(call link_plug_in,$(ELSEWHERE)/kernel.so,$(KERNEL_STEP)/)
 
@@ -131,14 +135,15 @@ $(BUILD)/test_gemm $(BUILD)/one_call:
 -include lib/install.mk
 -include testcpp/dropin/tests.mk
 -include scripts/charts.mk
-include testcpp/tests.mk
+-include scripts/course.mk
+-include testcpp/tests.mk
 
 .PHONY: clean help
 clean: ## remove what was built, but keep the installed peers and tools
 	rm -rf test_gemm $(filter-out build/peers build/venv,$(wildcard build/*))
 
 help: ## show this
-	@echo "Start with: make step3 && ./test_gemm"
+	@echo "Start with: make $(or $(ASSIGNMENT_GOAL),step3) && ./test_gemm"
 	@echo
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
 	@echo

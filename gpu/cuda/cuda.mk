@@ -100,6 +100,6 @@ cu-resources:
 	$(NVCC_ON_KERNEL) --resource-usage -c -odir $(ELSEWHERE) --keep --keep-dir $(ELSEWHERE) > $(ELSEWHERE)/resources 2>&1
 	cat $(ELSEWHERE)/*.ptx >> $(ELSEWHERE)/resources
 
-include testcpp/gpu/tests.mk
+-include testcpp/gpu/tests.mk
 
 endif

@@ -102,7 +102,9 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
     throw UsageError("'" + path.string() + "' is neither a .c, .cpp or .cu file nor a shared library");
   }
-  return {.name = name.substr(0, name.find('.', 1)), .libraries = {file}};
+  return {.name = name.substr(0, name.find('.', 1)),
+          .libraries = {file},
+          .device = name.ends_with(".cu.so") ? Device::kCuda : Device::kCpu};
 }
 
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {

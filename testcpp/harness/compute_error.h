@@ -28,9 +28,9 @@ struct Expected {
   std::vector<Entry<Wide>> row_sums;  // A (B x), and a bound on the 2-norm of that row of |A| |B|
 };
 
-// Needs no reference, and time in proportion to the matrices' sizes.
+// Needs no reference, and time in proportion to the matrices' sizes. `seed` picks the entries and the signs.
 template <class Wide>
-Expected<Wide> sample_product(const Problem& problem);
+Expected<Wide> sample_product(const Problem& problem, std::uint64_t seed);
 
 struct Error {
   double ratio = 0;  // the largest error over its bound: above 1 is wrong, and NaN counts as infinite

@@ -53,6 +53,9 @@ void Contest::enter(const Kernel& kernel) {
   if (!kernel.source.empty() && kernel.libraries.empty()) {
     entrant.verdict = {Status::kBuildError, "it does not compile or link; the compiler's messages are above"};
   } else {
+    // A BLAS that was asked for by name is the user's own, and loads other files.
+    if (options_.untrusted && kernel.libraries.size() == 1)
+      distrust(kernel.libraries.front(), {kernel.device == Device::kCpu, threads_});
     // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
     entrant.worker = std::make_unique<Worker>(
         kernel.libraries, arena_,
@@ -185,7 +188,7 @@ void Contest::print_conditions() const {
 void Contest::time_and_report(Csv& csv) {
   std::fflush(stdout);
   Outcome ceilings;
-  if (peak_ && (options_.explain || !options_.csv.empty()))
+  if (peak_ && !options_.untrusted && (options_.explain || !options_.csv.empty()))
     ceilings = peak_->run({.task = Task::kBandwidth, .threads = threads_}, 60).outcome;
   conditions_.bandwidths = ceilings.bandwidths;
   Table table(entrants_, problems_);

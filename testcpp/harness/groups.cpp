@@ -48,7 +48,12 @@ Machine machine_for(Project& project, const Options& options, const Group& group
 }  // namespace
 
 std::vector<Problem> problems_to_check(const Options& options) {
-  if (options.cases.empty()) return make_checks(options.fixed, options.seed);
+  if (options.cases.empty()) {
+    std::vector<Problem> checks = make_checks(options.fixed, options.seed);
+    if (options.allow_strassen)
+      std::erase_if(checks, [](const Problem& check) { return check.values == Values::kBadlyScaled; });
+    return checks;
+  }
   std::vector<Problem> cases;
   for (const Problem& problem : options.cases)
     require_memory_for(cases.emplace_back(options.fixed.applied_to(problem)));

@@ -106,6 +106,10 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value&) { o.sanitize = true; }},
     {"in-process", "", "run the kernels in this process, for gdb or compute-sanitizer",
      [](Options& o, const Value&) { o.in_process = true; }},
+    {"untrusted", "", "for grading: lock the kernels down, time them from outside, repeat no input",
+     [](Options& o, const Value&) { o.untrusted = true; }},
+    {"allow-strassen", "", "leave out the badly scaled inputs, which Strassen's method gets wrong",
+     [](Options& o, const Value&) { o.allow_strassen = true; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
      [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a file name") : void(o.csv = v.text); }},
     {"list", "", "list the rungs",
@@ -175,6 +179,9 @@ Options parse_options(int argc, char** argv) {
   take_positionals(words, options);
   if (options.explain && options.check_only)
     throw UsageError("--explain needs timings, so it cannot go with --check-only or --case");
+  if (options.untrusted && (options.explain || options.in_process))
+    throw UsageError("--untrusted cannot go with --explain or --in-process, which run a kernel unprotected");
+  if (options.untrusted) options.fixed.threads = options.fixed.threads.value_or(1);
   return options;
 }
 

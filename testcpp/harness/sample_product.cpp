@@ -53,10 +53,10 @@ std::vector<Entry<Wide>> times(const Input<Wide>& input, Index in_batch, const V
 }  // namespace
 
 template <class Wide>
-Expected<Wide> sample_product(const Problem& problem) {
+Expected<Wide> sample_product(const Problem& problem, std::uint64_t seed) {
   Expected<Wide> expected;
   if (problem.m == 0 || problem.n == 0) return expected;
-  Random random(random_bits(problem.seed, 5));
+  Random random(random_bits(seed, 5));
   add_samples(problem, random, expected);
   for (Index j = 0; j < problem.n; ++j) expected.signs.push_back(random.one_of({-1.0, 1.0}));
 
@@ -73,7 +73,7 @@ Expected<Wide> sample_product(const Problem& problem) {
   return expected;
 }
 
-template Expected<double> sample_product(const Problem&);
-template Expected<Complex> sample_product(const Problem&);
+template Expected<double> sample_product(const Problem&, std::uint64_t);
+template Expected<Complex> sample_product(const Problem&, std::uint64_t);
 
 }  // namespace lab

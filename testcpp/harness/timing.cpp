@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <random>
 
 #include "progress.h"
 #include "text.h"
@@ -23,6 +24,18 @@ double quantile(std::vector<double> values, double share) {
   std::sort(values.begin(), values.end());
   const double position = share * double(values.size() - 1), below = std::floor(position);
   return std::lerp(values[std::size_t(below)], values[std::size_t(std::ceil(position))], position - below);
+}
+
+std::uint64_t secret_bits() {
+  static std::random_device source;
+  return std::uint64_t{source()} << 32 | source();
+}
+
+// Enough different products that waking the kernel's process is a small part of their time.
+Index copies_for_a_turn(const Problem& problem) {
+  constexpr double kFlops = 2e7, kMostBytes = 6 << 20, kMostCopies = 2000;
+  const double copies = std::min(kFlops / problem.flops(), kMostBytes / problem.least_bytes());
+  return Index(std::clamp(copies, 1.0, kMostCopies));
 }
 
 // One entrant's turns at one problem.
@@ -86,11 +99,33 @@ class Timer {
       }
       sample_peak(problem);
     }
-    for (Runner& runner : runners) {
-      if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
-      summarise(runner.samples, *runner.result);
-      runner.result->flops_rate = problem.flops() / runner.result->seconds;
+    record(problem, runners);
+  }
+
+  // For --untrusted. No inputs come twice or can be foreseen, so there is nothing to remember or to prepare.
+  void interleave_fresh(const Problem& problem, std::vector<Runner>& runners, bool on_cpu) {
+    const Index copies = on_cpu ? copies_for_a_turn(problem) : 1;
+    Problem fresh = problem;
+    fresh.batch *= copies;
+    const auto failed = [](const Runner& runner) { return !runner.entrant->verdict.passed(); };
+    const auto is_over = [&](const Runner& runner) { return runner.entrant->kernel.peer || failed(runner); };
+    const double start = now(), budget = options_.budget * double(runners.size());
+    for (Index round = 0; !std::all_of(runners.begin(), runners.end(), is_over); ++round) {
+      // Strassen's method may be kept for the sizes that are timed.
+      const bool scaled = !options_.allow_strassen && (round == 0 || secret_bits() % 8 == 0);
+      fresh.values = scaled ? Values::kBadlyScaled : Values::kUniform;
+      for (Runner& runner : runners) {
+        fresh.seed = secret_bits();
+        if (round == 0) runner.call_seconds = fresh.flops() / (10 * kCrawl);
+        runner.call_seconds = turn(Trial(fresh, reference_, secret_bits()), fresh, runner);
+        if (round == 1) runner.samples.clear();  // the first call pays for page faults
+        runner.samples.push_back(runner.call_seconds / double(copies));
+      }
+      if (round % 4 == 0) sample_peak(problem);
+      // A slow kernel cannot be narrowed either, so it gets few turns.
+      if (now() - start > (round < kFewestSamples ? 4 : 1) * budget && round > 0) break;
     }
+    record(problem, runners);
   }
 
   static Problem with_columns(Problem problem, Index n) {
@@ -99,6 +134,14 @@ class Timer {
   }
 
  private:
+  static void record(const Problem& problem, const std::vector<Runner>& runners) {
+    for (const Runner& runner : runners) {
+      if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
+      summarise(runner.samples, *runner.result);
+      runner.result->flops_rate = problem.flops() / runner.result->seconds;
+    }
+  }
+
   void sample_peak(const Problem& problem) {
     if (!peak_) return;
     const Reply reply = peak_->run({.precision = problem.precision, .threads = problem.threads}, 60);
@@ -183,15 +226,20 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   if (problem.threads == 1 && track.peak && device == Device::kCpu) {
     const int cpu = current_cpu();
     track.peak->move_to(cpu);
+    if (track.options.untrusted) keep_on_cpu(0, cpu);  // so that fresh inputs are in the same cache for all
     for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
   }
   Timer timer(track, problem, progress_label);
   // Narrowing would change the balance of copying and multiplying.
-  if (!track.options.check_only && device != Device::kCudaFromHost) timer.narrow(problem, runners);
+  const bool fresh = track.options.untrusted && !track.options.check_only;
+  if (!track.options.check_only && !fresh && device != Device::kCudaFromHost) timer.narrow(problem, runners);
 
   std::map<Index, std::vector<Runner>> by_columns;
   for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
-  for (auto& [columns, group] : by_columns) timer.interleave(Timer::with_columns(problem, columns), group);
+  for (auto& [columns, group] : by_columns) {
+    fresh ? timer.interleave_fresh(problem, group, device == Device::kCpu)
+          : timer.interleave(Timer::with_columns(problem, columns), group);
+  }
 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     Result& result = heat.results[index];

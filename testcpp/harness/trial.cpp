@@ -60,13 +60,14 @@ std::string explain(const Error& error, const Problem& problem) {
 
 }  // namespace
 
-Trial::Trial(const Problem& problem, Reference& reference)
+Trial::Trial(const Problem& problem, Reference& reference, std::optional<std::uint64_t> secret)
     : problem_(problem), call_(reference.arena().place(problem)) {
   static std::uint64_t trials = 0;
   call_.inputs = ++trials;
   with_wide_type(problem.precision, [&]<class Wide>(Wide) {
-    expected_ =
-        reference.affords(problem) ? full_product<Wide>(problem, reference) : sample_product<Wide>(problem);
+    expected_ = !secret && reference.affords(problem)
+                    ? full_product<Wide>(problem, reference)
+                    : sample_product<Wide>(problem, secret.value_or(problem.seed));
     write_operand<Wide>(problem, kA, call_.a, problem.transa == 'c');
     write_operand<Wide>(problem, kB, call_.b, problem.transb == 'c');
   });

@@ -12,7 +12,8 @@ namespace lab {
 class Trial {
  public:
   // Takes over the reference's arena: only the newest Trial on an arena can be run.
-  Trial(const Problem& problem, Reference& reference);
+  // With a `secret`, it is checked by samples that the kernel cannot work out from its inputs.
+  Trial(const Problem& problem, Reference& reference, std::optional<std::uint64_t> secret = {});
 
   // Resets C, has the worker compute, and judges the result of all the calls.
   Reply run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const;

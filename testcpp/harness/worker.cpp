@@ -19,6 +19,7 @@
 #endif
 
 #include "access.h"
+#include "ref/blas.h"
 #include "signals.h"
 #include "text.h"
 
@@ -29,13 +30,13 @@ constexpr double kLoadSeconds = 30;
 
 template <class Message>
 bool send_message(int socket, const Message& message) {
-  return send(socket, &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
+  return send(socket, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
 }
 
 template <class Message>
-bool receive_message(int socket, Message& message) {
+bool receive_message(int socket, Message& message, int flags) {
   ssize_t bytes = 0;
-  while ((bytes = recv(socket, &message, sizeof message, MSG_WAITALL)) < 0 && errno == EINTR) {
+  while ((bytes = recv(socket, &message, sizeof message, flags)) < 0 && errno == EINTR) {
   }
   return bytes == sizeof message;
 }
@@ -84,12 +85,18 @@ void report_faults_to(int socket) {
 // noexcept: an exception from a kernel must end this process, not unwind into its copy of the harness.
 [[noreturn]] void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
                         const Worker::Terms& terms) noexcept {
+  set_blas_threads(terms.threads);  // OpenMP reads it as it loads
+  const std::optional<Lockdown> lockdown = lockdown_for(candidates);
+  if (lockdown && !lock_down(*lockdown, candidates.front(), socket)) {
+    send_message(socket, Outcome::because(Outcome::kUnsupported, "this system refuses a seccomp filter"));
+    _exit(0);
+  }
   const Loaded kernel(candidates, terms.threads);
   send_message(socket, kernel.loading());
   if (kernel.loading().kind != Outcome::kRan) _exit(0);
   send_message(socket, kernel.version());
   report_faults_to(socket);
-  for (Call call; receive_message(socket, call);) {
+  for (Call call; receive_message(socket, call, MSG_WAITALL);) {
     if (terms.guarded) arena.confine_to(call);
     const bool threaded_check = call.scribble >= 0 && call.threads > 1;
     if (threaded_check) jostle(true);
@@ -112,6 +119,7 @@ Reply as_reply(Outcome outcome) {
 std::string cause_of_death(int status) {
   if (WIFEXITED(status)) return format("it ended the program with exit status %d", WEXITSTATUS(status));
   const int signal = WTERMSIG(status);
+  if (signal == SIGSYS) return "it started a thread, and only one is allowed";
   const char* hint = signal == SIGSEGV ? " (perhaps its stack overflowed)" : "";
   return format("%s%s", strsignal(signal), hint);
 }
@@ -124,7 +132,7 @@ const char* name_of(Status status) {
 }
 
 Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms)
-    : arena_(arena), terms_(terms) {
+    : arena_(arena), terms_(terms), lockdown_(lockdown_for(candidates)) {
   if (terms.in_process) {
     opened_ = here_.emplace(candidates, terms.threads).loading();
     loading_ = as_reply(opened_).verdict;
@@ -143,7 +151,7 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms t
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     close(ends[0]);
-    if (terms.silent) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
+    if (terms.silent || lockdown_) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
     serve(ends[1], candidates, arena, terms);
   }
   close(ends[1]);
@@ -171,14 +179,14 @@ int Worker::stop_for_good() {
 #ifdef __linux__
 int current_cpu() { return sched_getcpu(); }
 
-void Worker::move_to(int cpu) const {
+void keep_on_cpu(pid_t process, int cpu) {
   cpu_set_t only{};
   CPU_SET(cpu, &only);
-  if (process_ > 0) sched_setaffinity(process_, sizeof only, &only);
+  if (process >= 0) sched_setaffinity(process, sizeof only, &only);
 }
 #else
 int current_cpu() { return 0; }
-void Worker::move_to(int) const {}
+void keep_on_cpu(pid_t, int) {}
 #endif
 
 Reply Worker::run(const Call& call, double timeout_seconds) {
@@ -191,7 +199,8 @@ Reply Worker::run(const Call& call, double timeout_seconds) {
 
 Reply Worker::exchange(const Call* call, double timeout_seconds) {
   if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
-  if (terms_.threads > 1) kill(process_, SIGCONT);
+  const double started = now();
+  if (terms_.threads > 1 || lockdown_) kill(process_, SIGCONT);
   if (call) send_message(socket_, *call);
   // Counted in ticks, so that time spent suspended by Ctrl-Z is not held against the kernel.
   constexpr int kTickMilliseconds = 50;
@@ -204,14 +213,31 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
             {}};
   }
   Outcome outcome;
-  if (!receive_message(socket_, outcome)) return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};
+  if (!receive_message(socket_, outcome, MSG_DONTWAIT))
+    return {{Status::kCrash, cause_of_death(stop_for_good())}, {}};
   if (call && outcome.fault.kind != Fault::kNone) {
     stop_for_good();
     return {{Status::kCrash, describe(outcome.fault, *call)}, outcome};
   }
   // An idle thread pool spins, and would take the cores from the next kernel.
-  if (terms_.threads > 1) kill(process_, SIGSTOP);
+  if (terms_.threads > 1 || lockdown_) kill(process_, SIGSTOP);
+  if (lockdown_) distrust_reply(outcome, started);
   return as_reply(outcome);
+}
+
+// The kernel could have written the reply itself. Its turn ends only when all its threads have stopped.
+void Worker::distrust_reply(Outcome& outcome, double started) {
+  siginfo_t stopped{};
+  waitid(P_PID, process_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+  const double elapsed = now() - started;
+  outcome.had_threads = lockdown_->threads > 1;
+  if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
+    outcome.signature = Signature::kFull;
+  if (!lockdown_->on_cpu) return;
+  const double before = std::exchange(cpu_seconds_, cpu_seconds_of(process_));
+  // One thread's CPU time leaves out whatever else the machine was doing.
+  const double on_each = (cpu_seconds_ - before) / lockdown_->threads;
+  outcome.seconds = lockdown_->threads == 1 ? on_each : std::max(elapsed, on_each);
 }
 
 }  // namespace lab

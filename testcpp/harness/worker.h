@@ -9,6 +9,7 @@
 
 #include "arena.h"
 #include "loaded.h"
+#include "lockdown.h"
 
 namespace lab {
 
@@ -33,6 +34,9 @@ struct Reply {
 
 // The CPU that the calling thread is on, where the system tells.
 int current_cpu();
+
+// Keeps a process on one CPU, where the system allows that. 0 stands for the calling thread.
+void keep_on_cpu(pid_t process, int cpu);
 
 class Worker {
  public:
@@ -60,17 +64,19 @@ class Worker {
   // After a crash or a timeout the process is gone, and must not be run again.
   Reply run(const Call& call, double timeout_seconds);
 
-  // Keeps it on one CPU, where the system allows that.
-  void move_to(int cpu) const;
+  void move_to(int cpu) const { keep_on_cpu(process_, cpu); }
 
  private:
   Reply exchange(const Call* call, double timeout_seconds);
+  void distrust_reply(Outcome& outcome, double started);
   int stop_for_good();
 
   pid_t process_ = -1;
   int socket_ = -1;
   Arena& arena_;
   Terms terms_;
+  std::optional<Lockdown> lockdown_;
+  double cpu_seconds_ = 0;  // up to its last reply, if it is locked down
   std::optional<Loaded> here_;
   Verdict loading_;
   Outcome opened_;

@@ -66,7 +66,7 @@ TEST_F(Checker, FindsAnyOneWrongEntryInFullAndBySamples) {
                           .padding = round % 4,
                           .seed = random.bits()};
     const Trial trial(problem, reference_);
-    const Expected<double> sampled = sample_product<double>(problem);
+    const Expected<double> sampled = sample_product<double>(problem, problem.seed);
     trial.reset_c();
     honest<double>(trial.call());
     ASSERT_TRUE(trial.judge(1).passed());

@@ -1,0 +1,116 @@
+#include "lockdown.h"
+
+#include <map>
+
+#include "text.h"
+
+#ifdef __linux__
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <ctime>
+#include <filesystem>
+
+#include "call_filter.h"
+#endif
+
+namespace lab {
+namespace {
+
+std::map<std::string, Lockdown> distrusted;
+
+}  // namespace
+
+std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates) {
+  const auto found = candidates.empty() ? distrusted.end() : distrusted.find(candidates.front());
+  return found == distrusted.end() ? std::nullopt : std::optional(found->second);
+}
+
+#ifdef __linux__
+
+namespace {
+
+constexpr CallFilter::Answer kAllow = CallFilter::kAllow, kRefuse = CallFilter::fail_with(EPERM);
+
+// The CSV and the other workers' sockets are among them.
+void close_files_but(int socket) {
+  std::vector<int> files;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    files.push_back(std::stoi(entry.path().filename()));
+  for (const int file : files) {
+    if (file != socket && file != STDOUT_FILENO && file != STDERR_FILENO) close(file);
+  }
+}
+
+// Memory, its own threads and signals, and the files that are already open.
+bool allow_only_computing(int threads) {
+  CallFilter filter;
+  filter.answer({SYS_recvfrom,     SYS_sendto,       SYS_futex,          SYS_mmap,
+                 SYS_munmap,       SYS_mremap,       SYS_mprotect,       SYS_brk,
+                 SYS_read,         SYS_pread64,      SYS_write,          SYS_writev,
+                 SYS_fstat,        SYS_newfstatat,   SYS_close,          SYS_clock_gettime,
+                 SYS_gettimeofday, SYS_nanosleep,    SYS_setitimer,      SYS_clock_nanosleep,
+                 SYS_sched_yield,  SYS_getcpu,       SYS_getpid,         SYS_sched_getaffinity,
+                 SYS_gettid,       SYS_getrandom,    SYS_rseq,           SYS_set_robust_list,
+                 SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_restart_syscall,
+                 SYS_exit,         SYS_exit_group},
+                kAllow);
+  // Other advice could take the arena's pages from under the baseline.
+  for (const int advice : {MADV_DONTNEED, MADV_HUGEPAGE}) filter.answer_if(SYS_madvise, 2, advice, kAllow);
+  filter.answer_if(SYS_clone, 0, CLONE_THREAD, threads > 1 ? kAllow : CallFilter::kKill, CLONE_THREAD);
+  filter.answer({SYS_clone3},
+                CallFilter::fail_with(ENOSYS));  // its flags cannot be read; libc then uses clone
+  filter.answer_if(SYS_tgkill, 0, getpid(), kAllow);
+  // A library's code runs while it is being loaded, so even the loader may open nothing. It is told "file
+  // number 0", where the library is waiting, and closes that when it has read it.
+  filter.answer({SYS_openat}, CallFilter::fail_with(0));
+  return filter.install(kRefuse);
+}
+
+bool forbid_meddling() {
+  CallFilter filter;
+  filter.answer_if(SYS_tgkill, 0, getpid(), kAllow);
+  filter.answer(
+      {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_pidfd_send_signal,
+       SYS_timer_create, SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev, SYS_setpriority},
+      kRefuse);
+  return filter.install(kAllow);
+}
+
+}  // namespace
+
+void distrust(const std::string& library, Lockdown lockdown) {
+  prctl(PR_SET_DUMPABLE, 0);  // hides this process's memory and files, under /proc
+  distrusted[library] = lockdown;
+}
+
+bool lock_down(const Lockdown& lockdown, const std::string& library, int socket) {
+  prctl(PR_SET_DUMPABLE, 1);
+  close_files_but(socket);
+  if (open(lockdown.on_cpu ? library.c_str() : "/dev/null", O_RDONLY) != 0) return false;
+  if (!lockdown.on_cpu) return forbid_meddling();
+  // Besides the libraries that this program uses itself, a kernel may need OpenMP's.
+  for (const char* openmp : {"libgomp.so.1", "libomp.so.5"}) dlopen(openmp, RTLD_NOW);
+  return allow_only_computing(lockdown.threads);
+}
+
+double cpu_seconds_of(pid_t process) {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &used) != 0)
+    throw UsageError("this system does not tell another process's CPU time, which --untrusted needs");
+  return double(used.tv_sec) + 1e-9 * double(used.tv_nsec);
+}
+
+#else
+
+void distrust(const std::string&, Lockdown) { throw UsageError("--untrusted needs Linux"); }
+bool lock_down(const Lockdown&, const std::string&, int) { return false; }
+double cpu_seconds_of(pid_t) { return 0; }
+
+#endif
+
+}  // namespace lab

@@ -1,0 +1,30 @@
+// --untrusted: what a kernel's process gives up before any of the kernel's code runs. See
+// docs/confinement.md.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lab {
+
+struct Lockdown {
+  bool on_cpu;  // a GPU's driver needs files and threads, so less can be taken from it
+  int threads;
+};
+
+// From now on every Worker that loads this library is locked down, the tutor's too. Throws UsageError where
+// the system cannot do that.
+void distrust(const std::string& library, Lockdown lockdown);
+std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates);
+
+// In the worker's process, just before it loads the library. Only `socket` stays open. Returns whether it
+// worked.
+bool lock_down(const Lockdown& lockdown, const std::string& library, int socket);
+
+// Used by all the threads of a stopped process, since it began.
+double cpu_seconds_of(pid_t process);
+
+}  // namespace lab
