@@ -10,6 +10,8 @@ LIBRARY := $(BUILD)/lib/libgemmlab
 # So is every vector: the compiler's own can have idle lanes, which raise flags.
 $(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
+# Or Matrix would be hidden, and with it the calls that take one. The version script hides the rest.
+$(BUILD)/lib/gemm.cpp.o: FLAGS += -fvisibility=default
 $(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma -mf16c -falign-loops=32
 $(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mf16c -falign-loops=32 -mprefer-vector-width=512
 

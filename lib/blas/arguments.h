@@ -32,7 +32,7 @@ struct Caller {
   // Reports the first check that fails.
   template <std::size_t Count>
   [[gnu::always_inline]] bool accepts(const Check (&checks)[Count]) const {
-    const auto passes = [&](Check check) {
+    const auto passes = [&](Check check) __attribute__((always_inline)) {
       if (!check.holds)
         report(name, is_c, check.position, by_rows() ? check.position_by_rows : check.position);
       return check.holds;

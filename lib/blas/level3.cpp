@@ -16,8 +16,8 @@ bool is_side(int side) { return side == CblasLeft || side == CblasRight; }
 bool is_triangle(int triangle) { return triangle == CblasUpper || triangle == CblasLower; }
 
 template <class T>
-void update_triangle(int triangle, const Product<T>& product) {
-  update_lower_triangle(triangle == CblasLower ? product : product.transposed());
+void update_triangle(int triangle, const Product<T>& product, Mirror mirror = Mirror::kNone) {
+  update_lower_triangle(triangle == CblasLower ? product : product.transposed(), mirror);
 }
 
 template <class T>
@@ -63,15 +63,14 @@ void rank_update(Caller caller, int triangle, int trans, int n, int k, T alpha, 
       for (Index i = 0; i < n; ++i) C.view(i, i).imag(0);
     }
   };
-  const bool conjugate_left = Hermitian && transposes(trans),
-             conjugate_right = Hermitian && !transposes(trans);
+  constexpr Mirror kMirror = Rank == 1   ? Mirror::kNone
+                             : Hermitian ? Mirror::kConjugateTransposed
+                                         : Mirror::kTransposed;
   make_diagonal_real();
   update_triangle<T>(triangle,
-                     {alpha, A.view, B.view.transposed(), beta, C.view, conjugate_left, conjugate_right});
-  if constexpr (Rank == 2) {
-    update_triangle<T>(triangle, {conjugated_if(alpha, Hermitian), B.view, A.view.transposed(), 1, C.view,
-                                  conjugate_left, conjugate_right});
-  }
+                     {alpha, A.view, B.view.transposed(), beta, C.view, Hermitian && transposes(trans),
+                      Hermitian && !transposes(trans)},
+                     kMirror);
   make_diagonal_real();
 }
 

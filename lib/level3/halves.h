@@ -1,6 +1,9 @@
 // How the level-3 algorithms cut up their work. No cut depends on the number of threads, so no bit does.
 #pragma once
 
+#include <cstdlib>
+#include <memory>
+
 #include "lib/machine.h"
 #include "lib/multiply.h"
 #include "lib/sharing.h"
@@ -13,7 +16,7 @@ namespace gemmlab {
 constexpr Index kInCache = 192;
 
 // Near the middle, and where whole tiles end.
-inline Index first_half(Index size) { return round_up(size / 2, size > 96 ? 48 : size > 32 ? 16 : 8); }
+inline Index first_half(Index size) { return round_up(size / 2, size > 96 ? 48 : size > 48 ? 24 : 16); }
 
 // Calls use(first) for each chunk of `length`, which is m x chunk x k of work.
 template <class T, class Use>
@@ -27,5 +30,21 @@ void for_each_chunk(Index length, Index chunk, Index m, Index k, const Use& use)
   };
   threads == 1 ? share(0) : parallel_for(threads, share);
 }
+
+// Like OnStack, for a larger matrix. It is false if memory has run out, and every algorithm can do without.
+template <class T>
+class OnHeap {
+ public:
+  OnHeap(Index rows, Index cols)
+      : memory_(static_cast<T*>(std::aligned_alloc(64, padded_length<T>(rows) * cols * sizeof(T))),
+                std::free) {}
+  explicit operator bool() const { return memory_ != nullptr; }
+  Matrix<T> view(Index rows, Index cols) const {
+    return column_major(memory_.get(), rows, cols, padded_length<T>(rows));
+  }
+
+ private:
+  std::unique_ptr<T, void (*)(void*)> memory_;
+};
 
 }  // namespace gemmlab

@@ -21,9 +21,11 @@ struct Triangle {
   }
 };
 
-// The lower triangle of C = alpha A B + beta C: GEMMT, SYRK, HERK, SYR2K and HER2K.
+// The lower triangle of C = alpha A B + beta C: GEMMT, SYRK and HERK. For SYR2K and HER2K, the mirror image
+// of alpha A B is added too.
+enum class Mirror { kNone, kTransposed, kConjugateTransposed };
 template <class T>
-void update_lower_triangle(const Product<T>& product);
+void update_lower_triangle(const Product<T>& product, Mirror mirror = Mirror::kNone);
 
 // C = alpha A B + beta C, for an A of which only the lower triangle is read: SYMM, and if `hermitian` HEMM.
 template <class T>

@@ -5,32 +5,34 @@
 namespace gemmlab {
 namespace {
 
-constexpr Index kOnStack = 32;
+constexpr Index kOnStack = 32, kOnHeap = 400;
 
+// Writes A out in `whole`, and multiplies by that.
 template <class T>
-[[gnu::noinline]] void multiply_by_small_square(Product<T> product, bool hermitian) {
+void multiply_by_square(Product<T> product, bool hermitian, Matrix<T> whole) {
   const Matrix<const T> A = product.A;
-  OnStack<T, kOnStack * kOnStack> stack;
-  const Matrix<T> whole = stack.view(A.rows, A.cols);
   for (Index j = 0; j < A.cols; ++j) {
     whole(j, j) = hermitian ? std::real(A(j, j)) : A(j, j);
-    for (Index i = j + 1; i < A.rows; ++i) {
-      whole(j, i) = conjugated_if(whole(i, j) = A(i, j), hermitian);
-    }
+    for (Index i = j + 1; i < A.rows; ++i) whole(j, i) = conjugated_if(whole(i, j) = A(i, j), hermitian);
   }
   product.A = whole;
-  multiply(product, 1);
+  multiply(product);
 }
 
 template <class T>
-void multiply_by_halves(const Product<T>& product, bool hermitian, int threads) {
+[[gnu::noinline]] void multiply_by_small_square(const Product<T>& product, bool hermitian) {
+  OnStack<T, kOnStack * kOnStack> stack;
+  multiply_by_square(product, hermitian, stack.view(product.A.rows, product.A.rows));
+}
+
+template <class T>
+void multiply_by_halves(const Product<T>& product, bool hermitian) {
   const Index size = product.A.rows, n = product.C.cols;
-  if (size <= kInCache && threads != 1) {
-    return for_each_chunk<T>(n, kInCache, size, size, [&](Index j) {
-      multiply_by_halves(product.block(0, j, size, kInCache), hermitian, 1);
-    });
-  }
   if (size <= kOnStack) return multiply_by_small_square(product, hermitian);
+  if (size <= kOnHeap && size <= 4 * n) {  // or writing it out would take longer than multiplying
+    if (const OnHeap<T> heap{size, size})
+      return multiply_by_square(product, hermitian, heap.view(size, size));
+  }
 
   const Index first[] = {0, first_half(size)}, length[] = {first[1], size - first[1]};
   // What the quadrant A(row, col) adds to C. The diagonal's come first, and scale it.
@@ -44,10 +46,10 @@ void multiply_by_halves(const Product<T>& product, bool hermitian, int threads) 
     if (row != col) part.beta = 1;
     return part;
   };
-  multiply_by_halves(quadrant(0, 0), hermitian, threads);
-  multiply_by_halves(quadrant(1, 1), hermitian, threads);
-  multiply(quadrant(1, 0), threads);
-  multiply(quadrant(0, 1), threads);
+  multiply_by_halves(quadrant(0, 0), hermitian);
+  multiply_by_halves(quadrant(1, 1), hermitian);
+  multiply(quadrant(1, 0));
+  multiply(quadrant(0, 1));
 }
 
 }  // namespace
@@ -55,7 +57,7 @@ void multiply_by_halves(const Product<T>& product, bool hermitian, int threads) 
 template <class T>
 void multiply_symmetric(const Product<T>& product, bool hermitian) {
   const bool only_scales = product.alpha == T(0) || product.C.cols == 0;
-  only_scales ? multiply(product) : multiply_by_halves(product, hermitian, 0);
+  only_scales ? multiply(product) : multiply_by_halves(product, hermitian);
 }
 
 #define INSTANTIATE(T) template void multiply_symmetric(const Product<T>&, bool);

@@ -12,7 +12,7 @@
 namespace gemmlab {
 namespace {
 
-constexpr Index kStaged = 32, kRowByRow = 8;
+constexpr Index kStaged = 32, kRowByRow = 16;
 
 template <class T>
 class Steps {
@@ -64,35 +64,37 @@ class Steps {
 
   // A row of B is a tile one column wide, so the micro-kernel does this too. It reads before it writes.
   [[gnu::flatten]] void apply_row_by_row(T alpha, const Triangle<T>& A, Matrix<T> B) const {
-    const InstructionSet& set = chosen_instruction_set();
-    // Row i = beta (row i) + factor (`weights` times the rows from `first` on).
-    const auto combine = [&](Index i, T beta, T factor, Index first, Matrix<const T> weights,
-                             bool conjugate) {
-      const Product<T> row{
-          factor,   weights, B.block(first, 0, weights.cols, B.cols), beta, B.block(i, 0, 1, B.cols),
-          conjugate};
-      multiply_in_place(row.transposed(), set.kernels<T>());
+    const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
+    // Adds rows of B, weighted by a row of A, to another.
+    const auto tile_for = [&](T factor, T beta, bool conjugate) {
+      return Tile<T>(Product<T>{factor, A.entries.block(0, 0, 1, 1), B.block(0, 0, 1, 1), beta, B, conjugate}
+                         .transposed());
     };
-    const auto scale = [&](Index i, T by, bool conjugate) {
-      combine(i, 0, 1, i, column_major<const T>(&by, 1, 1, 1), conjugate);
-    };
+    const Index own = !solves_ && !A.unit;  // whether the diagonal is just one more weight
+    Tile<T> adding = tile_for(solves_ ? -1 : alpha, own ? 0 : alpha, A.conjugate);
+    const Tile<T> times_alpha = tile_for(1, 0, false), times_weight = tile_for(1, 0, A.conjugate);
+    const bool divides = solves_ && !A.unit;
+    T reciprocals[kRowByRow];
+    for (Index i = 0; i < A.size() && divides; ++i) reciprocals[i] = T(1) / A.entries(i, i);
 
-    for (Index step = 0; step < A.size(); ++step) {
-      const Index i = A.lower == solves_ ? step : A.size() - 1 - step;
-      const Index own = !solves_ && !A.unit;  // whether the diagonal is just one more weight
-      const Index first = A.lower ? 0 : i + 1 - own, count = (A.lower ? i : A.size() - 1 - i) + own;
-      if (count > 0) {
-        combine(i, own ? 0 : alpha, solves_ ? -1 : alpha, first, A.entries.block(i, first, 1, count),
-                A.conjugate);
-      } else if (alpha != T(1)) {
-        scale(i, alpha, false);
-      }
-      if (!solves_ || A.unit) continue;
-      const T diagonal = A.entries(i, i), reciprocal = T(1) / diagonal;
-      if (std::isnormal(std::abs(std::real(reciprocal)) + std::abs(std::imag(reciprocal)))) {
-        scale(i, reciprocal, A.conjugate);
-      } else {  // the quotients may still be in range
-        for (Index j = 0; j < B.cols; ++j) B(i, j) /= conjugated_if(diagonal, A.conjugate);
+    for (Index j = 0, width = 0; j < B.cols; j += width) {
+      width = next_extent(B.cols - j, kernels.shape.tallest, kernels.shape.lanes);
+      const MicroKernel<T> kernel = (*kernels.by_height[width])[1];
+      for (Index step = 0; step < A.size(); ++step) {
+        const Index i = A.lower == solves_ ? step : A.size() - 1 - step, first = A.lower ? 0 : i + 1 - own;
+        T* const row = &B(i, j);
+        adding.k = (A.lower ? i : A.size() - 1 - i) + own;
+        if (adding.k > 0) {
+          kernel(adding, &B(first, j), &A.entries(i, first), row, width, 1);
+        } else if (alpha != T(1)) {
+          kernel(times_alpha, row, &alpha, row, width, 1);
+        }
+        if (!divides) continue;
+        if (std::isnormal(std::abs(std::real(reciprocals[i])) + std::abs(std::imag(reciprocals[i])))) {
+          kernel(times_weight, row, &reciprocals[i], row, width, 1);
+        } else {  // the quotients may still be in range
+          for (Index e = 0; e < width; ++e) row[e] /= conjugated_if(A.entries(i, i), A.conjugate);
+        }
       }
     }
   }

@@ -2,6 +2,7 @@
 
 BENCH := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/bench/*.cpp))
 $(BENCH): FLAGS = -O0
+$(BUILD)/testcpp/bench/level3.cpp.o: FLAGS = -O1
 $(BENCH): | have-benchmark
 
 $(BUILD)/bench_gemm: $(BENCH) $(HARNESS)

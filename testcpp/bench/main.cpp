@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "gemm.h"
+#include "level3.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/text.h"
 
@@ -16,7 +17,10 @@ void print_help() {
   std::puts(
       "usage: ./bench_gemm [KERNEL...] [M N K] [OPTION...] [--benchmark_...]\n\n"
       "Checks GEMM kernels, and times them and their peers under Google Benchmark.\n"
-      "Kernels, shapes and peers are chosen as for ./test_gemm; see its --help. Google Benchmark's flags:\n");
+      "Kernels, shapes and peers are chosen as for ./test_gemm; see its --help.\n"
+      "  --level3   time the other level-3 routines of BLAS libraries (default: libgemmlab, at 16 and "
+      "2000)\n\n"
+      "Google Benchmark's flags:\n");
   benchmark::PrintDefaultHelp();
 }
 
@@ -33,7 +37,6 @@ void refuse_foreign_options(const Options& options) {
 }
 
 int run(const Options& options, const char* program) {
-  refuse_foreign_options(options);
   Project project(program);
   std::vector<Group> groups = make_groups(project, options);
   prepare(project, options, groups);
@@ -60,8 +63,10 @@ int run(const Options& options, const char* program) {
 int main(int argc, char** argv) {
   try {
     benchmark::Initialize(&argc, argv, lab::print_help);  // takes its own flags out
-    const lab::Options options = lab::parse_options(argc, argv);
-    if (!options.help) return lab::run(options, argv[0]);
+    const auto others = static_cast<int>(std::remove(argv, argv + argc, std::string_view("--level3")) - argv);
+    const lab::Options options = lab::parse_options(others, argv);
+    if (!options.help) lab::refuse_foreign_options(options);
+    if (!options.help) return (others < argc ? lab::run_level3 : lab::run)(options, argv[0]);
     lab::print_help();
     return 0;
   } catch (const std::exception& error) {

@@ -13,6 +13,8 @@ TEST(Library, ExportsOnlyItsPublicNames) {
       shell(names + "grep -vxE '" + routine + "_|cblas_" + routine + "|void gemmlab::gemm(_batched)?<.*'")
           .out,
       "gemmlab::instruction_set()\n");
+  EXPECT_EQ(shell(names + "grep -cE '^void gemmlab::gemm(_batched)?<(std::complex<)?(float|double)'").out,
+            "8\n");
 }
 
 // Any other symbol could be merged with a baseline object's, and then run on a processor too old for it.

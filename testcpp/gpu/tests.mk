@@ -35,9 +35,8 @@ test-cuda-racecheck: build-cuda-tests
 	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
 targets-cuda: $(BUILD)/test_gemm $(CUDA_PLUG_INS)
-	$(BUILD)/test_gemm cuda
-	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 512,768,1024,1500,2048,3001,4096,8192
+	$(AGAIN) measure-figures FIGURES="$(CUDA_FIGURES:%=cuda-%)"
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5
-	for suite in skinny batched; do $(BUILD)/test_gemm cuda/tuned --beta 0 --suite $$suite || exit; done
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 16Kx16x16K,16Kx4x16K
 	for precision in h s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
 	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K

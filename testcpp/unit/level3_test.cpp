@@ -34,12 +34,20 @@ TYPED_TEST(Level3, UpdatesOnlyTheLowerTriangle) {
     Case<T> problem(n, n, this->side_beside(n), this->random);
     if (round % 10 == 0) problem.alpha = 0;
     for_each_entry(problem.C.view(), [](Index i, Index j, T& entry) { entry = i < j ? 77 : entry; });
-    const auto by_definition = [](const Product<T>& product) {
+    const auto mirror = Mirror(round % 3);
+    const auto by_definition = [&](const Product<T>& product) {
+      Owned<T> image(n, n, this->random);
+      multiply_by_definition<T>(
+          {product.alpha, product.A, product.B, 0, image.view(), product.conjugate_a, product.conjugate_b});
       multiply_by_definition(product);
-      for_each_entry(product.C, [](Index i, Index j, T& entry) { entry = i < j ? 77 : entry; });
+      for_each_entry(product.C, [&](Index i, Index j, T& entry) {
+        if (mirror != Mirror::kNone)
+          entry += conjugated_if(image.view()(j, i), mirror == Mirror::kConjugateTransposed);
+        if (i < j) entry = 77;
+      });
     };
-    ASSERT_TRUE(problem.result(update_lower_triangle<T>) == problem.result(by_definition))
-        << "round " << round;
+    const auto by_library = [&](const Product<T>& product) { update_lower_triangle(product, mirror); };
+    ASSERT_TRUE(problem.result(by_library) == problem.result(by_definition)) << "round " << round;
   }
 }
 
