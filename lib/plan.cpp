@@ -13,6 +13,8 @@ namespace {
 constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10,
                 kLargestBlock = Index{6} << 20;
 
+constexpr Index kTlbReach = 96 * 4096;
+
 constexpr Index kThinK = 16, kThinSide = 32;  // a product this thin is a pass over memory
 constexpr Index kShortK = 64;                 // and with this k, a tile is over before its C could arrive
 constexpr Index kMostStreams = 128;           // columns of A that are read side by side
@@ -43,11 +45,14 @@ bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& cach
 bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
   if (shape.converted) return true;
   if (shape.b.down == 1) return false;  // nr plain streams are as good as one
-  // Rows shorter than a cache line waste L1, which shows when many tiles read them.
-  const bool wastes_l1 = tile.nr * tile.element_bytes < 64 && plan.part.rows > 12 * tile.mr;
-  // Only the panel in use need be near, unless a round stride crowds all its rows into the same sets.
+  // Where many tiles read a panel, it shows if its rows lie on more pages than the nearest TLB maps, or are
+  // shorter than a cache line and waste L1. Else it need only be near, unless a round stride crowds it into a
+  // few sets.
+  const bool many_tiles = plan.part.rows > 12 * tile.mr, short_rows = tile.nr * tile.element_bytes < 64;
   const bool crowds = shape.b.down * tile.element_bytes % 1024 == 0;
-  const Index room = wastes_l1 ? caches.l1 : crowds ? caches.l2 * 3 / 4 : caches.l2 * 3;
+  const Index room = many_tiles ? (short_rows ? caches.l1 : kTlbReach)
+                     : crowds   ? caches.l2 * 3 / 4
+                                : caches.l2 * 3;
   return plan.part.rows > 2 * tile.mr && exceeds(room, std::abs(shape.b.down), plan.kc, tile);
 }
 

@@ -6,7 +6,7 @@ namespace gemmlab {
 namespace {
 
 // Vector multiply-adds that make a thread worth its while.
-constexpr double kSmallestShare = 32768;
+constexpr double kSmallestShare = 12'000;
 // And those that fit in the time it takes two cores to pass a cache line back and forth.
 constexpr Index kLineFight = 400;
 

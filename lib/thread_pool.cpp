@@ -37,6 +37,8 @@ struct Job {
   std::fenv_t environment;  // the caller's rounding mode, or the bits would depend on who works
 };
 
+void wake_the_rest();
+
 // One helper thread, and the cache line on which it is offered work. Only it and the caller touch that line.
 class alignas(128) Helper {
  public:
@@ -61,10 +63,12 @@ class alignas(128) Helper {
     state_.store(kOffered, std::memory_order_release);
   }
 
-  void wake() {
-    if (!asleep_.load(std::memory_order_relaxed)) return;
+  // Returns whether it was asleep.
+  bool wake() {
+    if (!asleep_ || !asleep_.exchange(false)) return false;
     const std::lock_guard lock(mutex_);
     alarm_.notify_one();
+    return true;
   }
 
   bool withdraw_offer() { return claim(kIdle); }
@@ -92,6 +96,8 @@ class alignas(128) Helper {
     asleep_ = true;
     if (state_ != kOffered) alarm_.wait(lock);
     asleep_ = false;
+    lock.unlock();
+    wake_the_rest();
   }
 
   [[noreturn]] void serve() {
@@ -121,8 +127,9 @@ class Pool {
     std::fegetenv(&job.environment);
     const std::span<Helper*> team = hire(count - 1);
     for (Helper* helper : team) helper->offer(job);
+    team_size_.store(static_cast<int>(team.size()), std::memory_order_release);
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    for (Helper* helper : team) helper->wake();
+    wake(1);  // each costs microseconds, so the first wakes the rest
 
     function(context, 0);
     // A helper that is slow to wake never holds up a call.
@@ -134,6 +141,10 @@ class Pool {
     if (const int news = raised & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(news);
     in_use_ = false;
     return true;
+  }
+
+  void wake(int most) {
+    for (int helper = 0; helper < team_size_ && most > 0; ++helper) most -= helpers_[helper]->wake();
   }
 
  private:
@@ -152,6 +163,7 @@ class Pool {
 
   std::atomic<bool> in_use_ = false;
   int hired_ = 0;
+  std::atomic<int> team_size_ = 0;  // in the latest call
   Helper* helpers_[kMaxThreads];
 };
 
@@ -164,6 +176,8 @@ Pool& pool() {
   }();
   return *instance;
 }
+
+void wake_the_rest() { pool().wake(kMaxThreads); }
 
 }  // namespace
 

@@ -13,7 +13,7 @@ using Half = gemmlab::Half;
 using Half = void;
 #endif
 
-void lab::launch(const Call& call) {
+[[gnu::flatten]] void lab::launch(const Call& call) {
   with_library_arguments<Half>(call, [&](auto alpha, auto A, auto B, auto beta, auto C) {
     if (call.batch == 1) return gemmlab::gemm(alpha, A, B, beta, C, thread_count());
     gemmlab::gemm_batched(alpha, A, B, beta, C, call.c.batch_stride, call.batch, thread_count());
