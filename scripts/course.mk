@@ -4,3 +4,35 @@ CONFINE := $(if $(findstring linux,$(TARGET)),$(BUILD)/confine)
 $(BUILD)/testcpp/confine/confine.cpp.o: FLAGS = -O0
 $(BUILD)/confine: $(BUILD)/testcpp/confine/confine.cpp.o
 	$(Q)$(LINK) $^ -o $@
+
+# ---- For scripts/grade ----
+
+.PHONY: grader-programs grader-cpu grader-cuda grader-opencl
+# Each builds what all submissions share, and says where.
+grader-cpu: $(CPU_ENTRY) $(CPU_PEAK)
+grader-cuda: $(if $(HAVE_NVCC),$(WRAPPER) $(BUILD)/gpu/cuda/wrapper/peak.cu.so,cuda)
+grader-cpu grader-cuda grader-opencl: grader-programs
+	@echo $(BUILD)
+grader-programs: $(BUILD)/test_gemm $(CONFINE)
+
+test-scripts: $(CONFINE) $(CPU_ENTRY)
+
+# A kernel from anywhere, renamed to PLUG_IN.
+graded-%: %
+	@for file in $(ELSEWHERE)/kernel.so*; do mv $$file $(ELSEWHERE)/$(PLUG_IN)$${file##*/kernel.so}; done
+
+# ---- In a handout ----
+
+ifdef ASSIGNMENT_GOAL
+# What is not written yet uses nothing.
+WARNINGS += -Wno-unused-parameter -Wno-unused-variable
+NVCCFLAGS += --diag-suppress=177
+
+.PHONY: grade submit
+grade: | $(filter $(ASSIGNMENT_GOAL),$(MAKECMDGOALS)) ## in a handout: your score on the published parts
+	@scripts/grade assignment.json $(ASSIGNMENT_FILES) --student You -o build/grade --again --confine none --report text
+
+submit: ## in a handout: write submission.zip
+	@python3 -m zipfile -c submission.zip $(ASSIGNMENT_FILES)
+	@echo "Wrote submission.zip, with $(ASSIGNMENT_FILES)"
+endif

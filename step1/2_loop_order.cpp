@@ -6,6 +6,7 @@
 #include "scale.h"
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+  // Exercise: scale C, then add multiples of the columns of A to each column of C.
   scale(beta, C);
   for (Index j = 0; j < C.cols; ++j) {
     for (Index p = 0; p < A.cols; ++p) {

@@ -7,6 +7,7 @@
 // sum a register. Each step loads MR + NR numbers and does MR x NR multiply-adds with them.
 template <int MR, int NR>
 void add_tile(double alpha, Matrix<const double> A, Matrix<const double> B, Matrix<double> C) {
+  // Exercise: sum over the columns of A into a local array, and only then add alpha times that to C.
   double sums[NR][MR] = {};
   for (Index p = 0; p < A.cols; ++p) {
     for (int j = 0; j < NR; ++j) {
@@ -21,6 +22,7 @@ void add_tile(double alpha, Matrix<const double> A, Matrix<const double> B, Matr
 // Covers C with tiles. What is left over, below and to the right, gets tiles one row high or one column wide.
 template <int MR = 4, int NR = 3>
 void add_by_tiles(double alpha, Matrix<const double> A, Matrix<const double> B, Matrix<double> C) {
+  // Exercise: cut the tiles out with block(). The edges can call this function again, with a thinner tile.
   const Index k = A.cols, m = C.rows / MR * MR, n = C.cols / NR * NR;
   for (Index j = 0; j < n; j += NR) {
     for (Index i = 0; i < m; i += MR) {

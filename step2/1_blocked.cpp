@@ -9,6 +9,7 @@
 constexpr Index MC = 128, KC = 16;
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+  // Exercise: apply beta once, then call add_by_tiles for each MC x KC block of A.
   scale(beta, C);
   for (Index p = 0; p < A.cols; p += KC) {
     for (Index i = 0; i < C.rows; i += MC) {

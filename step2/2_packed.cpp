@@ -8,6 +8,7 @@
 constexpr int MR = 4, NR = 3;
 
 void micro_kernel(Index k, double alpha, const double* a, const double* b, Matrix<double> C) {
+  // Exercise: sum a whole MR x NR tile from the two panels, then add to C as much of it as C has room for.
   double sums[NR][MR] = {};
   for (Index p = 0; p < k; ++p, a += MR, b += NR) {
     for (int j = 0; j < NR; ++j) {

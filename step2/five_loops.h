@@ -20,6 +20,7 @@ using MicroKernel = Parts::Multiply;
 
 template <int MR, int NR, MicroKernel micro_kernel>
 void macro_kernel(Index k, double alpha, const double* a, const double* b, Matrix<double> C) {
+  // Exercise: loops 2 and 1. Give the micro-kernel each tile of C, and the panels that belong to it.
   for (Index j = 0; j < C.cols; j += NR) {
     for (Index i = 0; i < C.rows; i += MR)
       micro_kernel(k, alpha, a + i * k, b + j * k, C.block(i, j, MR, NR));
@@ -34,6 +35,7 @@ void five_loops(double alpha, Matrix<const double> A, Matrix<const double> B, do
   };
   static thread_local const std::unique_ptr<Buffers> packed(new Buffers);
 
+  // Exercise: apply beta, then loops 5, 4 and 3: pack each block once, and call the macro-kernel.
   scale(beta, C);
   for (Index j = 0; j < C.cols; j += NC) {
     for (Index p = 0; p < A.cols; p += KC) {

@@ -12,6 +12,7 @@
 // A is packed with Height = MR. B is packed transposed, with Height = NR.
 template <int Height>
 void pack(Matrix<const double> block, double* buffer) {
+  // Exercise: fill the buffer panel after panel, reading nothing outside the block.
   for (Index top = 0; top < block.rows; top += Height) {
     const Matrix<const double> panel = block.block(top, 0, Height, block.cols);
     for (Index p = 0; p < panel.cols; ++p, buffer += Height) {

@@ -11,6 +11,7 @@
 constexpr Index kSmallestShare = 4'000'000;
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+  // Exercise: run five_loops on up to thread_count() shares of the columns, each a multiple of NR wide.
   const Index threads = std::clamp<Index>(C.rows * C.cols * A.cols / kSmallestShare, 1, thread_count());
   const Index width = round_up(ceil_div(C.cols, threads), NR);
   const auto compute_share = [=](Index j) {

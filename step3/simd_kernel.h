@@ -24,6 +24,7 @@ inline void simd_micro_kernel(Index k, double alpha, const double* a, const doub
     for (Index i = 0; i < C.rows; i += 8) __builtin_prefetch(&C(i, j));
   }
 
+  // Exercise: keep the tile in NR x MV vectors. C takes whole vectors only if it is full and row_stride is 1.
   Vector sums[NR][MV] = {};
   for (Index p = 0; p < k; ++p, a += MR, b += NR) {
     const Vector* column = reinterpret_cast<const Vector*>(a);

@@ -7,6 +7,7 @@ constexpr int kTile = 32;
 
 __global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
                        Matrix<double> C) {
+  // Exercise: start from the naive kernel, and make a warp read neighbouring entries of A.
   narrow_to_block<kTile, kTile>(A, B, C);
   const int i = threadIdx.x, j = threadIdx.y;  // the only change
   if (!has_entry(C, i, j)) return;

@@ -10,6 +10,7 @@ __global__ void __launch_bounds__(kTile* kTile)
   narrow_to_block<kTile, kTile>(A, B, C);
   const int i = threadIdx.x, j = threadIdx.y;
 
+  // Exercise: for each kTile terms, every thread loads one entry of each tile. Mind the barriers.
   // A thread outside C cannot return early: the others need its loads.
   double sum = 0;
   for (Index first = 0; first < A.cols; first += kTile) {

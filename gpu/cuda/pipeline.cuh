@@ -26,6 +26,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ Stage stages[2];
   narrow_to_block<kTile, kTile>(A, B, C);
   Tile tile;
+  // Exercise: start filling the next stage before tile.add() works on this one, and wait for its copies.
   start_filling(stages[0], A, B, 0);
   for (Index step = 0; step * kDepth < A.cols; ++step) {
     __pipeline_wait_prior(0);  // this thread's copies have landed

@@ -7,6 +7,7 @@ class ThreadTile {
  public:
   // Each term loads 8 + 8 numbers from shared memory, and does 8 x 8 multiply-adds with them.
   __device__ void add(const Stage& stage) {
+    // Exercise: add the stage's kDepth terms to each sum. row() and col() say which entries are yours.
 #pragma unroll
     for (int p = 0; p < kDepth; ++p) {
       for (int j = 0; j < kCols; ++j) {
@@ -16,6 +17,7 @@ class ThreadTile {
   }
 
   __device__ void write(double alpha, double beta, Matrix<double> C) const {
+    // Exercise: update() each of this thread's entries, in loops that unroll.
 #pragma unroll
     for (int j = 0; j < kCols; ++j) {
       for (int i = 0; i < kRows; ++i) update(C, row(i), col(j), alpha * sums_[j][i], beta);

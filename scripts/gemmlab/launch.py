@@ -1,4 +1,4 @@
-"""How a script that draws charts starts and ends."""
+"""How a script starts and ends."""
 
 from __future__ import annotations
 
@@ -32,14 +32,15 @@ def require_matplotlib() -> None:
     raise UsageError("charts need matplotlib 3.6 or later: run `python3 -m pip install matplotlib` or `make setup`")
 
 
-def launch(module: str) -> None:
-    """Runs the module's main(), which may import matplotlib."""
+def launch(module: str, draws: bool = True) -> None:
+    """Runs the module's main(). One that draws may import matplotlib."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # quietly, as under `| head`
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a kernel's name may not fit the terminal's encoding
     try:
-        require_matplotlib()
+        if draws:
+            require_matplotlib()
         importlib.import_module(module).main(sys.argv[1:])
-    except UsageError as error:
+    except (UsageError, OSError) as error:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         sys.exit(2)

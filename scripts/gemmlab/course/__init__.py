@@ -1,0 +1,1 @@
+"""Assignments: their handouts, and the grading of what students hand in."""

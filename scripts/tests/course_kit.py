@@ -1,0 +1,64 @@
+"""What the tests of handouts and grading share. Sizes are tiny, and any speed at all earns the points."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from gemmlab.course import rubric as rubrics
+from gemmlab.course.rubric import ROOT
+
+BUILD = os.environ.get("BUILD", "build/g++")
+RIGHT = (ROOT / "scripts/assignments/dgemm.cpp").read_text()
+
+
+def run(*words, **options):
+    options.setdefault("env", {**os.environ, "MAKEFLAGS": ""})
+    return subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False, **options)
+
+
+def script(name, *words):
+    return run(sys.executable, ROOT / "scripts" / name, *words)
+
+
+def tiny(assignment, folder, speed=None, **changes):
+    """The ready-made rubric, shrunk, as a file."""
+    table = {**rubrics.load(assignment).table, **changes}
+    quick = {"sizes": [24], "hidden_sizes": [25], "budget": 0.001, "thresholds": [[1e-6, 1]], "cap": 100}
+    table["part"] = [{**part, **quick, **(speed or {})} if "sizes" in part else part for part in table["part"]]
+    path = Path(folder) / "tiny.json"
+    path.write_text(json.dumps(table))
+    return path
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def solution(assignment):
+    return {name: path.read_text() for name, path in rubrics.load(assignment).files.items()}
+
+
+def gradebook(folder):
+    with (folder / "gradebook.csv").open(encoding="utf-8") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def lend_harness(tree):
+    """Gives another tree this one's compiled harness, which would take it a quarter of a minute."""
+    folders = ("harness", "tutor", "explain", "plugin", "confine")
+    patterns = ("settings", "test_gemm", "confine", "ref/*.o", "testcpp/*.o", "gpu/opencl/wrapper/*o")
+    now = time.time_ns()
+    for pattern in (*patterns, *(f"testcpp/{folder}/*o" for folder in folders)):
+        for path in (ROOT / BUILD).glob(pattern):
+            copy = tree / path.relative_to(ROOT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+            os.utime(copy, ns=(now, now))
