@@ -119,7 +119,8 @@ endif
 
 # ---- The harness ----
 
-HARNESS := $(patsubst %,$(BUILD)/%.o,$(wildcard $(addsuffix /*.cpp,testcpp/harness testcpp/tutor testcpp/explain ref)))
+HARNESS := $(patsubst %,$(BUILD)/%.o,$(filter-out ref/clblast.cpp,\
+                                     $(wildcard $(addsuffix /*.cpp,testcpp/harness testcpp/tutor testcpp/explain ref))))
 $(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o: FLAGS = -O0
 # These touch every entry of every matrix. The rest is better off compiling quickly.
 $(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
@@ -132,6 +133,9 @@ $(BUILD)/test_gemm $(BUILD)/one_call:
 
 -include lib/library.mk
 -include gpu/cuda/cuda.mk
+-include gpu/opencl/opencl.mk
+-include gpu/gpu.mk
+-include tuner/tuner.mk
 -include lib/install.mk
 -include testcpp/dropin/tests.mk
 -include scripts/charts.mk

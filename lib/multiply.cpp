@@ -6,6 +6,7 @@
 #include "machine.h"
 #include "plan.h"
 #include "thread_pool.h"
+#include "tuned_blocks.h"
 #include "workspace.h"
 
 namespace gemmlab {
@@ -40,8 +41,9 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
   const Product<T> product = should_transpose(shape_of(request, tile), tile) ? request.transposed() : request;
+  static const std::optional<Rooms> tuned = tuned_rooms(precision_of<T>(), tile);
   const Plan plan =
-      make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads));
+      make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads), tuned);
   if (plan.part.threads == 1) return run_part(product, plan, set);
 
   // Parts of C share nothing, so no thread waits for another, and no sum's order depends on their number.

@@ -104,31 +104,28 @@ void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches&
   }
 }
 
-// A panel of B takes half of L1, to serve many tiles. If there are only one or two, it is B that streams by,
+// A panel of B usually serves many tiles. If there are only one or two, it is B that streams by,
 // and the longer its runs the better, as far as L2 holds A and the reserve could hold a panel of each.
-Index longest_kc(const Shape& shape, const TileShape& tile, const Caches& caches, Index l2_room) {
-  const Index usual =
-      std::clamp(caches.l1 / 2, kSmallestPanel, kLargestPanel) / (tile.nr * tile.element_bytes);
+Index longest_kc(const Shape& shape, const TileShape& tile, const Rooms& rooms) {
+  const Index usual = rooms.panel / (tile.nr * tile.element_bytes);
   if (shape.m > 2 * tile.mr || shape.n <= 4 * tile.nr || shape.b.down != 1) return usual;
-  const Index room = std::min<Index>(l2_room, Reserve::kBytes / 2);
+  const Index room = std::min<Index>(rooms.a, Reserve::kBytes / 2);
   return std::max(usual, room / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
 }
 
-void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
-  // A block of A takes a little over half of L2, and a block of B a share of L3. An A that streams by is used
-  // so little that even L2 is too slow.
+void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches, const Rooms& rooms,
+                 Plan& plan) {
+  // An A that streams by is used so little that even L2 is too slow.
   const bool streams = plan.duty == Duty::kFetchAAndC;
-  const Index l2_room = std::min(caches.l2, kLargestBlock) * 9 / 16;
-  const Index a_room = streams ? std::min(caches.l1 * 3 / 8, l2_room) : l2_room;
-  const Index b_room = std::min(std::max(caches.l3 / 4, caches.l2), kLargestBlock);
-  plan.kc = even_blocks(shape.k, streams ? kMostStreams : longest_kc(shape, tile, caches, l2_room), 1);
+  const Index a_room = streams ? std::min(caches.l1 * 3 / 8, rooms.a) : rooms.a;
+  plan.kc = even_blocks(shape.k, streams ? kMostStreams : longest_kc(shape, tile, rooms), 1);
 
   Index rows = plan.part.rows;
   plan.nc = plan.part.cols;
   if (shape.c.down != 1 || shape.converted) {
     const Index room = shape.converted
                            ? kLargestStage
-                           : std::min(l2_room, kLargestStage);  // each block of C converts its A and B anew
+                           : std::min(rooms.a, kLargestStage);  // each block of C converts its A and B anew
     plan.nc = plan.stage_cols = even_blocks(plan.nc, kWidestStage, tile.nr);
     rows = plan.stage_rows = even_blocks(rows, room / (plan.stage_cols * tile.element_bytes), tile.mr);
     plan.stage_stride =
@@ -141,11 +138,21 @@ void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches
   plan.pack_a = should_pack_a(shape, tile, caches, plan);
   plan.pack_b = should_pack_b(shape, tile, caches, plan);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
-  if (plan.pack_b) plan.nc = round_up(even_blocks(plan.nc, b_room / line_bytes, tile.nr), tile.nr);
+  if (plan.pack_b) plan.nc = round_up(even_blocks(plan.nc, rooms.b / line_bytes, tile.nr), tile.nr);
   plan.spare_rows = count_spare_rows(shape, tile);
 }
 
+Rooms bounded(const Rooms& rooms) {
+  return {std::clamp(rooms.panel, kSmallestPanel, kLargestPanel), std::min(rooms.a, kLargestBlock * 9 / 16),
+          std::min(rooms.b, kLargestBlock)};
+}
+
 }  // namespace
+
+// Half of L1, a little over half of L2, and a share of L3.
+Rooms rooms_in(const Caches& caches) {
+  return bounded({caches.l1 / 2, caches.l2 * 9 / 16, std::max(caches.l3 / 4, caches.l2)});
+}
 
 bool should_transpose(const Shape& shape, const TileShape& tile) {
   // With no thin side, how A and B lie matters little, and a stage would only cost memory.
@@ -153,13 +160,14 @@ bool should_transpose(const Shape& shape, const TileShape& tile) {
   return cost(shape.transposed(), tile) < cost(shape, tile);
 }
 
-Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads) {
+Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
+               const std::optional<Rooms>& tuned) {
   Plan plan{.part = share_out(shape.m, shape.n, shape.k, tile, max_threads)};
   if (should_sweep(shape)) {
     plan_sweep(shape, tile, plan);
   } else {
     choose_prefetching(shape, tile, caches, plan);
-    plan_blocks(shape, tile, caches, plan);
+    plan_blocks(shape, tile, caches, tuned ? bounded(*tuned) : rooms_in(caches), plan);
   }
   return plan;
 }

@@ -1,6 +1,8 @@
 // Every decision about one call, as a pure function of its shape and of the machine.
 #pragma once
 
+#include <optional>
+
 #include "kernels/table.h"
 #include "machine.h"
 #include "sharing.h"
@@ -56,11 +58,20 @@ struct Plan {
   Index buffer_size() const { return stage_size() + packed_a_size() + (pack_b ? kc * nc : 0); }
 };
 
+// Bytes for a panel of B, a block of A and a block of B. They set KC, MC and NC.
+struct Rooms {
+  Index panel, a, b;
+};
+
+Rooms rooms_in(const Caches& caches);
+
 // Whether C' = B' A' is the cheaper way.
 bool should_transpose(const Shape& shape, const TileShape& tile);
 
+// Tuned rooms are held to the same bounds as those that the caches give.
 // kc and spare_rows set the order of the sums. Neither depends on the number of threads.
-Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads);
+Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
+               const std::optional<Rooms>& tuned = {});
 
 // The same sums in the same order, with a buffer that fits the Reserve.
 Plan with_least_memory(Plan plan, const TileShape& tile);

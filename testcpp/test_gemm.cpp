@@ -69,6 +69,10 @@ int run(const Options& options, const char* program) {
     }
     return 0;
   }
+  if (options.device == "list") {
+    find_machine(project, Device::kOpenCl, false);  // whose plug-in prints them
+    return 0;
+  }
   std::vector<Group> groups = make_groups(project, options);
   Csv csv(options.csv);
   prepare(project, options, groups);

@@ -75,8 +75,8 @@ test-old-x86: $(LADDER)
 	for cpu in Nehalem max; do qemu-x86_64 -cpu $$cpu $(CHECK) $(LIBRARY).so --check-only --ref builtin || exit; done
 
 PYTHON_SCRIPTS = $(shell grep -slE '^.!.*python' scripts/*) scripts/gemmlab
-SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(c\|cpp\|h\|cu\|cuh\)')
-TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
+SOURCES = $(shell find lib ref step1 step2 step3 gpu tuner testcpp -regex '.*[.]\(c\|cpp\|h\|cu\|cuh\|cl\)')
+TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/cuda/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
                                       $(filter %.cpp,$(SOURCES))))
 
 lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy

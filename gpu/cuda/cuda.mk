@@ -8,17 +8,19 @@ CUDA_INCLUDE = $(dir $(realpath $(HAVE_NVCC)))../include
 
 ifeq ($(HAVE_NVCC),)
 
-have-nvcc:
+have-nvcc have-cuda-card:
 	@false
 
-.PHONY: cuda gpu cuda-lib test-gpu
-cuda gpu cuda-lib test-gpu:
+.PHONY: cuda cuda-lib test-gpu
+cuda cuda-lib test-gpu:
 	$(error the CUDA rungs need nvcc, which is not on the PATH: install the CUDA toolkit, or set NVCC)
 
 else
 
 # ./test_gemm asks with `make --question`.
 have-nvcc:
+have-cuda-card:
+	$(if $(CARDS),,@false)
 
 ifneq ($(filter all gpu install test-gpu cu-kernel cu-resources %.cu.so,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
 CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '[0-9.]*' | tr -d . | sort -nu)
@@ -77,11 +79,10 @@ $(CUDA_LIBRARY).so: $(CUDA_LIBRARY_OBJECTS) lib/cuda/exports.map
 CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu gpu/cuda/host/*.cu))) \
                                             gpu/cuda/wrapper/peak.cu ref/cublas.cu ref/cublas_xt.cu)
 
-.PHONY: cuda gpu cuda-lib cu-kernel cu-resources
-cuda gpu: SELECTION = cuda
+.PHONY: cuda cuda-lib cu-kernel cu-resources
+cuda: SELECTION = cuda
 cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to tuned
-gpu: $(CUDA_PLUG_INS) ## every GPU ladder
-cuda gpu: $(BUILD)/test_gemm
+cuda: $(BUILD)/test_gemm
 	$(select)
 
 all: $(CUDA_PLUG_INS) cuda-lib

@@ -148,7 +148,9 @@ void explain(Entrant& entrant, const Heat& heat, const Result& result, const Out
   Symptoms symptoms{.widest_bits = ceilings.vector_bits};
   print_line("Roofline:", [&] { return roofline(heat, result.flops_rate, ceilings.bandwidths, symptoms); });
   if (entrant.kernel.device != Device::kCpu) {
-    const std::string advice = print_cuda_resources(entrant.kernel, project);
+    const std::string advice = entrant.kernel.device == Device::kOpenCl
+                                   ? "Compare it with the rung of docs/opencl.md that is next faster."
+                                   : print_cuda_resources(entrant.kernel, project);
     const bool done = symptoms.share_of_roof >= kNearTheRoof;
     if (done || !advice.empty())
       print_line("Try next:", [&] { return done ? "It is near its roof." : wrapped(advice); });

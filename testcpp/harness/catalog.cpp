@@ -18,12 +18,14 @@ constexpr struct {
               {"step2", "", Device::kCpu},
               {"step3", "", Device::kCpu},
               {"gpu/cuda", "cuda/", Device::kCuda},
-              {"gpu/cuda/host", "cuda/", Device::kCudaFromHost}};
+              {"gpu/cuda/host", "cuda/", Device::kCudaFromHost},
+              {"gpu/opencl", "opencl/", Device::kOpenCl}};
 
 std::vector<Kernel> gpu_peers(const Project& project) {
   return {
       {.name = "cuBLAS", .source = project.root() / "ref/cublas.cu", .device = Device::kCuda},
-      {.name = "cublasXt", .source = project.root() / "ref/cublas_xt.cu", .device = Device::kCudaFromHost}};
+      {.name = "cublasXt", .source = project.root() / "ref/cublas_xt.cu", .device = Device::kCudaFromHost},
+      {.name = "CLBlast", .source = project.root() / "ref/clblast.cpp", .device = Device::kOpenCl}};
 }
 
 std::vector<Kernel> default_peers(const Project& project) {
@@ -37,7 +39,7 @@ std::vector<Kernel> default_peers(const Project& project) {
 bool is_source(const fs::path& path) {
   const fs::path extension = path.extension();
   return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c" ||
-         extension == ".cu";
+         extension == ".cu" || extension == ".cl";
 }
 
 // 2_loop_order.cpp is loop_order: the number only sets its place.
@@ -51,7 +53,6 @@ bool answers_to(const Kernel& rung, std::string name) {
   name = lower_case(name.ends_with('/') ? name.substr(0, name.size() - 1) : name);
   const std::string step = rung.source.parent_path().filename(), own = rung_name(rung.source);
   if (name == "all") return rung.device == Device::kCpu;
-  if (name == "gpu") return rung.device == Device::kCuda;
   const std::string spellings[] = {rung.name, step, step + "/" + own,
                                    rung.device == Device::kCpu ? rung.source.stem().string() : rung.name};
   return std::any_of(std::begin(spellings), std::end(spellings),
@@ -61,7 +62,9 @@ bool answers_to(const Kernel& rung, std::string name) {
 Kernel from_sources(const std::string& name, const fs::path& source, const Sources& sources) {
   return {.name = name,
           .source = source,
-          .device = sources.cuda() ? Device::kCuda : Device::kCpu,
+          .device = sources.has(".cl")   ? Device::kOpenCl
+                    : sources.has(".cu") ? Device::kCuda
+                                         : Device::kCpu,
           .own = sources};
 }
 
@@ -84,7 +87,8 @@ Kernel from_folder(const fs::path& path) {
       throw UsageError("the folder '" + path.string() +
                        "' is too large for one kernel; name its files with --with");
   }
-  if (files.empty()) throw UsageError("the folder '" + path.string() + "' holds no .c, .cpp or .cu file");
+  if (files.empty())
+    throw UsageError("the folder '" + path.string() + "' holds no .c, .cpp, .cu or .cl file");
   return from_sources(folder.filename(), folder,
                       {{files.begin(), files.end()}, {includes.begin(), includes.end()}});
 }
@@ -100,7 +104,7 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   }
   const std::string name = path.filename();
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
-    throw UsageError("'" + path.string() + "' is neither a .c, .cpp or .cu file nor a shared library");
+    throw UsageError("'" + path.string() + "' is neither a .c, .cpp, .cu or .cl file nor a shared library");
   }
   return {.name = name.substr(0, name.find('.', 1)),
           .libraries = {file},
@@ -110,12 +114,20 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {
   const std::vector<Kernel> rungs = all_rungs(project);
   std::vector<Kernel> found;
-  std::copy_if(rungs.begin(), rungs.end(), std::back_inserter(found),
-               [&](const Kernel& rung) { return answers_to(rung, name); });
-  // A GPU rung needs no prefix unless a CPU rung has the same name.
-  if (found.empty() && name.find('/') == std::string::npos) {
+  const auto add = [&](const std::string& spelling) {
     std::copy_if(rungs.begin(), rungs.end(), std::back_inserter(found),
-                 [&](const Kernel& rung) { return answers_to(rung, "cuda/" + name); });
+                 [&](const Kernel& rung) { return answers_to(rung, spelling); });
+  };
+  add(name);
+  if (lower_case(name) == "gpu") {
+    if (project.has("cuda-card")) add("cuda");
+    if (found.empty() || project.has("opencl")) add("opencl");
+  }
+  // A GPU rung needs no prefix unless a CPU rung has the same name. The ladder that was built last comes
+  // first.
+  const bool opencl_first = project.default_selection().front() == "opencl";
+  for (const char* prefix : {opencl_first ? "opencl/" : "cuda/", opencl_first ? "cuda/" : "opencl/"}) {
+    if (found.empty() && name.find('/') == std::string::npos) add(prefix + name);
   }
   if (!found.empty()) return found;
   for (const Kernel& peer : gpu_peers(project)) {
@@ -197,7 +209,7 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
                  const std::vector<std::string>& includes) {
   for (const std::string& file : files) {
     if (!is_source(file) || !fs::is_regular_file(file))
-      throw UsageError("--with takes a .c, .cpp or .cu file, and '" + file + "' is none");
+      throw UsageError("--with takes a .c, .cpp, .cu or .cl file, and '" + file + "' is none");
   }
   for (const std::string& folder : includes) {
     if (!fs::is_directory(folder)) throw UsageError("--include takes a folder, and '" + folder + "' is none");
@@ -219,7 +231,7 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
 
 void build_kernels(Project& project, std::vector<Kernel>& kernels) {
   const auto is_one_file = [](const Kernel& kernel) {
-    return kernel.own.files.size() <= 1 && kernel.own.includes.empty();
+    return kernel.own.files.size() <= 1 && kernel.own.includes.empty() && kernel.own.tuned.empty();
   };
   std::vector<fs::path> files;
   for (const Kernel& kernel : kernels) {
@@ -232,7 +244,7 @@ void build_kernels(Project& project, std::vector<Kernel>& kernels) {
     const fs::path plug_in = is_one_file(kernel) ? *next++ : project.build_afresh(kernel.own);
     if (plug_in.empty()) continue;
     kernel.libraries = {plug_in};
-    kernel.compiler = Project::compiler_of(plug_in);
+    kernel.compiler = Project::compiler_of(plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
   }
 }
 

@@ -11,7 +11,9 @@
 namespace lab {
 
 // Kernels are compared only with others of their own kind.
-enum class Device { kCpu, kCuda, kCudaFromHost };
+enum class Device { kCpu, kCuda, kCudaFromHost, kOpenCl };
+
+inline bool timed_on_device(Device device) { return device == Device::kCuda || device == Device::kOpenCl; }
 
 struct Kernel {
   std::string name;
@@ -19,11 +21,13 @@ struct Kernel {
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
   Device device = Device::kCpu;
   bool peer = false;
-  std::string compiler;   // its version and flags, once a source file is built
-  bool optional = false;  // left out, not an error, if it is not installed
-  Sources own = {};       // all the files of a source that is not a rung
+  std::string compiler;    // its version and flags, once a source file is built
+  bool optional = false;   // left out, not an error, if it is not installed
+  Sources own = {};        // all the files of a source that is not a rung, or has been tuned
+  std::string tuned = {};  // the values that a tuning file gave its parameters
 
   Sources sources() const { return own.files.empty() ? Sources{{source}} : own; }
+  bool compiles_as_it_goes() const { return device == Device::kOpenCl && !sources().has(".cl"); }
   std::string argument() const;  // what names it on the command line
 };
 

@@ -92,4 +92,17 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
   return checks;
 }
 
+std::vector<Problem> make_few_checks(const Fixed& fixed, std::uint64_t seed) {
+  // Edges everywhere, several stages of k, and then more than one group each way.
+  std::vector<Problem> checks = {{.m = 3, .n = 2, .k = 1, .beta = 0},
+                                 {.m = 19, .n = 9, .k = 67, .alpha = {0.75, -1.5}, .padding = 1},
+                                 {.m = 9, .n = 18, .k = 17, .row_major = true, .transb = 't'},
+                                 {.m = 67, .n = 66, .k = 3, .transa = 't'}};
+  for (Problem& problem : checks) {
+    problem.seed = seed++;
+    problem = fixed.applied_to(problem);
+  }
+  return checks;
+}
+
 }  // namespace lab

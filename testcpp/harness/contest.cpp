@@ -11,20 +11,6 @@
 #include "trial.h"
 
 namespace lab {
-namespace {
-
-RegionSizes room_for_all(const std::vector<Problem>& checks, const std::vector<Problem>& problems) {
-  RegionSizes room{16 << 20, 16 << 20, 16 << 20};  // for vetting the reference, and for the tutor
-  for (const auto* list : {&checks, &problems}) {
-    for (const Problem& problem : *list) {
-      const RegionSizes needed = Reference::room_for(problem);
-      for (int which = 0; which < 3; ++which) room[which] = std::max(room[which], needed[which]);
-    }
-  }
-  return room;
-}
-
-}  // namespace
 
 Contest::Contest(Project& project, const Options& options, const std::vector<Kernel>& kernels,
                  const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems)
@@ -33,7 +19,7 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
       checks_(std::move(checks)),
       problems_(std::move(problems)),
       threads_(problems_.empty() ? options.fixed.threads.value_or(1) : problems_.front().threads),
-      arena_(room_for_all(checks_, problems_)),
+      arena_(Reference::room_for_all(checks_, problems_)),
       reference_(arena_) {
   for (const Kernel& kernel : kernels) enter(kernel);
   if (!options.check_only)
@@ -57,9 +43,14 @@ void Contest::enter(const Kernel& kernel) {
     if (options_.untrusted && kernel.libraries.size() == 1)
       distrust(kernel.libraries.front(), {kernel.device == Device::kCpu, threads_});
     // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
+    const bool slow_to_answer =
+        kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
     entrant.worker = std::make_unique<Worker>(
         kernel.libraries, arena_,
-        Worker::Terms{threads_, !kernel.peer && kernel.device == Device::kCpu, options_.in_process});
+        Worker::Terms{.threads = threads_,
+                      .guarded = !kernel.peer && kernel.device == Device::kCpu,
+                      .in_process = options_.in_process,
+                      .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : 0});
     const Verdict& loading = entrant.worker->loading();
     if (loading.status == Status::kSkipped) {
       if (kernel.optional) return;
@@ -121,7 +112,7 @@ void Contest::check(Signature signature) {
       show_progress(format("check %zu of %zu: %s", index + 1, checks.size(), entrant->kernel.name.c_str()));
       // A GPU kernel's first call may wait for the driver to compile it.
       const bool compiles = index == 0 && entrant->kernel.device != Device::kCpu;
-      Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? 12 : 1));
+      Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? kCompileTimeouts : 1));
       // A race needs several chances.
       const bool may_race =
           reply.outcome.had_threads && entrant->kernel.device == Device::kCpu && checks[index].threads > 1;
@@ -156,7 +147,8 @@ void Contest::require_a_runner() const {
 
 void Contest::print_conditions() const {
   const Device device = entrants_.front().kernel.device;
-  const std::string how = device == Device::kCuda ? "timed on the card"
+  const std::string how = device == Device::kCuda     ? "timed on the card"
+                          : device == Device::kOpenCl ? "through OpenCL"
                           : device == Device::kCudaFromHost
                               ? "timed from pinned host memory"
                               : format("%d thread%s", threads_, threads_ == 1 ? "" : "s");
@@ -166,6 +158,10 @@ void Contest::print_conditions() const {
                                     [&](const Problem& p) { return reference_.affords(p); });
   std::printf("\nReference: %s%s\n", reference_.name().c_str(),
               sampled ? "; for the largest shapes, sampled entries and a Freivalds product" : "");
+  for (const Entrant& entrant : entrants_) {
+    if (!entrant.kernel.tuned.empty())
+      std::printf("Tuned:     %s with %s\n", entrant.kernel.name.c_str(), entrant.kernel.tuned.c_str());
+  }
   if (!options_.cases.empty()) return;
   std::printf("Checks:    %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
               options_.check_only ? "" : ", and every timed result", std::to_string(options_.seed).c_str());

@@ -66,7 +66,9 @@ std::string csv_text(const std::string& text) {
   return quoted + '"';
 }
 
-Csv::Csv(std::string path) : path_(std::move(path)) {
+std::string Csv::results_header() { return kHeader; }
+
+Csv::Csv(std::string path, std::string header) : path_(std::move(path)), header_(std::move(header)) {
   namespace fs = std::filesystem;
   if (path_.empty()) return;
   std::error_code error;
@@ -88,7 +90,7 @@ void Csv::write(const std::string& rows) {
   if (path_.empty()) return;
   if (!file_.is_open()) {
     file_.open(path_);
-    file_ << kHeader;
+    file_ << header_;
   }
   if (!(file_ << rows << std::flush)) throw cannot_write(path_, std::strerror(errno));
 }

@@ -24,7 +24,9 @@ class Csv {
  public:
   // Throws UsageError if the file cannot be written, or holds something else. It is not yet emptied.
   // With no path, nothing is written.
-  explicit Csv(std::string path);
+  explicit Csv(std::string path, std::string header = results_header());
+
+  void write(const std::string& rows);
 
   void add(const Heat& heat, const std::vector<Entrant>& entrants, const Conditions& conditions);
 
@@ -32,9 +34,9 @@ class Csv {
   void add_verdicts(Precision precision, const std::vector<Entrant>& entrants, const Conditions& conditions);
 
  private:
-  void write(const std::string& rows);
+  static std::string results_header();
 
-  std::string path_;
+  std::string path_, header_;
   std::ofstream file_;
 };
 

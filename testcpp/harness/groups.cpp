@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks.h"
+#include "declared.h"
 #include "random.h"
 #include "sizes.h"
 #include "suites.h"
@@ -14,16 +15,17 @@ namespace {
 
 // On a CPU: in L1, in L2, and beyond, which is what steps 1, 2 and 3 are about.
 // On a GPU: too few tiles to fill the card, an awkward number, and plenty.
-const char* default_sizes(Device device) { return device == Device::kCpu ? "48,200,1024" : "768,1500,4096"; }
+const char* default_sizes(bool on_cpu) { return on_cpu ? "48,200,1024" : "768,1500,4096"; }
 
-std::vector<Problem> problems_to_time(const Options& options, Device device) {
+}  // namespace
+
+std::vector<Problem> problems_to_time(const Options& options, bool on_cpu) {
   std::vector<Problem> problems = options.sizes;
   for (const std::string& name : options.suites) {
-    for (const Problem& problem : make_suite(name, options.seed, device != Device::kCpu))
-      problems.push_back(problem);
+    for (const Problem& problem : make_suite(name, options.seed, !on_cpu)) problems.push_back(problem);
   }
   if (problems.empty() && !options.check_only) {
-    problems = parse_sizes(default_sizes(device));
+    problems = parse_sizes(default_sizes(on_cpu));
     if (options.explain) problems = {problems.back()};
   }
   Random random(~options.seed);
@@ -36,11 +38,14 @@ std::vector<Problem> problems_to_time(const Options& options, Device device) {
   return problems;
 }
 
+namespace {
+
 Machine machine_for(Project& project, const Options& options, const Group& group) try {
   return find_machine(project, group.device, options.in_process);
 } catch (const UsageError&) {
   for (const Kernel& kernel : group.kernels) {
-    if (options.explain && !kernel.peer && project.has_nvcc()) explain_without_card(kernel, project);
+    if (options.explain && !kernel.peer && group.device != Device::kOpenCl && project.has("nvcc"))
+      explain_without_card(kernel, project);
   }
   throw;
 }
@@ -49,7 +54,8 @@ Machine machine_for(Project& project, const Options& options, const Group& group
 
 std::vector<Problem> problems_to_check(const Options& options) {
   if (options.cases.empty()) {
-    std::vector<Problem> checks = make_checks(options.fixed, options.seed);
+    std::vector<Problem> checks =
+        (options.simulated ? make_few_checks : make_checks)(options.fixed, options.seed);
     if (options.allow_strassen)
       std::erase_if(checks, [](const Problem& check) { return check.values == Values::kBadlyScaled; });
     return checks;
@@ -69,16 +75,18 @@ std::vector<Group> make_groups(const Project& project, const Options& options) {
                        [&](const Kernel& kernel) { return kernel.device == device; });
   };
   std::vector<Group> groups;
-  for (const Device device : {Device::kCpu, Device::kCuda, Device::kCudaFromHost}) {
+  for (const Device device : {Device::kCpu, Device::kCuda, Device::kCudaFromHost, Device::kOpenCl}) {
     if (!is_used(device)) continue;
-    Group& group = groups.emplace_back(Group{device, {}, problems_to_time(options, device)});
+    Group& group = groups.emplace_back(
+        Group{device, {}, problems_to_time(options, device == Device::kCpu || device == Device::kOpenCl)});
     for (const Kernel& kernel : kernels) {
       if (kernel.device == device) group.kernels.push_back(kernel);
     }
     for (const Kernel& peer : peers) {
       const bool named_across_devices = !options.peers.empty() && !is_used(peer.device);
-      if (!options.check_only && (peer.device == device || named_across_devices))
-        group.kernels.push_back(peer);
+      if (options.check_only || (peer.device != device && !named_across_devices)) continue;
+      if (options.peers.empty() && peer.device == Device::kOpenCl && !project.has("clblast")) continue;
+      group.kernels.push_back(peer);
     }
   }
   return groups;
@@ -86,7 +94,14 @@ std::vector<Group> make_groups(const Project& project, const Options& options) {
 
 void prepare(Project& project, const Options& options, std::vector<Group>& groups) {
   for (Group& group : groups) group.machine = machine_for(project, options, group);
-  for (Group& group : groups) build_kernels(project, group.kernels);
+  for (Group& group : groups) {
+    // An OpenCL device may turn out to be a GPU.
+    if (group.device == Device::kOpenCl) group.problems = problems_to_time(options, group.machine.is_cpu);
+    for (Kernel& kernel : group.kernels) {
+      if (!options.untrusted) use_tuning_file(kernel, group.machine.name, options.fixed.precision);
+    }
+    build_kernels(project, group.kernels);
+  }
 }
 
 }  // namespace lab

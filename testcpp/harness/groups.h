@@ -16,8 +16,9 @@ struct Group {
   Machine machine = {};
 };
 
-// These throw UsageError. The first two are quick, and build nothing.
+// These throw UsageError. The first three are quick, and build nothing.
 std::vector<Problem> problems_to_check(const Options& options);
+std::vector<Problem> problems_to_time(const Options& options, bool on_cpu);
 std::vector<Group> make_groups(const Project& project, const Options& options);
 
 // Finds each group's machine and builds its kernels.

@@ -64,6 +64,10 @@ Outcome Loaded::version() const {
 
 Outcome Loaded::run(const Call& call) const {
   Outcome outcome;
+  if (call.task == Task::kSpace) {
+    if (auto* space = find<decltype(gemmlab_space)>("gemmlab_space")) space(&call, &outcome);
+    return outcome;
+  }
   if (call.scribble >= 0) {
     scribble_on_heap(library_, call.scribble);
     scribble_on_stack(call.scribble);

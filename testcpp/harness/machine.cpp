@@ -1,38 +1,31 @@
 #include "machine.h"
 
-#include <sys/utsname.h>
-
-#include <fstream>
+#include <gemmlab/cpus.h>
 
 #include "text.h"
 #include "worker.h"
 
 namespace lab {
-namespace {
-
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return split(line, ':').back();
-  }
-  utsname system{};
-  uname(&system);
-  return system.machine;
-}
-
-}  // namespace
 
 Machine find_machine(Project& project, Device device, bool in_process) {
   if (device == Device::kCpu) {
-    return {processor_name(), project.build({project.root() / "testcpp/plugin/cpu_peak.cpp"}).front()};
+    return {gemmlab::processor_name(),
+            project.build({project.root() / "testcpp/plugin/cpu_peak.cpp"}).front()};
   }
-  if (!project.has_nvcc()) throw UsageError("cannot run CUDA kernels: nvcc is not on the PATH");
-  const std::string plug_in = project.build({project.root() / "gpu/cuda/wrapper/peak.cu"}).front();
-  if (plug_in.empty()) throw UsageError("cannot run CUDA kernels: nvcc fails, as shown above");
+  const bool opencl = device == Device::kOpenCl;
+  const std::string cannot = opencl ? "cannot run OpenCL kernels: " : "cannot run CUDA kernels: ";
+  if (!project.has(opencl ? "opencl" : "nvcc")) {
+    throw UsageError(cannot + (opencl ? "CL/opencl.hpp is missing (on Debian or Ubuntu: apt install "
+                                        "ocl-icd-opencl-dev opencl-clhpp-headers)"
+                                      : "nvcc is not on the PATH"));
+  }
+  const char* peak = opencl ? "gpu/opencl/wrapper/peak.cpp" : "gpu/cuda/wrapper/peak.cu";
+  const std::string plug_in = project.build({project.root() / peak}).front();
+  if (plug_in.empty()) throw UsageError(cannot + "the compiler fails, as shown above");
   Arena unused(RegionSizes{});
   const Worker worker({plug_in}, unused, {.in_process = in_process});
-  if (!worker.loading().passed()) throw UsageError("cannot run CUDA kernels: " + worker.loading().reason);
-  return {worker.loading().reason, plug_in};
+  if (!worker.loading().passed()) throw UsageError(cannot + worker.loading().reason);
+  return {worker.loading().reason, plug_in, worker.device_is_cpu()};
 }
 
 }  // namespace lab

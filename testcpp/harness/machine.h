@@ -10,6 +10,7 @@ namespace lab {
 struct Machine {
   std::string name;
   std::string peak_plug_in;
+  bool is_cpu = true;  // as an OpenCL device may be
 };
 
 // Throws UsageError, saying what is missing, if kernels of this kind cannot run here.

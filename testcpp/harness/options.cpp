@@ -110,6 +110,10 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value&) { o.untrusted = true; }},
     {"allow-strassen", "", "leave out the badly scaled inputs, which Strassen's method gets wrong",
      [](Options& o, const Value&) { o.allow_strassen = true; }},
+    {"device", "NAME", "the OpenCL device: gpu, cpu, part of its name, or its number in --device list",
+     [](Options& o, const Value& v) { o.device = lower_case(v.text); }},
+    {"oclgrind", "", "check OpenCL kernels on a simulator that finds races and bad accesses",
+     [](Options& o, const Value&) { o.device = "oclgrind"; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
      [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a file name") : void(o.csv = v.text); }},
     {"list", "", "list the rungs",
@@ -177,8 +181,11 @@ Options parse_options(int argc, char** argv) {
   }
   words.insert(words.end(), argv + optind, argv + argc);
   take_positionals(words, options);
+  if (!options.device.empty()) setenv(kDeviceVariable, options.device.c_str(), 1);
+  options.simulated = options.device == "oclgrind";
+  options.check_only = options.check_only || options.simulated;
   if (options.explain && options.check_only)
-    throw UsageError("--explain needs timings, so it cannot go with --check-only or --case");
+    throw UsageError("--explain needs timings, so it cannot go with --check-only, --case or --oclgrind");
   if (options.untrusted && (options.explain || options.in_process))
     throw UsageError("--untrusted cannot go with --explain or --in-process, which run a kernel unprotected");
   if (options.untrusted) options.fixed.threads = options.fixed.threads.value_or(1);

@@ -15,6 +15,8 @@ struct Options {
   std::vector<Problem> cases;      // if any, they replace the checks
   std::vector<std::string> peers;  // empty for all that are installed
   std::string reference, csv;
+  std::string device;      // of OpenCL
+  bool simulated = false;  // whether that is Oclgrind
   Fixed fixed;
   double beta = 1;
   std::uint64_t seed = 0;

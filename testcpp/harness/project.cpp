@@ -33,16 +33,20 @@ bool is_plain(const std::string& name) {
 
 }  // namespace
 
-bool Sources::cuda() const {
+bool Sources::has(const char* extension) const {
   return std::any_of(files.begin(), files.end(),
-                     [](const fs::path& file) { return file.extension() == ".cu"; });
+                     [&](const fs::path& file) { return file.extension() == extension; });
 }
 
-Project::Project([[maybe_unused]] const char* program) {
+fs::path folder_of([[maybe_unused]] const char* program) {
 #ifdef __linux__
   program = "/proc/self/exe";
 #endif
-  const fs::path folder = fs::canonical(program).parent_path();  // ROOT/build/CONFIGURATION
+  return fs::canonical(program).parent_path();
+}
+
+Project::Project(const char* program) {
+  const fs::path folder = folder_of(program);  // ROOT/build/CONFIGURATION
   root_ = folder.parent_path().parent_path();
   build_ = folder.lexically_relative(root_);
   if (!fs::exists(folder / "settings")) {
@@ -81,9 +85,9 @@ std::string Project::compiler_of(const fs::path& plug_in) {
   return join(lines_of(plug_in.string() + ".compiler"), " ");
 }
 
-bool Project::has_nvcc() const { return make({"--question", "have-nvcc"}); }
+bool Project::has(const std::string& tool) const { return make({"--question", "have-" + tool}); }
 
-bool Project::make(const std::vector<std::string>& arguments, bool silently) const {
+bool Project::make(const std::vector<std::string>& arguments, const fs::path& log) const {
   std::vector<std::string> words = {"make", "--silent", "--no-print-directory",
                                     "-C",   root_,      "BUILD=" + build_.string()};
   for (const auto& more :
@@ -95,7 +99,8 @@ bool Project::make(const std::vector<std::string>& arguments, bool silently) con
   pid_t process = 0;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (silently) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  if (!log.empty())
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0666);
   const int error = posix_spawnp(&process, "make", &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error) throw UsageError(format("cannot run make: %s", std::strerror(error)));
@@ -118,12 +123,20 @@ std::vector<std::string> Project::arguments_for(const Sources& sources) {
   const fs::path folder = build_ / format("elsewhere-%d-%zu", getpid(), temporaries_.size());
   fs::create_directories(temporaries_.emplace_back(root_ / folder));
   std::string files, includes;
+  std::vector<fs::path> folders = sources.includes;
   for (std::size_t index = 0; index < sources.files.size(); ++index) {
-    setenv(format("KERNEL_FILE_%zu", index).c_str(), sources.files[index].c_str(), 1);
-    files += format(" %zu.%s", index, sources.files[index].extension() == ".c" ? "c" : "cxx");
+    fs::path file = sources.files[index];
+    if (const auto tuned = sources.tuned.find(file); tuned != sources.tuned.end()) {
+      folders.insert(folders.begin(), file.parent_path());
+      file = root_ / folder / format("tuned-%zu", index) / file.filename();
+      fs::create_directory(file.parent_path());
+      std::ofstream(file) << tuned->second;
+    }
+    setenv(format("KERNEL_FILE_%zu", index).c_str(), file.c_str(), 1);
+    files += format(" %zu.%s", index, file.extension() == ".c" ? "c" : "cxx");
   }
-  for (std::size_t index = 0; index < sources.includes.size(); ++index) {
-    setenv(format("KERNEL_INCLUDE_%zu", index).c_str(), sources.includes[index].c_str(), 1);
+  for (std::size_t index = 0; index < folders.size(); ++index) {
+    setenv(format("KERNEL_INCLUDE_%zu", index).c_str(), folders[index].c_str(), 1);
     includes += format(" %zu", index);
   }
   const std::string step = sources.files.front().parent_path().lexically_relative(root_);
@@ -133,9 +146,12 @@ std::vector<std::string> Project::arguments_for(const Sources& sources) {
 
 fs::path Project::build_afresh(const Sources& sources, const std::string& goal) {
   std::vector<std::string> arguments = arguments_for(sources);
-  arguments.push_back(!goal.empty() ? goal : sources.cuda() ? "cu-kernel" : "cpu-kernel");
-  return make(arguments, !goal.empty()) ? temporaries_.back() / "kernel.so" : "";
+  arguments.push_back(goal.empty() ? sources.goal() : goal);
+  return make(arguments, goal.empty() ? "" : temporaries_.back() / "log") ? temporaries_.back() / "kernel.so"
+                                                                          : "";
 }
+
+std::vector<std::string> Project::kept_messages() const { return lines_of(temporaries_.back() / "log"); }
 
 std::vector<fs::path> Project::build(const std::vector<fs::path>& sources) {
   std::vector<std::string> together = {"--keep-going"};

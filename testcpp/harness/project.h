@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,14 @@ namespace lab {
 // A kernel's files and its include path, all absolute.
 struct Sources {
   std::vector<std::filesystem::path> files, includes = {};
+  std::map<std::filesystem::path, std::string> tuned = {};  // texts to compile in place of some of the files
 
-  bool cuda() const;
+  bool has(const char* extension) const;
+  const char* goal() const { return has(".cl") ? "cl-kernel" : has(".cu") ? "cu-kernel" : "cpu-kernel"; }
 };
+
+// Where the running program's file is. `program` is its argv[0].
+std::filesystem::path folder_of(const char* program);
 
 class Project {
  public:
@@ -27,15 +33,17 @@ class Project {
   // The folders that `make` last built.
   std::vector<std::string> default_selection() const;
 
-  bool has_nvcc() const;
+  // Whether make finds this: nvcc, cuda-card, opencl or clblast.
+  bool has(const std::string& tool) const;
 
   // Brings the plug-ins of these source files up to date, so that stale code is never timed. The compiler's
   // messages go to standard error. Returns each one's path, or an empty one where it did not build.
   std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
 
   // The same for a kernel that make does not track. It is removed with this object. `goal` is one of the
-  // Makefile's other ways to compile it, whose messages are not shown.
+  // Makefile's other ways to compile it, whose messages are not shown, but kept.
   std::filesystem::path build_afresh(const Sources& sources, const std::string& goal = "");
+  std::vector<std::string> kept_messages() const;
 
   // A program beside ./test_gemm, or an empty path.
   std::filesystem::path build_tool(const std::string& name) const;
@@ -47,7 +55,7 @@ class Project {
   static std::string compiler_of(const std::filesystem::path& plug_in);
 
  private:
-  bool make(const std::vector<std::string>& arguments, bool silently = false) const;
+  bool make(const std::vector<std::string>& arguments, const std::filesystem::path& log = {}) const;
   std::string target_in_tree(const std::filesystem::path& source) const;
   std::vector<std::string> arguments_for(const Sources& sources);
 

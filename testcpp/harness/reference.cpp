@@ -64,6 +64,18 @@ RegionSizes Reference::room_for(const Problem& problem) {
           std::max(own.c.bytes, wide.c.bytes)};
 }
 
+RegionSizes Reference::room_for_all(const std::vector<Problem>& checks,
+                                    const std::vector<Problem>& problems) {
+  RegionSizes room{16 << 20, 16 << 20, 16 << 20};  // for vetting the reference, and for the tutor
+  for (const auto* list : {&checks, &problems}) {
+    for (const Problem& problem : *list) {
+      const RegionSizes needed = room_for(problem);
+      for (int which = 0; which < 3; ++which) room[which] = std::max(room[which], needed[which]);
+    }
+  }
+  return room;
+}
+
 double Reference::bytes_to_check(const Problem& problem) {
   const auto m = double(problem.m), n = double(problem.n), k = double(problem.k);
   const auto wide = double(format_of(stand_in(problem).precision).bytes());

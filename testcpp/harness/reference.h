@@ -30,6 +30,8 @@ class Reference {
 
   // What an arena needs for a problem and for its stand-in, whichever reference is adopted.
   static RegionSizes room_for(const Problem& problem);
+  static RegionSizes room_for_all(const std::vector<Problem>& checks,
+                                  const std::vector<Problem>& problems = {});
   // The same plus the expected result, as a double so that no size overflows it.
   static double bytes_to_check(const Problem& problem);
 

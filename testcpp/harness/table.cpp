@@ -110,7 +110,7 @@ void Table::print_line(const Heat& heat) const {
 }
 
 void Table::print_block(const std::string& title, const std::vector<Heat>& heats) const {
-  const bool on_card = entrants_.front().kernel.device == Device::kCuda;
+  const bool on_card = timed_on_device(entrants_.front().kernel.device);
   const auto print_row = [&](std::vector<std::string> cells) {
     if (cells.size() > 7) {  // the last three columns are not always wanted
       if (!on_card) cells.resize(8);

@@ -175,7 +175,7 @@ class Timer {
       return;
     }
     // A card is slow to wake, and loads code on first use.
-    if (runner.entrant->kernel.device == Device::kCuda) {
+    if (timed_on_device(runner.entrant->kernel.device)) {
       runner.warm_ups = 1;
       runner.call_seconds = turn(trial, problem, runner);
     }

@@ -151,6 +151,7 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms t
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     close(ends[0]);
+    for (const auto& [name, value] : terms.environment) setenv(name.c_str(), value.c_str(), 1);
     if (terms.silent || lockdown_) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
     serve(ends[1], candidates, arena, terms);
   }
@@ -190,7 +191,7 @@ void keep_on_cpu(pid_t, int) {}
 #endif
 
 Reply Worker::run(const Call& call, double timeout_seconds) {
-  if (!here_) return exchange(&call, timeout_seconds);
+  if (!here_) return exchange(&call, timeout_seconds + terms_.compile_seconds);
   if (terms_.guarded) arena_.confine_to(call);
   const Outcome outcome = here_->run(call);
   arena_.release();

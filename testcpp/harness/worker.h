@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ struct Reply {
   Outcome outcome;
 };
 
+// How many timeouts a device's driver may spend on compiling.
+constexpr double kCompileTimeouts = 12;
+
 // The CPU that the calling thread is on, where the system tells.
 int current_cpu();
 
@@ -42,9 +46,11 @@ class Worker {
  public:
   struct Terms {
     int threads = 1;
-    bool guarded = false;     // whether it runs amid guard pages
-    bool in_process = false;  // for debuggers and profilers: no process of its own, and so no protection
-    bool silent = false;      // whether what it prints is thrown away
+    bool guarded = false;        // whether it runs amid guard pages
+    bool in_process = false;     // for debuggers and profilers: no process of its own, and so no protection
+    bool silent = false;         // whether what it prints is thrown away
+    double compile_seconds = 0;  // added to every timeout, for a kernel that may compile in any call
+    std::map<std::string, std::string> environment = {};  // set in its process
   };
 
   // Loads the first of `candidates` that is a plug-in or a BLAS.
@@ -59,6 +65,7 @@ class Worker {
 
   Signature signature() const { return opened_.signature; }
   const Parts& parts() const { return opened_.parts; }  // its pointers only tell which parts there are
+  bool device_is_cpu() const { return opened_.device_is_cpu; }
   bool guarded() const { return terms_.guarded; }
 
   // After a crash or a timeout the process is gone, and must not be run again.

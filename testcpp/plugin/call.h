@@ -24,6 +24,13 @@ enum class Precision : char {
   kDoubleComplex = 'z'
 };
 
+constexpr bool is_wide(Precision precision) {
+  return precision == Precision::kDouble || precision == Precision::kDoubleComplex;
+}
+
+// In the environment: which OpenCL device a plug-in opens.
+constexpr char kDeviceVariable[] = "GEMMLAB_OPENCL_DEVICE";
+
 // Bytes of all ones make a NaN in every precision, which spoils any sum that reads it.
 constexpr char kNanByte = '\xff';
 // Around C lies an ordinary number instead, because adding to a NaN would leave no trace.
@@ -57,6 +64,7 @@ struct Operand {
 enum class Task : char {
   kProduct,    // of the plug-in that measures the peak: that peak
   kBandwidth,  // of that one alone
+  kSpace,      // what the tuner may vary: see space.h
   kPackA,      // these four only of a kernel that has the part
   kPackB,
   kMicroKernel,
@@ -113,8 +121,10 @@ struct Outcome {
   int vector_bits = 0;
   bool uses_threads = false;               // whether it asked how many it may use
   bool had_threads = false;                // whether any other thread has run in its process
-  Signature signature = Signature::kFull;  // this and the parts come from gemmlab_open
+  Index work_groups = 0;                   // of an OpenCL rung's launch
+  Signature signature = Signature::kFull;  // these three come from gemmlab_open
   Parts parts = {};
+  bool device_is_cpu = false;
   Fault fault = {};
   char message[500] = "";
 
@@ -167,4 +177,5 @@ void launch(const Call& call);
 // none.
 extern "C" [[gnu::visibility("default")]] void gemmlab_open(lab::Outcome* outcome);
 extern "C" [[gnu::visibility("default")]] const char* gemmlab_version();
+extern "C" [[gnu::visibility("default")]] void gemmlab_space(const lab::Call* call, lab::Outcome* outcome);
 extern "C" [[gnu::visibility("default")]] void gemmlab_run(const lab::Call* call, lab::Outcome* outcome);

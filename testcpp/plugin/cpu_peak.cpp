@@ -108,8 +108,7 @@ void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
     outcome->vector_bits = 8 * kVectorBytes;
     return;
   }
-  const bool wide =
-      call->precision == lab::Precision::kDouble || call->precision == lab::Precision::kDoubleComplex;
+  const bool wide = lab::is_wide(call->precision);
   outcome->peak_flops = total_rate(threads, [=] {
     return median_rate(threads == 1 ? 0.003 : 0.015,
                        [=] { return wide ? spin<double>(100'000) : spin<float>(100'000); });

@@ -18,7 +18,7 @@ using Finding = std::optional<Cause>;
 using Hypothesis = Finding(const Failure& failure, Probe& probe);
 
 // memory.cpp: where it reads and writes
-Hypothesis unaligned_access, writes_to_input, race, stale_memory, past_the_edge;
+Hypothesis unaligned_access, writes_to_input, missing_barrier, race, stale_memory, past_the_edge;
 // arguments.cpp: how it takes sizes and strides
 Hypothesis assumed_layout, misread_arguments, assumed_no_padding;
 // tracing.cpp: which entries it multiplies
@@ -31,10 +31,10 @@ Hypothesis left_out;
 // The first that holds is reported. One bug has several symptoms, so causes come before their effects: a
 // wrong stride also reads past the edge, and a wrongly packed panel also loses terms.
 constexpr Hypothesis* kHypotheses[] = {
-    unaligned_access,  writes_to_input,    race,           reads_c,
-    stale_memory,      low_precision,      assumed_layout, misread_arguments,
-    past_the_edge,     assumed_no_padding, sum_not_reset,  wrong_scalars,
-    misplaced_entries, left_out,           wrong_steps};
+    unaligned_access,  writes_to_input,   missing_barrier,    race,
+    reads_c,           stale_memory,      low_precision,      assumed_layout,
+    misread_arguments, past_the_edge,     assumed_no_padding, sum_not_reset,
+    wrong_scalars,     misplaced_entries, left_out,           wrong_steps};
 
 // The smallest case often fits several hypotheses. These are like it, but larger, and each has another
 // dimension for its longest.

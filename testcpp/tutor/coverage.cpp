@@ -92,6 +92,20 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
   }
   for (Index tile = size - gap->begin + 1; gap->end == size && tile <= gap->begin; ++tile) {
     if (gap->begin % tile != 0 || !closed_by(dimension, gap->begin + tile)) continue;
+    const auto groups_at = [&](Index length) {
+      Problem other = problem;
+      other.*dimension.size = length;
+      return probe.run(Experiment(other), false).work_groups;
+    };
+    if (!steps && probe.subject.opencl && groups_at(size) < groups_at(gap->begin + tile)) {
+      return Cause{
+          "grid-rounded-down", "opencl.md#naive",
+          what +
+              format(": the grid is rounded down, and has no work-group for the last, partial tile of %td. "
+                     "Count the groups with ceil_div.",
+                     tile),
+          problem};
+    }
     const std::string divisor = tile == problem.threads
                                     ? format("the %td threads", tile)
                                     : format("your %s of %td", tile > 32 ? "block" : "tile", tile);

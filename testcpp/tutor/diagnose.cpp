@@ -17,7 +17,9 @@ Finding find_cause(const Failure& failure, Probe& probe) try {
     Finding finding = hypothesis(failure, probe);
     if (!finding) continue;
     // A kernel that varies bears out any hypothesis now and then, by chance.
-    if (hypothesis == race || (!failure.varies && failure.problem.threads == 1)) return finding;
+    if (hypothesis == race || hypothesis == missing_barrier ||
+        (!failure.varies && failure.problem.threads == 1))
+      return finding;
     if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text)
       return finding;
   }
@@ -48,6 +50,7 @@ std::string replay_command(const Failure& failure, const Entrant& entrant, const
   }
   const Problem& problem = failure.problem;
   if (problem.precision != Precision::kDouble) add("--precision", {static_cast<char>(problem.precision)});
+  if (!options.device.empty()) add("--device", options.device);
   if (entrant.interface.row_major) add("--layout", "row");
   if (std::min(threads, problem.threads) > 1) add("--threads", std::to_string(problem.threads));
   if (failure.earlier) add("--case", case_text(*failure.earlier));
@@ -59,8 +62,9 @@ std::string replay_command(const Failure& failure, const Entrant& entrant, const
 
 Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference, int threads) {
   const bool on_cpu = entrant.kernel.device == Device::kCpu,
+             opencl = entrant.kernel.device == Device::kOpenCl,
              hangs = entrant.verdict.status == Status::kTimeout;
-  Probe probe({entrant.kernel.libraries, entrant.interface, on_cpu, threads,
+  Probe probe({entrant.kernel.libraries, entrant.interface, on_cpu, opencl, threads,
                options.timeout * (hangs && on_cpu ? kHangShare : 1)},
               reference);
   Failure failure{*entrant.verdict.problem, {entrant.verdict}};
@@ -89,7 +93,9 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   if (!map.empty()) report += map + "\n";
   add("Replay:", replay_command(failure, entrant, options, threads));
   report +=
-      !on_cpu ? "For the source line of a bad access, put `GEMMLAB_NO_MARGINS=1 compute-sanitizer` in front."
+      opencl ? "For the source line of a race or a bad access, add --oclgrind."
+      : !on_cpu
+          ? "For the source line of a bad access, put `GEMMLAB_NO_MARGINS=1 compute-sanitizer` in front."
       : entrant.kernel.source.empty()
           ? "For a debugger, put `gdb --args` in front."
           : "For a debugger, put `gdb --args` in front. For the source line of a bad access, add --sanitize.";

@@ -56,6 +56,19 @@ Finding writes_to_input(const Failure& failure, Probe&) {
                "It writes to " + location->text + ". A and B belong to the caller: work on a copy."};
 }
 
+// On a CPU device the work-items run in a fixed order, so this race need not vary. Oclgrind sees it anywhere.
+Finding missing_barrier(const Failure& failure, Probe& probe) {
+  if (!probe.subject.opencl || failure.problem.flops() > 1e6) return {};
+  const std::vector<std::string> report = split(probe.simulate(failure.problem).reason, '\n');
+  if (report.front() != "Oclgrind: Read-write data race at local memory" || report.size() < 3) return {};
+  const auto place = [&](int index) { return report[index].substr(0, report[index].find(": ")); };
+  return Cause{
+      "missing-barrier", "opencl.md#local_tiles",
+      "A barrier is missing between " + place(1) + " and " + place(2) +
+          ": one work-item reads local memory while another writes it. Each round needs one after the tiles "
+          "are filled, and one before they are filled again."};
+}
+
 Finding race(const Failure& failure, Probe& probe) {
   bool varies = failure.varies && (failure.seen.had_threads || failure.problem.threads > 1);
   // A small case may leave the threads only one way to go wrong.

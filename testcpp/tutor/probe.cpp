@@ -121,6 +121,14 @@ Attempt Probe::attempt(const Problem& problem, const std::optional<Problem>& ear
   return attempt;
 }
 
+Verdict Probe::simulate(const Problem& problem) {
+  trial_.reset();
+  Worker worker(subject.libraries, reference_.arena(),
+                {.silent = true, .environment = {{kDeviceVariable, "oclgrind"}}});
+  return worker.loading().passed() ? Trial(problem, reference_).check(worker, subject.patience).verdict
+                                   : worker.loading();
+}
+
 std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
   if (x.problem.flops() > kLargestExperiment || !reference_.arena().holds(Reference::room_for(x.problem)))
     return {};
@@ -136,7 +144,9 @@ std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
     const Dense& matrix = x.matrix(which);
     sweep(operand, 1, [&](Index, Index i, Index j, Index offset) { memory[offset] = matrix(i, j); });
   }
-  if (worker.run(call, timeout_for(x.problem)).verdict.passed()) return call;
+  const Reply reply = worker.run(call, timeout_for(x.problem));
+  work_groups_ = reply.outcome.work_groups;
+  if (reply.verdict.passed()) return call;
   worker_.reset();
   return {};
 }
@@ -145,7 +155,7 @@ Output Probe::run(const Experiment& x, bool judged) {
   Worker& worker = start(x.problem, false);
   const std::optional<Call> made = !x.earlier || call(*x.earlier, worker) ? call(x, worker) : std::nullopt;
   if (!made) return {};
-  Output output{.finished = true, .C = x.C};
+  Output output{.finished = true, .C = x.C, .work_groups = work_groups_};
   const auto* c = static_cast<const double*>(made->c.data);
   sweep(made->c, 1, [&](Index, Index i, Index j, Index offset) { output.C(i, j) = c[offset]; });
   if (!judged) return output;

@@ -50,6 +50,7 @@ struct Output {
   std::vector<Cell> wrong;
   double worst_error = 0;     // over the sum of the terms' sizes
   std::vector<Index> strays;  // offsets from C(0, 0) that changed and are not entries
+  Index work_groups = 0;      // if the kernel is an OpenCL rung
 
   bool right() const { return finished && wrong.empty(); }
 };
@@ -73,7 +74,7 @@ class Probe {
   struct Subject {
     std::vector<std::string> libraries;
     Interface interface;
-    bool on_cpu;
+    bool on_cpu, opencl;
     int threads;
     double patience;  // seconds, after which a small call counts as a hang
   };
@@ -85,6 +86,9 @@ class Probe {
 
   Attempt attempt(const Problem& problem, const std::optional<Problem>& earlier = {});
   const Trial* last_trial() const { return trial_ ? &*trial_ : nullptr; }  // with its result still in C
+
+  // What Oclgrind says of an OpenCL kernel. Skipped if it is not installed.
+  Verdict simulate(const Problem& problem);
 
   // Judging costs a product, which an experiment that only reads C can skip.
   Output run(const Experiment& experiment, bool judged = true);
@@ -101,6 +105,7 @@ class Probe {
   std::unique_ptr<Worker> worker_;
   std::optional<Trial> trial_;
   double deadline_ = 0;
+  Index work_groups_ = 0;  // of the last experiment
 };
 
 }  // namespace lab

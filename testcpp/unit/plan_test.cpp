@@ -43,6 +43,18 @@ TEST(Plan, WorkingMemoryIsBoundedWhateverTheSize) {
   });
 }
 
+TEST(Plan, NoTuningCanBreakTheBoundsOnMemory) {
+  lab::Random random(4);
+  const auto room = [&] { return random.between(0, Index{1} << random.between(1, 40)); };
+  for_random_plans(
+      [&](const Shape& shape, const TileShape& tile, const Caches& caches, int threads, const Plan&) {
+        const Plan plan = make_plan(shape, tile, caches, threads, Rooms{room(), room(), room()});
+        EXPECT_LE(plan.buffer_size() * tile.element_bytes, 12 << 20);
+        EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes, Index{Reserve::kBytes});
+        EXPECT_GT(std::min({plan.mc, plan.nc, plan.sweeps ? 1 : plan.kc}), 0);
+      });
+}
+
 TEST(Plan, TheOrderOfSumsIgnoresTheThreadCount) {
   for_random_plans(
       [](const Shape& shape, const TileShape& tile, const Caches& caches, int, const Plan& plan) {

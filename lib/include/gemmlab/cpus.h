@@ -1,7 +1,9 @@
-// How many threads can really run at once. The library and ./test_gemm must agree on it.
+// Which processor this is, and how many threads can really run at once. The library and ./test_gemm must
+// agree.
 #pragma once
 
 #include <sched.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cmath>
@@ -21,6 +23,16 @@ inline int cpu_quota(const std::string& cgroup = "/sys/fs/cgroup") {
     std::ifstream(cgroup + "/cpu/cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : kMaxThreads;
+}
+
+inline std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.rfind("model name", 0) == 0) return line.substr(std::min(line.find(':') + 2, line.size()));
+  }
+  utsname system{};
+  uname(&system);
+  return system.machine;
 }
 
 inline int usable_cpus() {

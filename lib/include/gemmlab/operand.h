@@ -28,6 +28,13 @@ Operand<std::remove_const_t<T>> conjugated(Matrix<T> matrix) {
   return {matrix, 0, true};
 }
 
+// The letter that the BLAS has for a type, and h for half precision.
+template <class T>
+constexpr char precision_of() {
+  if (sizeof(T) == 2) return 'h';
+  return std::is_class_v<T> ? (sizeof(T) == 8 ? 'c' : 'z') : (sizeof(T) == 4 ? 's' : 'd');
+}
+
 // T is deduced from C alone. These are plain members so that every compiler mangles the calls' names alike.
 template <class T>
 struct Types {

@@ -1,0 +1,51 @@
+// Gives testcpp/plugin/mirror.h OpenCL's buffers and copies.
+#include "oclgrind.h"
+#include "testcpp/harness/numbers.h"
+#include "testcpp/plugin/mirror.h"
+#include "wrapper.h"
+
+namespace lab {
+namespace {
+
+struct OpenCl {
+  using Memory = cl::Buffer;
+
+  static bool exact() { return under_oclgrind(); }
+
+  static void allocate(Memory& memory, std::size_t bytes) {
+    if (bytes > chosen().device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())
+      throw Stop(Outcome::kUnsupported, "the matrices are larger than the device's largest buffer");
+    memory = cl::Buffer(chosen().context, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 1));
+  }
+  static void fill(const Memory& memory, char byte, std::size_t bytes) {
+    if (bytes > 0) chosen().queue.enqueueFillBuffer(memory, byte, 0, bytes);
+  }
+  static void write(const Memory& memory, std::size_t start, std::size_t bytes, const void* from) {
+    if (bytes > 0) chosen().queue.enqueueWriteBuffer(memory, CL_TRUE, start, bytes, from);
+  }
+  static void read(const Memory& memory, std::size_t start, std::size_t bytes, void* to) {
+    if (bytes > 0) chosen().queue.enqueueReadBuffer(memory, CL_TRUE, start, bytes, to);
+  }
+  static double seconds(const std::function<void()>& work) { return queue_seconds(work); }
+
+  static void launch(const Call& call, const Mirror<OpenCl>& a, const Mirror<OpenCl>& b,
+                     const Mirror<OpenCl>& c) {
+    const auto placed = [&](const Mirror<OpenCl>& x) {
+      return Placed{x.memory()(), Index(x.start()) / format_of(call.precision).bytes()};
+    };
+    lab::launch(call, placed(a), placed(b), placed(c));
+  }
+};
+
+}  // namespace
+}  // namespace lab
+
+void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
+  *outcome = lab::or_why_opencl_stopped([&] {
+    lab::require_precision(call->precision);
+    lab::Outcome ran = lab::run_on_device<lab::OpenCl>(*call);
+    lab::heed_oclgrind();
+    ran.work_groups = lab::last_work_groups;
+    return ran;
+  });
+}

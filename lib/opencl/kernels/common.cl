@@ -1,0 +1,115 @@
+// What every kernel of the library starts with: how numbers are stored, and how C is updated.
+// The host defines STORED (half, float or double), SUM (float or double) and PARTS (2 if complex).
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED_FOR _Pragma("unroll") for
+#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+
+typedef SUM sum;
+typedef JOIN(SUM, 2) pair;
+
+// A batch of matrices. B comes transposed, so that one piece of code reads both operands.
+// No kernel may change a View that is its argument: PoCL lets work-items share those.
+typedef struct {
+  long offset, rows, cols, row_stride, col_stride, batch_stride, conjugate;
+} View;
+
+// Every device can load and store halves, even one that cannot compute with them.
+#ifdef HALF
+#define LOAD(x, at) vload_half(at, x)
+#define STORE(x, at, value) vstore_half((float)(value), at, x)
+#else
+#define LOAD(x, at) (x)[at]
+#define STORE(x, at, value) (x)[at] = (value)
+#endif
+
+INLINE View in_batch(View X, long index) {
+  X.offset += index * X.batch_stride;
+  return X;
+}
+
+INLINE long at(View X, long i, long j) { return PARTS * (X.offset + i * X.row_stride + j * X.col_stride); }
+
+// A number is a pair, whose second part is unused if it is real.
+INLINE pair entry(global const STORED* x, View X, long i, long j) {
+  const sum imaginary = PARTS == 2 ? LOAD(x, at(X, i, j) + 1) : 0;
+  return (pair)((sum)LOAD(x, at(X, i, j)), X.conjugate ? -imaginary : imaginary);
+}
+
+INLINE pair times(pair x, pair y) {
+  return PARTS == 2 ? (pair)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x) : (pair)(x.x * y.x, (sum)0);
+}
+
+// beta C(i, j), or 0 if there is no such entry.
+INLINE pair kept(global const STORED* c, View C, long i, long j, pair beta) {
+  return (beta.x != 0 || beta.y != 0) && i < C.rows && j < C.cols ? times(beta, entry(c, C, i, j)) : (pair)0;
+}
+
+INLINE void store(global STORED* c, View C, long i, long j, pair value) {
+  if (i >= C.rows || j >= C.cols) return;
+  STORE(c, at(C, i, j), value.x);
+  if (PARTS == 2) STORE(c, at(C, i, j) + 1, value.y);
+}
+
+// The packed kernels know only real numbers. A complex product is a real one with twice the rows and steps:
+//
+//   | re C |   | re A  -im A | | re B |
+//   | im C | = | im A   re A | | im B |
+//
+// This is entry (i, p) of that A, or of that B transposed. Outside the matrix it is 0.
+INLINE sum real_entry(global const STORED* x, View X, bool is_a, long i, long p) {
+  const bool doubled = PARTS == 2 && is_a;
+  const long row = doubled ? i >> 1 : i, col = PARTS == 2 ? p >> 1 : p;
+  if (row >= X.rows || col >= X.cols) return 0;
+  const bool imaginary = PARTS == 2 && ((doubled ? i ^ p : p) & 1);
+  const sum value = LOAD(x, at(X, row, col) + imaginary);
+  return imaginary && (X.conjugate != 0) != (doubled && (p & 1)) ? -value : value;
+}
+
+// These take rows i and i + 1 of that real product, for an even i: one complex entry, or two real ones.
+INLINE pair kept_rows(global const STORED* c, View C, long i, long j, pair beta) {
+  return PARTS == 2 ? kept(c, C, i / 2, j, beta)
+                    : (pair)(kept(c, C, i, j, beta).x, kept(c, C, i + 1, j, beta).x);
+}
+
+INLINE void store_rows(global STORED* c, View C, long i, long j, pair alpha, pair sums, pair old) {
+  const pair value = (PARTS == 2 ? times(alpha, sums) : alpha.x * sums) + old;
+  store(c, C, i / PARTS, j, value);
+  if (PARTS == 1) store(c, C, i + 1, j, value.yx);
+}
+
+// A GPU kernel's last statement, for a work-item's rows x cols sums. It defines ROW_OF, COL_OF and SUMS_OF.
+// Two columns of C are read before any is written, so that the loads wait together.
+#define WRITE_TILE(rows, cols)                                                                              \
+  UNROLLED_FOR (int j = 0; j < cols; j += 2) {                                                              \
+    pair old[rows];                                                                                         \
+    UNROLLED_FOR (int e = 0; e < rows; ++e)                                                                 \
+      old[e] = kept_rows(c, C, ROW_OF(e / 2 * 2), COL_OF(j + e % 2), beta);                                 \
+    UNROLLED_FOR (int e = 0; e < rows; ++e)                                                                 \
+      store_rows(c, C, ROW_OF(e / 2 * 2), COL_OF(j + e % 2), alpha, SUMS_OF(e / 2 * 2, j + e % 2), old[e]); \
+  }
+
+// The workspace holds for each product its packed A, then its packed B, both padded with zeros to whole
+// tiles.
+typedef struct {
+  long rows, cols, depth;
+} Packed;
+
+INLINE long start_of_a(Packed P, long product) { return product * (P.rows + P.cols) * P.depth; }
+INLINE long start_of_b(Packed P, long product) { return start_of_a(P, product) + P.rows * P.depth; }
+
+// A work-group's place among `down` x `across` for each product. Grids have one dimension, because some
+// devices allow few groups in the others.
+typedef struct {
+  uint down, across, product;
+} Place;
+
+INLINE Place place_of_group(uint down, uint across) {
+  const uint group = get_group_id(0);
+  return (Place){group % down, group / down % across, group / down / across};
+}

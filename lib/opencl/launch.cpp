@@ -1,0 +1,131 @@
+// Cuts a product into pieces, and queues the kernels for each.
+#include "session.h"
+
+#include "product.h"
+
+namespace gemmlab::opencl {
+namespace {
+
+// A call's launches. Each waits for the one before, so that an out-of-order queue works too.
+class Launches {
+ public:
+  Launches(Session& session, const cl::CommandQueue& queue, const Shape& shape)
+      : session_(session),
+        queue_(queue),
+        route_(route_for(session.device(), shape)),
+        program_(session.program(shape.precision, route_)),
+        largest_(piece_of(session.device(), shape, route_, program_.build)) {
+    if (route_ != Route::kDirect)
+      workspace_ = session.workspace(workspace_bytes(largest_, program_.build), queue, after_);
+  }
+
+  // Returns the last launch's event.
+  cl::Event queue_all(const Product& whole) {
+    const auto [precision, m, n, k, count] = largest_;
+    Product piece = whole;
+    for (Index first = 0; first < whole.count; first += count) {
+      piece.count = std::min(count, whole.count - first);
+      for (Index j = 0; j < whole.C.cols; j += n) {
+        for (Index i = 0; i < whole.C.rows; i += m) {
+          piece.C = whole.C.block(first, i, j, m, n);
+          for (Index p = 0; p == 0 || p < whole.A.cols; p += std::max<Index>(k, 1)) {
+            piece.A = whole.A.block(first, i, p, m, k);
+            piece.Bt = whole.Bt.block(first, j, p, n, k);
+            piece.beta = p == 0 ? whole.beta : 1;
+            route_ == Route::kDirect ? queue_direct(piece) : queue_packed(piece);
+          }
+        }
+      }
+    }
+    return after_.front();
+  }
+
+ private:
+  void queue_direct(const Product& x) {
+    const Index entries = x.C.rows * x.C.cols * x.count, items = program_.build.items;
+    const Index slices = slices_for(session_.device(), x.shape(), program_.build);
+    launch(program_.multiply, ceil_div(entries * slices, items), items, x.alpha, x.a, x.A, x.b, x.Bt, x.beta,
+           x.c, x.C, cl_uint(entries), cl_uint(slices));
+  }
+
+  void queue_packed(const Product& x) {
+    const Build& build = program_.build;
+    const Packed packed = packed_of(x.shape(), build);
+    const Index patches =
+        (ceil_div(packed.rows, build.patch_of_a) + ceil_div(packed.cols, build.patch_of_b)) *
+        ceil_div(packed.depth, build.patch_depth);
+    launch(program_.pack, patches * x.count, build.pack_items, x.a, x.A, x.b, x.Bt, workspace_, packed);
+    const auto multiply = [&](Index rows, Index cols, const auto&... more) {
+      launch(program_.multiply, ceil_div(packed.rows, rows) * ceil_div(packed.cols, cols) * x.count,
+             build.items, x.alpha, workspace_, packed, x.beta, x.c, x.C, more...);
+    };
+    if (session_.device().family != Family::kCpu) return multiply(build.tile_rows, build.tile_cols);
+    const auto [mc, nc, kc] = blocks_for(session_.device(), x.shape(), build, program_.values);
+    multiply(mc, nc, mc, nc, kc, cl::Local(mc * nc * build.sum_bytes));
+  }
+
+  template <class... Arguments>
+  void launch(cl::Kernel& kernel, Index groups, Index items, const Arguments&... arguments) {
+    cl_uint index = 0;
+    (set(kernel, index++, arguments), ...);
+    cl::Event event;
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(groups * items), cl::NDRange(items),
+                                in_order_ ? nullptr : &after_, &event);
+    after_ = {event};
+    if (workspace_()) session_.workspace_busy_until(event);
+  }
+
+  template <class Argument>
+  void set(cl::Kernel& kernel, cl_uint index, const Argument& argument) const {
+    kernel.setArg(index, argument);
+  }
+  void set(cl::Kernel& kernel, cl_uint index, cl_mem buffer) const {
+    kernel.setArg(index, cl::Buffer(buffer, true));
+  }
+  void set(cl::Kernel& kernel, cl_uint index, std::complex<double> scalar) const {
+    program_.build.sum_bytes == 8 ? kernel.setArg(index, scalar)
+                                  : kernel.setArg(index, std::complex<float>(scalar));
+  }
+
+  Session& session_;
+  const cl::CommandQueue& queue_;
+  bool in_order_ = !(queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  Route route_;
+  Program& program_;
+  Shape largest_;
+  cl::Buffer workspace_;
+  std::vector<cl::Event> after_;
+};
+
+template <class Work>
+auto on_queue(cl_command_queue handle, const Work& work) try {
+  if (!handle) throw Error(CL_INVALID_VALUE, "the queue is null");
+  const cl::CommandQueue queue(handle, true);
+  const std::shared_ptr<Session> session = Session::of(queue);
+  const std::lock_guard lock(session->mutex);
+  return work(*session, queue);
+} catch (const cl::Error& error) {
+  throw Error(error.err(), error.what() + (" gave OpenCL error " + std::to_string(error.err())));
+}
+
+}  // namespace
+
+void queue_product(const Product& product, cl_command_queue handle, cl_event* done) {
+  on_queue(handle, [&](Session& session, const cl::CommandQueue& queue) {
+    cl::Event last;
+    if (product.count > 0) {
+      last = Launches(session, queue, product.shape()).queue_all(product);
+    } else if (done) {
+      queue.enqueueMarkerWithWaitList(nullptr, &last);
+    }
+    if (done) *done = std::exchange(last(), nullptr);
+  });
+}
+
+tuning::Space space_of(const Shape& shape, cl_command_queue handle) {
+  return on_queue(handle, [&](Session& session, const cl::CommandQueue&) {
+    return space_for(session.device(), shape.precision, route_for(session.device(), shape));
+  });
+}
+
+}  // namespace gemmlab::opencl

@@ -1,0 +1,19 @@
+# libgemmlab_opencl. It holds its kernels as text, and the device's driver compiles them on first use.
+
+OPENCL_LIBRARY := $(BUILD)/lib/libgemmlab_opencl
+OPENCL_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/opencl/*.cpp lib/opencl/kernels/*.cl))
+$(OPENCL_LIBRARY_OBJECTS): FLAGS = -O1
+
+$(BUILD)/gpu/opencl/5_tuned.cpp.so: $(OPENCL_LIBRARY_OBJECTS)
+
+$(OPENCL_LIBRARY).so: $(OPENCL_LIBRARY_OBJECTS) lib/opencl/exports.map
+	$(Q)$(LINK) $(SHARED) $(OPENCL_LIBRARY_OBJECTS) -lOpenCL -o $@ \
+	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/opencl/exports.map$(comma)-soname=$(@F))
+
+.PHONY: opencl-lib
+opencl-lib: $(OPENCL_LIBRARY).so ## build/lib/libgemmlab_opencl.so
+	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
+
+all: $(if $(HAVE_OPENCL),opencl-lib)
+
+-include testcpp/opencl/tests.mk

@@ -1,0 +1,67 @@
+// Every decision about one call, as pure functions of its shape and of the device.
+#pragma once
+
+#include <gemmlab/matrix.h>
+#include <gemmlab/tuning.h>
+
+#include <string>
+
+namespace gemmlab::opencl {
+
+// Which packed kernel a device gets.
+enum class Family { kCpu, kPortable, kTensor };
+
+struct Device {
+  std::string name;
+  Family family = Family::kPortable;
+  int capability = 0;  // of an NVIDIA card: 90 stands for 9.0
+  Index compute_units = 1, largest_group = 256, local_bytes = 32 << 10, vector_bytes = 16;
+  Index workspace_bytes = 512 << 20;  // what a call may take
+};
+
+struct Shape {
+  char precision;  // h, s, d, c or z
+  Index m, n, k, count;
+
+  Index parts() const { return precision == 'c' || precision == 'z' ? 2 : 1; }
+  Index part_bytes() const { return precision == 'h' ? 2 : precision == 's' || precision == 'c' ? 4 : 8; }
+};
+
+enum class Route { kDirect, kSmallTiles, kLargeTiles };
+
+Route route_for(const Device& device, const Shape& shape);
+tuning::Space space_for(const Device& device, char precision, Route route);
+
+// What the kernels of a route are compiled for.
+struct Build {
+  std::string options;
+  Index sum_bytes;
+  Index items, pack_items = 0;  // in a work-group
+  Index tile_rows = 1, tile_cols = 1, tile_depth = 1;
+  Index patch_of_a = 1, patch_of_b = 1, patch_depth = 1;  // what a group packs
+};
+
+Build build_for(const Device& device, char precision, Route route, const tuning::Values& values);
+
+// The largest piece of a product that one launch takes.
+Shape piece_of(const Device& device, const Shape& shape, Route route, const Build& build);
+
+// A piece as the packed kernels see it: real, and padded to whole tiles.
+struct Packed {
+  Index rows, cols, depth;
+};
+
+Packed packed_of(const Shape& piece, const Build& build);
+Index workspace_bytes(const Shape& piece, const Build& build);
+
+// A CPU device's cache blocks.
+struct Blocks {
+  Index mc, nc, kc;
+};
+
+Blocks blocks_for(const Device& device, const Shape& piece, const Build& build, const tuning::Values& values);
+
+// How many work-items of the direct kernel share an entry of C.
+Index slices_for(const Device& device, const Shape& piece, const Build& build);
+
+}  // namespace gemmlab::opencl

@@ -1,0 +1,42 @@
+#include "tuned_blocks.h"
+
+#include <gemmlab/cpus.h>
+
+#include <set>
+
+namespace gemmlab {
+namespace {
+
+// The standard value and these twelfths of it, in whole units.
+tuning::Parameter around(const char* name, Index standard, Index unit,
+                         std::initializer_list<Index> twelfths) {
+  const auto whole = [&](Index value) { return long(std::max<Index>(value / unit, 1) * unit); };
+  std::set<long> choices{whole(standard)};
+  for (const Index share : twelfths) choices.insert(whole(standard * share / 12));
+  return {name, whole(standard), {choices.begin(), choices.end()}};
+}
+
+}  // namespace
+
+tuning::Space tuning_space(char precision, const TileShape& tile) {
+  const Rooms rooms = rooms_in(this_machine().caches);
+  const Index kc = rooms.panel / (tile.nr * tile.element_bytes), line_bytes = kc * tile.element_bytes;
+  return {std::string("library-") + chosen_instruction_set().name,
+          processor_name(),
+          precision,
+          {around("MC", rooms.a / line_bytes, tile.mr, {3, 6, 9, 15, 18, 24}),
+           around("KC", kc, 1, {6, 8, 10, 14, 16}), around("NC", rooms.b / line_bytes, tile.nr, {3, 6})}};
+}
+
+std::optional<Rooms> tuned_rooms(char precision, const TileShape& tile) noexcept try {
+  // Most users have no such folder, and should not wait for the processor's name.
+  if (std::error_code error; !std::filesystem::is_directory(tuning::folder(), error)) return {};
+  const std::optional<tuning::Values> values = tuning::load(tuning_space(precision, tile));
+  if (!values) return {};
+  const Index line_bytes = values->at("KC") * tile.element_bytes;
+  return Rooms{tile.nr * line_bytes, values->at("MC") * line_bytes, values->at("NC") * line_bytes};
+} catch (const std::bad_alloc&) {
+  return {};
+}
+
+}  // namespace gemmlab

@@ -1,0 +1,38 @@
+// The parameters that a kernel declares in its own text, with a comment after a number. See docs/tuner.md.
+#pragma once
+
+#include <gemmlab/tuning.h>
+
+#include "catalog.h"
+#include "testcpp/plugin/call.h"
+
+namespace lab {
+
+class Declared {
+ public:
+  // Throws UsageError, with the file and the line, for a declaration that it cannot read.
+  explicit Declared(const Kernel& kernel);
+
+  bool empty() const { return space_.parameters.empty(); }
+  gemmlab::tuning::Space space(const std::string& device, Precision precision) const;
+
+  // The kernel's files, with these numbers in place of those written there.
+  Sources with(const gemmlab::tuning::Values& values) const;
+
+ private:
+  struct Number {
+    std::filesystem::path file;
+    std::size_t start, length;
+  };
+
+  void read_line(const std::filesystem::path& file, const std::string& line, std::size_t start);
+
+  Sources sources_;
+  gemmlab::tuning::Space space_;
+  std::vector<Number> numbers_;  // of each parameter
+};
+
+// If the kernel has been tuned on this device, it will be built with those values.
+void use_tuning_file(Kernel& kernel, const std::string& device, Precision precision);
+
+}  // namespace lab
