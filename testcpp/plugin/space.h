@@ -9,12 +9,13 @@ namespace lab {
 
 // A line each for the kernel and the device, then for each parameter its name, standard value and choices.
 inline Outcome as_outcome(const gemmlab::tuning::Space& space) {
-  std::string text = space.kernel + "\n" + space.device;
+  std::ostringstream text;
+  text << space.kernel << '\n' << space.device;
   for (const auto& [name, standard, choices] : space.parameters) {
-    text += "\n" + name + " " + std::to_string(standard);
-    for (const long choice : choices) text += " " + std::to_string(choice);
+    text << '\n' << name << ' ' << standard;
+    for (const long choice : choices) text << ' ' << choice;
   }
-  return Outcome::because(Outcome::kRan, text.c_str());
+  return Outcome::because(Outcome::kRan, text.str().c_str());
 }
 
 inline gemmlab::tuning::Space space_in(const Outcome& outcome, Precision precision) {
