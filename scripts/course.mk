@@ -11,11 +11,19 @@ $(BUILD)/confine: $(BUILD)/testcpp/confine/confine.cpp.o
 # Each builds what all submissions share, and says where.
 grader-cpu: $(CPU_ENTRY) $(CPU_PEAK)
 grader-cuda: $(if $(HAVE_NVCC),$(WRAPPER) $(BUILD)/gpu/cuda/wrapper/peak.cu.so,cuda)
+grader-opencl: $(if $(HAVE_OPENCL),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so,opencl)
 grader-cpu grader-cuda grader-opencl: grader-programs
 	@echo $(BUILD)
 grader-programs: $(BUILD)/test_gemm $(CONFINE)
 
-test-scripts: $(CONFINE) $(CPU_ENTRY)
+test-scripts: $(CONFINE) $(CPU_ENTRY) $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)
+
+# How steady, how quick and how lean the grader is. It takes about twenty minutes.
+.PHONY: targets-course
+targets-course: BENCH_COURSE = PYTHONPATH=scripts python3 scripts/tests/bench_course.py
+targets-course:
+	for name in step1 step2 step3 contest; do $(BENCH_COURSE) $$name && $(BENCH_COURSE) $$name --busy || exit; done
+	$(BENCH_COURSE) class --times 20 && $(BENCH_COURSE) class --times 200
 
 # A kernel from anywhere, renamed to PLUG_IN.
 graded-%: %

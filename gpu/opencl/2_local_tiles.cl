@@ -10,6 +10,7 @@ kernel void gemm(real alpha, global const real* a, const Layout A, global const 
   const long top = get_group_id(0) * TILE, left = get_group_id(1) * TILE;
   const int i = get_local_id(0), j = get_local_id(1);
 
+  // Exercise: for each TILE terms, every item loads one entry of each tile. Mind the barriers.
   // An item outside C cannot return early: the others need its loads, and all must reach each barrier.
   real sum = 0;
   for (long first = 0; first < A.cols; first += TILE) {

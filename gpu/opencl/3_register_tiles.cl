@@ -13,6 +13,7 @@ kernel void gemm(real alpha, global const real* a, const Layout A, global const 
   const long top = get_group_id(0) * TILE, left = get_group_id(1) * TILE;
   const int down = get_local_id(0), across = get_local_id(1);
 
+  // Exercise: fill the tiles together, DEPTH terms at a time, and keep this item's sums in an array.
   real sums[EACH][EACH] = {{0}};
   for (long first = 0; first < A.cols; first += DEPTH) {
     // Neighbouring items take neighbours in a column, so that their loads merge.

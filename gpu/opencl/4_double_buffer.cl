@@ -21,6 +21,7 @@ kernel void gemm(real alpha, global const real* a, const Layout A, global const 
   const long top = get_group_id(0) * TILE, left = get_group_id(1) * TILE;
   const int down = get_local_id(0), across = get_local_id(1), item = across * SIDE + down;
 
+  // Exercise: load the next tiles into registers, multiply one stage, then store into the other.
   real4 sums[16] = {0};  // 8 x 8 entries: two vectors for each column
   int now = 0;
   for (long next = 0; next - DEPTH < A.cols; next += DEPTH, now = 1 - now) {

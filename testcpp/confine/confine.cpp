@@ -17,7 +17,9 @@
 namespace {
 
 // The rights of Landlock's first version end with this one.
-constexpr __u64 kEverything = 2 * LANDLOCK_ACCESS_FS_MAKE_SYM - 1;
+constexpr __u64 kFirstRights = 2 * LANDLOCK_ACCESS_FS_MAKE_SYM - 1;
+// Its second can allow moving a file to another folder, which PoCL does. Older headers lack the name.
+constexpr __u64 kMoving = 2 * LANDLOCK_ACCESS_FS_MAKE_SYM;
 constexpr __u64 kOnFiles =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE;
 constexpr __u64 kReading =
@@ -31,11 +33,14 @@ void require(bool done, const char* what) {
 
 // Without Landlock only the files' permissions apply. The grader tries whether that is enough.
 void restrict_files(std::span<char*> options) {
-  const landlock_ruleset_attr handled{kEverything};
+  const long version = syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  if (options.empty() || version < 1) return;
+  const __u64 everything = kFirstRights | (version > 1 ? kMoving : 0);
+  const landlock_ruleset_attr handled{everything};
   const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
-  if (options.empty() || rules < 0) return;
+  require(rules >= 0, "Landlock");
   for (std::size_t at = 0; at + 1 < options.size(); at += 2) {
-    landlock_path_beneath_attr rule{options[at] == std::string_view("--write") ? kEverything : kReading,
+    landlock_path_beneath_attr rule{options[at] == std::string_view("--write") ? everything : kReading,
                                     open(options[at + 1], O_PATH | O_CLOEXEC)};
     struct stat file {};
     require(fstat(rule.parent_fd, &file) == 0, options[at + 1]);

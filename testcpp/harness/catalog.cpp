@@ -108,7 +108,7 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   }
   return {.name = name.substr(0, name.find('.', 1)),
           .libraries = {file},
-          .device = name.ends_with(".cu.so") ? Device::kCuda : Device::kCpu};
+          .device = from_sources(name, {}, {{path.stem()}}).device};  // x.cu.so was built from x.cu
 }
 
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {

@@ -27,7 +27,9 @@ struct Kernel {
   std::string tuned = {};  // the values that a tuning file gave its parameters
 
   Sources sources() const { return own.files.empty() ? Sources{{source}} : own; }
-  bool compiles_as_it_goes() const { return device == Device::kOpenCl && !sources().has(".cl"); }
+  bool compiles_as_it_goes() const {
+    return device == Device::kOpenCl && !source.empty() && !sources().has(".cl");
+  }
   std::string argument() const;  // what names it on the command line
 };
 

@@ -190,7 +190,8 @@ int current_cpu() { return 0; }
 void keep_on_cpu(pid_t, int) {}
 #endif
 
-Reply Worker::run(const Call& call, double timeout_seconds) {
+Reply Worker::run(Call call, double timeout_seconds) {
+  call.untrusted = lockdown_.has_value();
   if (!here_) return exchange(&call, timeout_seconds + terms_.compile_seconds);
   if (terms_.guarded) arena_.confine_to(call);
   const Outcome outcome = here_->run(call);

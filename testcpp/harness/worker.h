@@ -69,7 +69,7 @@ class Worker {
   bool guarded() const { return terms_.guarded; }
 
   // After a crash or a timeout the process is gone, and must not be run again.
-  Reply run(const Call& call, double timeout_seconds);
+  Reply run(Call call, double timeout_seconds);
 
   void move_to(int cpu) const { keep_on_cpu(process_, cpu); }
 

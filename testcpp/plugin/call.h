@@ -97,6 +97,7 @@ struct Call {
   std::uint64_t inputs = 0;  // the same as in the last call if A and B are
   int threads = 1;
   Index warm_ups = 0, repeats = 1;  // the product is computed this often: first untimed, then timed
+  bool untrusted = false;           // on a GPU: whether to wait for every stream before the clock stops
   int scribble =
       -1;  // if not negative, the byte that the kernel will find in its stack and in malloc's memory
 };

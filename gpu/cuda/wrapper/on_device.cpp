@@ -81,6 +81,7 @@ Outcome run(const Call& call) {
   on_card.c.data = c.data();
   const auto repeat = [&](Index times) {
     for (Index time = 0; time < times; ++time) launch(on_card);
+    if (call.untrusted) check_cuda(cudaDeviceSynchronize(), "the kernel");
   };
 
   Outcome outcome;

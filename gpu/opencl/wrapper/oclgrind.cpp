@@ -30,7 +30,10 @@ std::string source_line(const std::string& location) {
   const int number = std::atoi(location.c_str() + std::strlen("At line "));
   const std::size_t name = location.find(" of ") + 4;
   const fs::path path = location.substr(name, location.size() - name - 1);
-  std::ifstream file(path);
+  // The compiler leaves out the folders that the path shares with the working one.
+  fs::path shared = fs::current_path();
+  while (!fs::exists(shared / path) && shared.has_relative_path()) shared = shared.parent_path();
+  std::ifstream file(shared / path);
   std::string text;
   for (int line = 0; line < number; ++line) std::getline(file, text);
   return format("%s:%d: %s", path.filename().c_str(), number,
@@ -42,10 +45,12 @@ std::string source_line(const std::string& location) {
 void load_oclgrind() {
   const std::string driver = find_driver();
   // A file with no name, which goes when the process does.
-  static std::FILE* const log = std::tmpfile();
-  if (!log)
+  std::error_code no_folder;
+  std::string name = fs::temp_directory_path(no_folder) / "oclgrind-XXXXXX";  // tmpfile() ignores TMPDIR
+  const int log = mkstemp(name.data());
+  if (log < 0 || !fs::remove(name))
     throw Stop(Outcome::kUnsupported, "there is no room for Oclgrind's log among the temporary files");
-  log_path = format("/dev/fd/%d", fileno(log));
+  log_path = format("/dev/fd/%d", log);
   setenv("OCL_ICD_VENDORS", driver.c_str(), 1);    // for ocl-icd's loader
   setenv("OCL_ICD_FILENAMES", driver.c_str(), 1);  // for Khronos's
   setenv("OCLGRIND_LOG", log_path.c_str(), 1);

@@ -55,7 +55,7 @@ def grade_of(submission: Submission, workshop: Workshop, archive: Archive, again
     if old and old.work == contents and not again:
         return old, False
     if work.files:
-        workshop.take(work)
+        workshop.take(work, (part.kernel for part in rubric.parts))
     marks = scoring.mark(workshop) if work.files else [Mark(part.name, 0, part.points, "") for part in rubric.parts]
     alias = old.alias if old else f"kernel-{secrets.token_hex(4)}"
     return Grade(submission.student, alias, archive.rubric, contents, marks, work.notes), True

@@ -55,7 +55,8 @@ def visible_table(rubric: Rubric) -> dict[str, Any]:
 def demand(part: Part, rubric: Rubric) -> str:
     threads = f", on {part.threads} threads" * (part.threads > 1)
     if not (speed := part.speed):
-        return ("the whole product is right" if part.check == "gemm" else f"{part.check} is right by itself") + threads
+        whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
+        return whole.get(part.check, f"{part.check} is right by itself") + threads
     steps = ", ".join(f"{share:.0%} at {ratio:g}x" for ratio, share in speed.thresholds)
     baseline = speed.baseline
     if baseline not in rubric.given:

@@ -27,7 +27,7 @@ if ! (command -v g++ && command -v make && command -v python3){also_missing}; th
 fi
 MAKELEVEL=1 make -s -C gemmlab grader-{device}
 """
-OPENCL_PACKAGES = " ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd"
+OPENCL_PACKAGES = " ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd oclgrind"
 
 RUN_AUTOGRADER = """#!/bin/sh
 # Gradescope copies this file to /autograder, and runs it there.
@@ -77,7 +77,7 @@ def export(rubric: Rubric, platform: str, folder: Path) -> list[Path]:
             return [folder / "autograde.tar", folder / "autograde-Makefile"]
         opencl = rubric.device == "opencl"
         setup = SETUP.format(
-            device=rubric.device, packages=OPENCL_PACKAGES * opencl, also_missing=" || [ ! -d /etc/OpenCL ]" * opencl
+            device=rubric.device, packages=OPENCL_PACKAGES * opencl, also_missing=" || ! command -v oclgrind" * opencl
         )
         for script, text in (("setup.sh", setup), ("run_autograder", RUN_AUTOGRADER)):
             (top / script).write_text(text)

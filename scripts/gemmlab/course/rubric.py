@@ -19,6 +19,7 @@ HARNESS_MB, THREAD_MB = 200, 16
 PIECES = ("pack_a", "pack_b", "micro_kernel", "macro_kernel")
 DEVICES = {"step1": "cpu", "step2": "cpu", "step3": "cpu", "opencl": "opencl", "cuda": "cuda"}
 SUFFIXES = {"cpu": (".cpp", ".c"), "opencl": (".cl",), "cuda": (".cu",)}
+MORE_CHECKS = {"cpu": PIECES, "opencl": ("oclgrind",), "cuda": ()}
 TOP_KEYS = ("title", "goal", "files", "given", "flags", "sources", "other_names", "rules", "limits", "tile", "part")
 PART_KEYS = ("name", "kernel", "check", "points", "threads")
 SPEED_KEYS = ("baseline", "peak_share", "sizes", "hidden_sizes", "thresholds", "cap", "budget")
@@ -193,7 +194,7 @@ def read_parts(top: Keys, device: str, files: dict[str, Path], given: list[str],
     parts: list[Part] = []
     for number, table in enumerate(top.items("part", dict, example="several tables, each under [[part]]"), 1):
         keys = Keys(table, f"{top.where}part {number}: ", PART_KEYS + SPEED_KEYS)
-        check = keys.choice("check", ("gemm", "speed", *(PIECES if device == "cpu" else ())))
+        check = keys.choice("check", ("gemm", "speed", *MORE_CHECKS[device]))
         for key in SPEED_KEYS:
             if key in table and check != "speed":
                 raise keys.refuse(key, 'it belongs only in a part with check = "speed"')

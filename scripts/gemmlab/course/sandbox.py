@@ -23,7 +23,13 @@ SYSTEM = (
 )
 FOR_GPUS = ("/sys", "/etc/OpenCL", "/usr/share/pocl")
 GPU_DEVICES = ("nvidia*", "dri/*", "kfd")
-GPU_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "GEMMLAB_DEVICE")
+GPU_VARIABLES = (
+    "CUDA_VISIBLE_DEVICES",
+    "LD_LIBRARY_PATH",
+    "OCL_ICD_VENDORS",
+    "OCL_ICD_FILENAMES",
+    "GEMMLAB_OPENCL_DEVICE",
+)
 MOST_OUTPUT_BYTES = 1 << 20
 # Prints the first of its arguments that it can read.
 PROBE = 'for path; do if ls "$path/" || head -c 1 "$path"; then echo "$path" >&3; exit 1; fi; done 3>&1 >/dev/null 2>&1'
@@ -60,7 +66,8 @@ class Sandbox:
         self.readable = [path for path in distinct(readable) if Path(path).exists()] + [str(lab), str(work)]
         self.devices = [path for name in GPU_DEVICES if self.gpu for path in Path("/dev").glob(name)]
         # The harness has a thread for each CPU, and four processes that may each run the allowed number.
-        self.own_threads = (os.cpu_count() or 1) + 4 * rubric.rules.threads
+        cpus = os.cpu_count() or 1
+        self.own_threads = cpus + 4 * (cpus if self.gpu else rubric.rules.threads)
 
     def choose(self, ways: Sequence[str], secrets: Sequence[Path], writable: Path) -> None:
         """Takes the first way that works here, and that keeps every secret out of sight."""
@@ -98,7 +105,10 @@ class Sandbox:
             kernel = ["/proc", "/dev/null", "/dev/urandom", *devices, str(writable)]
             words += [word for path in self.readable for word in ("--read", path)]
             return [*words, *(word for path in kernel for word in ("--write", path)), "--"]
-        mounts = [word for path in self.readable for word in ("--ro-bind", path, path)]
+        mounts = []
+        for path in self.readable:
+            link = path in SYSTEM and Path(path).is_symlink()  # such as /lib, whose parent must stay /usr
+            mounts += ["--symlink", str(Path(path).readlink()), path] if link else ["--ro-bind", path, path]
         mounts += ["--bind", str(writable), str(writable), "--proc", "/proc", "--dev", "/dev"]
         mounts += [word for path in devices for word in ("--dev-bind", path, path)]
         bubblewrap = shutil.which("bwrap") or "bwrap"

@@ -160,6 +160,7 @@ def shortened(text: str, rubric: Rubric) -> str:
 def mark(workshop: Workshop) -> list[Mark]:
     """For the submission that the workshop has taken, in the rubric's order."""
     parts = workshop.rubric.parts
-    by_kernel = grouped(parts, lambda part: part.kernel).values()
+    # A simulator's verdict stands alone, since a student may not have the simulator.
+    by_kernel = grouped(parts, lambda part: (part.kernel, part.check == "oclgrind")).values()
     marks = {mark.name: mark for own in by_kernel for mark in marks_of_kernel(workshop, own)}
     return [marks[part.name] for part in parts]

@@ -19,7 +19,7 @@ HARNESS = (
 FOR_DEVICE = {
     "cpu": (),
     "cuda": ("gpu/cuda/cuda.mk", "gpu/cuda/wrapper/*"),
-    "opencl": ("gpu/opencl/opencl.mk", "gpu/opencl/wrapper/*"),
+    "opencl": ("gpu/opencl/opencl.mk", "gpu/opencl/kernel.h", "gpu/opencl/wrapper/*"),
 }
 GRADER = ("scripts/grade", "scripts/gemmlab/**/*.py")
 FOR_STUDENTS = (

@@ -8,8 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -77,6 +77,16 @@ class Workshop:
                 raise UsageError(f"{rubric.path}: baseline: {name} does not build by itself:\n{error}")
         if ways:
             self.sandbox.choose(ways, [*secrets, *rubric.files.values(), rubric.path, self.private], self.work / "home")
+            self.rehearse()
+
+    def rehearse(self) -> None:
+        """With no compiler, card or simulator in the sandbox, the whole class would score 0."""
+        part = min(self.rubric.parts, key=lambda part: part.check != "oclgrind")
+        self.take(Work(), [part.kernel])
+        for check in {"gemm", part.check} & {"gemm", "oclgrind"}:
+            run = self.run(replace(part, check=check, speed=None), ["--case", "1x1x0" if self.sandbox.gpu else "0"])
+            if not run.own or run.own[0].text("status") != "pass":  # with nothing to add, even a skeleton is right
+                raise UsageError(f"the handout's {part.kernel} cannot be graded here. {run.output.strip()}")
 
     def execute(self, command: Sequence[str], home: Path, variables: dict[str, str], files: Sequence[int]) -> Finished:
         limits = self.rubric.limits
@@ -104,13 +114,13 @@ class Workshop:
         lines = (line for line in made.output.replace(f"{sources}/", "").splitlines() if not line.startswith("make"))
         return "" if made.status == 0 else "\n".join(lines) or "The compiler was stopped."
 
-    def take(self, work: Work) -> None:
-        """Builds every kernel, and only then brings the baselines in: a compiler can embed any file that it sees."""
+    def take(self, work: Work, kernels: Iterable[str]) -> None:
+        """Builds the kernels, and only then brings the baselines in: a compiler can embed any file that it sees."""
         self.deadline = time.monotonic() + self.rubric.limits.total_seconds
         if self.work.exists():  # whatever the last submission did to its folders
             subprocess.run(["sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"', self.work], check=True)
         tree.write_files({**self.starting_files, **work.files}, self.work / "sources")
-        for number, name in enumerate(distinct(part.kernel for part in self.rubric.parts)):
+        for number, name in enumerate(distinct(kernels)):
             self.built[name] = self.work / "kernels" / str(number)
             self.errors[name] = self.compile(
                 name, self.work / "sources", self.built[name], name in work.c_files, "yours"
@@ -118,7 +128,7 @@ class Workshop:
         for folder in self.private.iterdir():
             shutil.copytree(folder, self.work / "baselines" / folder.name)
 
-    def run(self, part: Part) -> Run:
+    def run(self, part: Part, options: Sequence[str] = ()) -> Run:
         """Checks the part's kernel and its pieces, and times it if the part is about speed."""
         if self.errors[part.kernel]:
             return Run(f"It does not build:\n{self.errors[part.kernel]}")
@@ -131,7 +141,7 @@ class Workshop:
             command += ["--sizes", ",".join(speed.sizes + speed.hidden_sizes), "--budget", str(speed.budget)]
             command += ["--vs", "none" if speed.baseline == PEAK else self.baseline_at(speed.baseline)]
         else:
-            command.append("--check-only")
+            command += ["--oclgrind" if part.check == "oclgrind" else "--check-only", *options]
         with results_file() as results:
             number = results.fileno()
             finished = self.execute([*command, "--csv", f"/dev/fd/{number}"], self.work / "home", {}, [number])
@@ -144,7 +154,7 @@ class Workshop:
             for record in find_sheet(text, [RESULT_COLUMNS]):
                 (run.baseline if record.text("role") == "peer" else run.own).append(record)
         except LineError:
-            return Run(run.output)
+            return Run(run.output[max(0, run.output.rfind("test_gemm: ")) :])
         return run
 
     def baseline_at(self, name: str) -> str:
