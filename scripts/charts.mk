@@ -13,14 +13,15 @@ have-matplotlib:
 # ---- make chart ----
 
 CHART := build/chart
-ON_GPU = $(shell grep -sE 'cuda|opencl|gpu' $(BUILD)/selection)
+ON_GPU = $(shell grep -s cuda $(BUILD)/selection || \
+                 { grep -qs opencl $(BUILD)/selection && $(BUILD)/test_gemm --device list | grep '^[*] [^ ]* *gpu'; })
 CPU_SIZES := 32,64,128,256,512,1K
 GPU_SIZES := 256,512,1K,2K,4K
 
 chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$(MAKECMDGOALS)) ## time what `make` last built, and draw it in build/chart/
 	@rm -rf $(CHART); mkdir -p $(CHART)
 	$(Q)$(call measure,$(CHART)/results,$(or $(ARGS),--sizes $(if $(ON_GPU),$(GPU_SIZES),$(CPU_SIZES))))
-	$(Q)$(if $(ARGS)$(ON_GPU)$(filter 1,$(CPUS)),,$(call measure,$(CHART)/threads,--sizes 1K --threads $(CPUS)))
+	$(Q)$(if $(ARGS)$(shell grep -sE 'cuda|opencl' $(BUILD)/selection)$(filter 1,$(CPUS)),,$(call measure,$(CHART)/threads,--sizes 1K --threads $(CPUS)))
 	$(Q)scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
 
 # ---- make figures ----
@@ -29,8 +30,11 @@ MEASURED := build/figures
 SUITES := small medium large skinny course batched
 CPU_FIGURES := ladder $(SUITES) clblast scaling
 CUDA_FIGURES := ladder squares skinny batched clblast
+OPENCL_FIGURES := ladder squares
+ALL_FIGURES := $(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%) $(OPENCL_FIGURES:%=opencl-%)
 HAVE_CARD = $(and $(HAVE_NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
-FIGURES ?= $(CPU_FIGURES:%=cpu-%) $(if $(HAVE_CARD),$(CUDA_FIGURES:%=cuda-%))
+FIGURES ?= $(CPU_FIGURES:%=cpu-%) $(if $(HAVE_CARD),$(CUDA_FIGURES:%=cuda-%)) \
+           $(if $(shell $(BUILD)/test_gemm --device list 2>/dev/null),$(OPENCL_FIGURES:%=opencl-%))
 BUDGET ?= 0.05
 
 # The arguments of each figure. The CPU's library is timed through its dgemm_, like its peers.
@@ -40,10 +44,12 @@ cpu-ladder = all --sizes $(CPU_SIZES)
 cuda-ladder = cuda --sizes $(GPU_SIZES)
 cuda-squares = cuda/tuned --beta 0 --sizes 512,768,1K,1500,2K,3001,4K,8K
 $(foreach suite,skinny batched clblast,$(eval cuda-$(suite) = cuda/tuned --beta 0 --suite $(suite)))
+opencl-ladder = opencl --sizes $(if $(HAVE_CARD),$(GPU_SIZES),$(CPU_SIZES))
+opencl-squares = opencl/tuned --sizes 512,768,1K,1500,2K$(if $(HAVE_CARD),$(comma)3001$(comma)4K$(comma)8K)
 
 figure = $(call measure,$(MEASURED)/$(1),$(2) --budget $(BUDGET))
 measure/%: $(LIBRARY).so $(BUILD)/test_gemm
-	$(if $($*),,$(error there is no figure '$*': the figures are $(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%)))
+	$(if $($*),,$(error there is no figure '$*': the figures are $(ALL_FIGURES)))
 	$(call figure,$*,$($*))
 
 measure/cpu-scaling: $(LIBRARY).so $(BUILD)/test_gemm
@@ -52,12 +58,12 @@ measure/cpu-scaling: $(LIBRARY).so $(BUILD)/test_gemm
 	    $(call figure,cpu-scaling.$$threads,$(LIBRARY).so --sizes 2K --threads $$threads) || exit; done
 
 # One at a time, or they would time each other.
-measure-figures:
+measure-figures: $(BUILD)/test_gemm
 	@mkdir -p $(MEASURED)
 	+@for figure in $(FIGURES); do $(MAKE) --no-print-directory measure/$$figure || exit; done
 
 draw-figures:
-	$(Q)scripts/figures $(foreach name,$(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%),\
+	$(Q)scripts/figures $(foreach name,$(ALL_FIGURES),\
 	    $(wildcard $(MEASURED)/$(name).csv $(MEASURED)/$(name).*.csv)) -o docs/figures
 
 figures: have-matplotlib ## measure every suite, and redraw docs/figures/

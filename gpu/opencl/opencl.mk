@@ -2,7 +2,7 @@
 
 # The compiler is asked only if the answer can matter.
 has_header = $(shell $(CXX) $(CXXFLAGS) -M -x c++ -include $(1) /dev/null > /dev/null 2>&1 && echo yes)
-ifneq ($(filter all gpu install have-clblast,$(MAKECMDGOALS))$(findstring opencl,$(filter-out $(BUILD)/%,$(MAKECMDGOALS))),)
+ifneq ($(filter all gpu install install-tuner have-clblast,$(MAKECMDGOALS))$(findstring opencl,$(filter-out $(BUILD)/%,$(MAKECMDGOALS))),)
 HAVE_OPENCL := $(call has_header,CL/opencl.hpp)
 HAVE_CLBLAST := $(and $(HAVE_OPENCL),$(call has_header,clblast.h))
 endif

@@ -15,7 +15,7 @@ class Launches {
         route_(route_for(session.device(), shape)),
         program_(session.program(shape.precision, route_)),
         largest_(piece_of(session.device(), shape, route_, program_.build)) {
-    if (route_ != Route::kDirect)
+    if (packs_first(route_))
       workspace_ = session.workspace(workspace_bytes(largest_, program_.build), queue, after_);
   }
 
@@ -32,7 +32,9 @@ class Launches {
             piece.A = whole.A.block(first, i, p, m, k);
             piece.Bt = whole.Bt.block(first, j, p, n, k);
             piece.beta = p == 0 ? whole.beta : 1;
-            route_ == Route::kDirect ? queue_direct(piece) : queue_packed(piece);
+            packs_first(route_)        ? queue_packed(piece)
+            : route_ == Route::kDirect ? queue_direct(piece)
+                                       : queue_blocks(piece);
           }
         }
       }
@@ -48,20 +50,21 @@ class Launches {
            x.c, x.C, cl_uint(entries), cl_uint(slices));
   }
 
+  void queue_blocks(const Product& x) {
+    const auto [mc, nc, kc, bytes] =
+        blocks_for(session_.device(), x.shape(), program_.build, program_.values);
+    launch(program_.multiply, ceil_div(x.C.rows, mc) * ceil_div(x.C.cols, nc) * x.count, 1, x.alpha, x.a, x.A,
+           x.b, x.Bt, x.beta, x.c, x.C, mc, nc, kc, cl::Local(bytes));
+  }
+
   void queue_packed(const Product& x) {
     const Build& build = program_.build;
     const Packed packed = packed_of(x.shape(), build);
     const Index patches =
-        (ceil_div(packed.rows, build.patch_of_a) + ceil_div(packed.cols, build.patch_of_b)) *
-        ceil_div(packed.depth, build.patch_depth);
+        (ceil_div(packed.rows, kPatch) + ceil_div(packed.cols, kPatch)) * ceil_div(packed.depth, kPatch);
+    const Index tiles = packed.rows / build.tile_rows * (packed.cols / build.tile_cols);
     launch(program_.pack, patches * x.count, build.pack_items, x.a, x.A, x.b, x.Bt, workspace_, packed);
-    const auto multiply = [&](Index rows, Index cols, const auto&... more) {
-      launch(program_.multiply, ceil_div(packed.rows, rows) * ceil_div(packed.cols, cols) * x.count,
-             build.items, x.alpha, workspace_, packed, x.beta, x.c, x.C, more...);
-    };
-    if (session_.device().family != Family::kCpu) return multiply(build.tile_rows, build.tile_cols);
-    const auto [mc, nc, kc] = blocks_for(session_.device(), x.shape(), build, program_.values);
-    multiply(mc, nc, mc, nc, kc, cl::Local(mc * nc * build.sum_bytes));
+    launch(program_.multiply, tiles * x.count, build.items, x.alpha, workspace_, packed, x.beta, x.c, x.C);
   }
 
   template <class... Arguments>

@@ -24,11 +24,11 @@ Index even_blocks(Index length, Index largest, Index unit) {
 
 std::vector<tuning::Parameter> cpu_parameters(const Device& device) {
   const bool many_registers = device.vector_bytes == 64;  // AVX-512 has 32
-  return {{"VECTORS", many_registers ? 3 : 2, {2, 3, 4}},
-          {"NR", many_registers ? 8 : 6, {4, 6, 8}},
-          {"MC", 192, {96, 192, 384}},
-          {"NC", 256, {128, 256, 512}},
-          {"KC", 256, {128, 256, 512}}};
+  return {{"VECTORS", many_registers ? 4 : 2, {2, 3, 4}},
+          {"NR", 6, {4, 6, 8}},
+          {"MC", many_registers ? 288 : 96, {96, 192, 288, 384}},
+          {"NC", 1024, {512, 1024, 2048}},
+          {"KC", 256, {128, 256, 384}}};
 }
 
 std::vector<tuning::Parameter> portable_parameters(const Device& device, bool large) {
@@ -42,9 +42,9 @@ std::vector<tuning::Parameter> portable_parameters(const Device& device, bool la
 
 std::vector<tuning::Parameter> tensor_parameters(bool large) {
   return {{"WARP_ROWS", large ? 64 : 32, {32, 64}},
-          {"WARP_COLS", 32, {16, 32}},
+          {"WARP_COLS", large ? 32 : 16, {16, 32}},
           {"DOWN", 2, {1, 2, 4}},
-          {"ACROSS", large ? 4 : 2, {2, 4}},
+          {"ACROSS", 4, {2, 4}},
           {"STAGES", 2, {1, 2, 3}}};
 }
 
@@ -53,7 +53,7 @@ std::vector<tuning::Parameter> tensor_parameters(bool large) {
 Route route_for(const Device& device, const Shape& shape) {
   const double area = double(shape.m) * double(shape.n), work = area * double(shape.k * shape.parts());
   if (shape.k == 0) return Route::kDirect;
-  if (device.family == Family::kCpu) return work <= 512 || area <= 4 ? Route::kDirect : Route::kLargeTiles;
+  if (device.family == Family::kCpu) return work <= 512 || area <= 4 ? Route::kDirect : Route::kCacheBlocks;
   // Packing costs a second launch, and thin products would be mostly padding.
   if (work * double(shape.count) <= 1 << 22 || area <= 1024 || std::min(shape.m, shape.n) <= 8)
     return Route::kDirect;
@@ -69,7 +69,7 @@ tuning::Space space_for(const Device& device, char precision, Route route) {
   const bool large = route == Route::kLargeTiles;
   const std::string size = large ? "-large" : "-small";
   if (route == Route::kDirect) return {"opencl-direct", device.name, precision};
-  if (device.family == Family::kCpu) return {"opencl-cpu", device.name, precision, cpu_parameters(device)};
+  if (route == Route::kCacheBlocks) return {"opencl-cpu", device.name, precision, cpu_parameters(device)};
   if (device.family == Family::kTensor)
     return {"opencl-tensor" + size, device.name, precision, tensor_parameters(large)};
   return {"opencl-portable" + size, device.name, precision, portable_parameters(device, large)};
@@ -80,7 +80,7 @@ Build build_for(const Device& device, char precision, Route route, const tuning:
   const bool on_cpu = device.family == Family::kCpu;
   const Index group =
       Index(std::bit_floor(std::size_t(std::min<Index>(device.largest_group, on_cpu ? 64 : 256))));
-  Build build{.sum_bytes = sum_bytes(device, kind), .items = group, .pack_items = on_cpu ? 1 : group};
+  Build build{.sum_bytes = sum_bytes(device, kind), .items = group, .pack_items = group};
   build.options = std::string("-DSTORED=") +
                   (precision == 'h'         ? "half -DHALF"
                    : kind.part_bytes() == 4 ? "float"
@@ -97,12 +97,11 @@ Build build_for(const Device& device, char precision, Route route, const tuning:
     if (!on_cpu) define("SLICED", 1);
     return build;
   }
-  if (on_cpu) {
+  if (route == Route::kCacheBlocks) {
     build.items = 1;
-    build.patch_of_a = build.tile_rows = define("LANES", device.vector_bytes / build.sum_bytes);
-    build.patch_of_a = build.tile_rows *= parameter("VECTORS");
-    build.patch_of_b = build.tile_cols = parameter("NR");
-    build.patch_depth = define("PATCH", 128);
+    build.tile_depth = define("LANES", device.vector_bytes / build.sum_bytes);
+    build.tile_rows = build.tile_depth * parameter("VECTORS");
+    build.tile_cols = parameter("NR");
     return build;
   }
   const bool tensor = device.family == Family::kTensor;
@@ -111,7 +110,7 @@ Build build_for(const Device& device, char precision, Route route, const tuning:
   build.tile_rows = down * parameter(tensor ? "WARP_ROWS" : "ITEM_ROWS");
   build.tile_cols = across * parameter(tensor ? "WARP_COLS" : "ITEM_COLS");
   build.tile_depth = tensor ? 8 * parameter("STAGES") : parameter("DEPTH");
-  build.patch_of_a = build.patch_of_b = build.patch_depth = define("PATCH", 32);
+  define("PATCH", kPatch);
   define("PACK_ITEMS", build.pack_items);
   tensor ? define("CAPABILITY", device.capability) : define("LANES", 16 / build.sum_bytes);
   return build;
@@ -129,7 +128,7 @@ Index workspace_bytes(const Shape& piece, const Build& build) {
 
 Shape piece_of(const Device& device, const Shape& shape, Route route, const Build& build) {
   Shape piece = shape;
-  const bool packs = route != Route::kDirect;
+  const bool packs = packs_first(route);
   // Half precision keeps its k whole, since C would round the sums in between.
   if (packs && shape.precision != 'h') piece.k = even_blocks(shape.k, kLongestDepth / shape.parts(), 1);
   const auto fits = [&] {
@@ -150,17 +149,33 @@ Shape piece_of(const Device& device, const Shape& shape, Route route, const Buil
 
 Blocks blocks_for(const Device& device, const Shape& piece, const Build& build,
                   const tuning::Values& values) {
-  const auto [rows, cols, depth] = packed_of(piece, build);
-  Index mc = values.at("MC"), nc = values.at("NC");
-  for (;; (mc > nc ? mc : nc) = std::max(mc, nc) * 3 / 4) {
-    const Blocks blocks{even_blocks(rows, mc, build.tile_rows), even_blocks(cols, nc, build.tile_cols),
-                        even_blocks(depth, values.at("KC"), 1)};
-    const Index groups = ceil_div(rows, blocks.mc) * ceil_div(cols, blocks.nc) * piece.count;
-    const bool even_load =
-        round_up(groups, device.compute_units) * 16 <= groups * 17 || std::max(mc, nc) <= 48;
-    const bool fits = blocks.mc * blocks.nc * build.sum_bytes <= device.local_bytes;
-    if ((even_load && fits) || std::max(mc, nc) == 1) return blocks;
+  const Index parts = piece.parts(), mr = build.tile_rows / parts, nr = build.tile_cols;
+  const auto blocks_of = [&](Index mc, Index nc, Index kc) {
+    Blocks blocks{even_blocks(piece.m, mc, mr), even_blocks(piece.n, nc, nr), even_blocks(piece.k, kc, 1)};
+    const Index line = round_up(parts * blocks.kc + 1, build.tile_depth);  // as in kernels/cpu.cl
+    blocks.bytes = ((parts * blocks.mc + nr) * line + (piece.precision == 'h' ? blocks.mc * blocks.nc : 0)) *
+                   build.sum_bytes;
+    return blocks;
+  };
+  Blocks most = blocks_of(values.at("MC") / parts, values.at("NC"), values.at("KC") / parts);
+  for (Index limit = 4096; most.bytes > device.local_bytes && limit > 1; limit = limit * 7 / 8)
+    most = blocks_of(std::min(most.mc, limit), std::min(most.nc, 4 * limit), std::min(most.kc, limit));
+
+  // Smaller blocks pack more, but may keep all the cores busy to the end.
+  const auto time = [&](const Blocks& x) {
+    const Index groups = ceil_div(piece.m, x.mc) * ceil_div(piece.n, x.nc) * piece.count;
+    return ceil_div(groups, device.compute_units) * (x.mc * x.nc + 12 * x.mc + 4 * x.nc);
+  };
+  Blocks best = most;
+  const auto fewer = [](Index length, Index size) {
+    return std::min(ceil_div(length, ceil_div(length, size) + 1), size * 7 / 8);
+  };
+  for (Index mc = most.mc; mc >= mr; mc = fewer(piece.m, mc)) {
+    for (Index nc = most.nc; nc >= nr; nc = fewer(piece.n, nc)) {
+      if (const Blocks other = blocks_of(mc, nc, most.kc); time(other) < time(best)) best = other;
+    }
   }
+  return best;
 }
 
 Index slices_for(const Device& device, const Shape& piece, const Build& build) {

@@ -8,7 +8,7 @@
 
 namespace gemmlab::opencl {
 
-// Which packed kernel a device gets.
+// Which kernel a device gets.
 enum class Family { kCpu, kPortable, kTensor };
 
 struct Device {
@@ -27,10 +27,16 @@ struct Shape {
   Index part_bytes() const { return precision == 'h' ? 2 : precision == 's' || precision == 'c' ? 4 : 8; }
 };
 
-enum class Route { kDirect, kSmallTiles, kLargeTiles };
+enum class Route { kDirect, kCacheBlocks, kSmallTiles, kLargeTiles };
+
+// Whether a launch of its own packs A and B into the workspace.
+inline bool packs_first(Route route) { return route == Route::kSmallTiles || route == Route::kLargeTiles; }
 
 Route route_for(const Device& device, const Shape& shape);
 tuning::Space space_for(const Device& device, char precision, Route route);
+
+// A work-group of the packing kernel copies a square of this side.
+constexpr Index kPatch = 32;
 
 // What the kernels of a route are compiled for.
 struct Build {
@@ -38,7 +44,6 @@ struct Build {
   Index sum_bytes;
   Index items, pack_items = 0;  // in a work-group
   Index tile_rows = 1, tile_cols = 1, tile_depth = 1;
-  Index patch_of_a = 1, patch_of_b = 1, patch_depth = 1;  // what a group packs
 };
 
 Build build_for(const Device& device, char precision, Route route, const tuning::Values& values);
@@ -54,9 +59,9 @@ struct Packed {
 Packed packed_of(const Shape& piece, const Build& build);
 Index workspace_bytes(const Shape& piece, const Build& build);
 
-// A CPU device's cache blocks.
+// A CPU device's cache blocks, in the matrices' own entries, and the local memory that they take.
 struct Blocks {
-  Index mc, nc, kc;
+  Index mc, nc, kc, bytes;
 };
 
 Blocks blocks_for(const Device& device, const Shape& piece, const Build& build, const tuning::Values& values);

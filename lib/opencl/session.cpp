@@ -53,9 +53,9 @@ Device facts_of(const cl::Device& device) {
 
 cl::Program::Sources sources_for(Family family, Route route) {
   if (route == Route::kDirect) return {embedded::common, embedded::direct};
-  if (family == Family::kCpu) return {embedded::common, embedded::cpu};
-  return {embedded::common, family == Family::kTensor ? embedded::tensor : embedded::portable,
-          embedded::pack};
+  if (route == Route::kCacheBlocks) return {embedded::common, embedded::cpu};
+  return {embedded::common, embedded::packed,
+          family == Family::kTensor ? embedded::tensor : embedded::portable, embedded::pack};
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ Program Session::compile(char precision, Route route, const tuning::Values& valu
                                  program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
   }
   compiled.multiply = cl::Kernel(program, "multiply");
-  if (route != Route::kDirect) compiled.pack = cl::Kernel(program, "pack");
+  if (packs_first(route)) compiled.pack = cl::Kernel(program, "pack");
   if (compiled.build.items > facts_.largest_group)
     throw Error(CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for " + facts_.name);
   if (Index(compiled.multiply.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_)) > facts_.local_bytes)

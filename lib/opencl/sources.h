@@ -3,6 +3,6 @@
 
 namespace embedded {
 
-extern const char common[], direct[], pack[], portable[], tensor[], cpu[];
+extern const char common[], direct[], packed[], pack[], portable[], tensor[], cpu[];
 
 }  // namespace embedded

@@ -1,7 +1,7 @@
-# find_package(gemmlab) gives gemmlab::gemmlab, and gemmlab::gemmlab_cuda if that was installed.
+# find_package(gemmlab) gives gemmlab::gemmlab, and gemmlab::gemmlab_cuda and gemmlab::gemmlab_opencl if they were installed.
 get_filename_component(_gemmlab_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
-foreach(_gemmlab_name gemmlab gemmlab_cuda)
+foreach(_gemmlab_name gemmlab gemmlab_cuda gemmlab_opencl)
   if(EXISTS "${_gemmlab_prefix}/lib/lib${_gemmlab_name}.so" AND NOT TARGET gemmlab::${_gemmlab_name})
     add_library(gemmlab::${_gemmlab_name} SHARED IMPORTED)
     set_target_properties(gemmlab::${_gemmlab_name} PROPERTIES

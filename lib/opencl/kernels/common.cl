@@ -61,16 +61,6 @@ INLINE void store(global STORED* c, View C, long i, long j, pair value) {
 //   | re C |   | re A  -im A | | re B |
 //   | im C | = | im A   re A | | im B |
 //
-// This is entry (i, p) of that A, or of that B transposed. Outside the matrix it is 0.
-INLINE sum real_entry(global const STORED* x, View X, bool is_a, long i, long p) {
-  const bool doubled = PARTS == 2 && is_a;
-  const long row = doubled ? i >> 1 : i, col = PARTS == 2 ? p >> 1 : p;
-  if (row >= X.rows || col >= X.cols) return 0;
-  const bool imaginary = PARTS == 2 && ((doubled ? i ^ p : p) & 1);
-  const sum value = LOAD(x, at(X, row, col) + imaginary);
-  return imaginary && (X.conjugate != 0) != (doubled && (p & 1)) ? -value : value;
-}
-
 // These take rows i and i + 1 of that real product, for an even i: one complex entry, or two real ones.
 INLINE pair kept_rows(global const STORED* c, View C, long i, long j, pair beta) {
   return PARTS == 2 ? kept(c, C, i / 2, j, beta)
@@ -82,26 +72,6 @@ INLINE void store_rows(global STORED* c, View C, long i, long j, pair alpha, pai
   store(c, C, i / PARTS, j, value);
   if (PARTS == 1) store(c, C, i + 1, j, value.yx);
 }
-
-// A GPU kernel's last statement, for a work-item's rows x cols sums. It defines ROW_OF, COL_OF and SUMS_OF.
-// Two columns of C are read before any is written, so that the loads wait together.
-#define WRITE_TILE(rows, cols)                                                                              \
-  UNROLLED_FOR (int j = 0; j < cols; j += 2) {                                                              \
-    pair old[rows];                                                                                         \
-    UNROLLED_FOR (int e = 0; e < rows; ++e)                                                                 \
-      old[e] = kept_rows(c, C, ROW_OF(e / 2 * 2), COL_OF(j + e % 2), beta);                                 \
-    UNROLLED_FOR (int e = 0; e < rows; ++e)                                                                 \
-      store_rows(c, C, ROW_OF(e / 2 * 2), COL_OF(j + e % 2), alpha, SUMS_OF(e / 2 * 2, j + e % 2), old[e]); \
-  }
-
-// The workspace holds for each product its packed A, then its packed B, both padded with zeros to whole
-// tiles.
-typedef struct {
-  long rows, cols, depth;
-} Packed;
-
-INLINE long start_of_a(Packed P, long product) { return product * (P.rows + P.cols) * P.depth; }
-INLINE long start_of_b(Packed P, long product) { return start_of_a(P, product) + P.rows * P.depth; }
 
 // A work-group's place among `down` x `across` for each product. Grids have one dimension, because some
 // devices allow few groups in the others.

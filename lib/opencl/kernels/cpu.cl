@@ -1,107 +1,180 @@
-// The packed kernel for a CPU device. A work-group is a single work-item, which runs on one core. It takes a
-// block of C, and does what step 3 does: cache blocks around a micro-kernel of VECTORS x NR vectors.
+// The kernel for a CPU device. A work-group is a single work-item, which runs on one core and does what step
+// 3 does. It takes an mc x nc block of C, and packs into local memory, which here is just its own part of the
+// cache.
 
 #define MR (VECTORS * LANES)
 
 typedef JOIN(SUM, LANES) vector;
 typedef vector __attribute__((aligned(sizeof(sum)))) unaligned;
 
-// Unless told, LLVM cuts 512-bit vectors in two.
-#define WIDE __attribute__((min_vector_width(512)))
+#ifdef HALF
+#define LOAD_VECTOR(address) JOIN(vload_half, LANES)(0, address)
+#else
+#define LOAD_VECTOR(address) *(global const unaligned*)(address)
+#endif
 
-INLINE void pack_panel(global const STORED* x, View X, bool is_a, int height, long top, long first, long last,
-                       global sum* panel) {
-  const bool plain = PARTS == 1 && top + height <= X.rows;
-  if (plain && X.row_stride == 1) {
-    for (long p = first; p < last; ++p) {
-      global const STORED* column = x + at(X, top, p);
-      sum values[MR > NR ? MR : NR];
-      UNROLLED_FOR (int i = 0; i < height; ++i) values[i] = LOAD(column, i);
-      UNROLLED_FOR (int i = 0; i < height; ++i) panel[p * height + i] = values[i];
+// OpenCL's own prefetch() does nothing in PoCL.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address) prefetch((global const uchar*)(address), 1)
+#endif
+#define LINE (64 / sizeof(STORED))
+
+// Rows `top` onward, `steps` columns from `first`, as panels of MR real rows.
+INLINE void pack_a(global const STORED* a, View A, long top, long rows, long first, long steps,
+                   local sum* to) {
+  const long whole = PARTS == 1 && A.row_stride == 1 ? rows / MR * MR : 0;
+  for (long p = 0; p < steps && whole > 0; ++p) {
+    global const STORED* column = a + at(A, top, first + p);
+    for (long i = 0; i < whole; i += MR) {
+      UNROLLED_FOR (int v = 0; v < MR; v += LANES) {
+        PREFETCH(column + 4 * A.col_stride + i + v);
+        *(local vector*)(to + i * steps + p * MR + v) = LOAD_VECTOR(column + i + v);
+      }
     }
-  } else if (plain) {
-    for (long p = first; p < last; ++p) {
-      UNROLLED_FOR (int i = 0; i < height; ++i) panel[p * height + i] = LOAD(x, at(X, top + i, p));
-    }
-  } else {
-    for (long p = first; p < last; ++p) {
-#pragma unroll 2
-      for (int i = 0; i < height; ++i) panel[p * height + i] = real_entry(x, X, is_a, top + i, p);
+  }
+  for (long panel = whole; panel < rows; panel += MR / PARTS) {
+    const int height = rows - panel < MR / PARTS ? rows - panel : MR / PARTS;
+    for (long p = 0; p < steps; ++p) {
+      local sum* line = to + (panel * steps * PARTS + p * MR) * PARTS;
+      UNROLLED_FOR (int v = 0; v < VECTORS * PARTS; ++v) ((local vector*)line)[v] = 0;
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (int i = 0; i < height; ++i) {
+        const pair x = entry(a, A, top + panel + i, first + p);
+        line[PARTS * i] = x.x;
+        if (PARTS == 2) line[2 * i + 1] = x.y, line[MR + 2 * i] = -x.y, line[MR + 2 * i + 1] = x.x;
+      }
     }
   }
 }
 
-// A work-item copies PATCH steps of one panel.
-WIDE KERNEL(1) pack(global const STORED* restrict a, View A, global const STORED* restrict b, View Bt,
-                    global sum* restrict packed, Packed P) {
-  const uint panels_of_a = P.rows / MR;
-  const Place patch = place_of_group(panels_of_a + P.cols / NR, (P.depth + PATCH - 1) / PATCH);
-  const long first = patch.across * (long)PATCH, last = min(first + PATCH, P.depth);
-  if (patch.down < panels_of_a) {
-    const long top = patch.down * MR;
-    pack_panel(a, in_batch(A, patch.product), true, MR, top, first, last,
-               packed + start_of_a(P, patch.product) + top * P.depth);
-  } else {
-    const long left = (patch.down - panels_of_a) * NR;
-    pack_panel(b, in_batch(Bt, patch.product), false, NR, left, first, last,
-               packed + start_of_b(P, patch.product) + left * P.depth);
+// One panel of B. It keeps the order that B has in memory, so entry (p, j) goes to p `down` + j `across`.
+INLINE void pack_b(global const STORED* b, View Bt, long left, long first, long steps, long down, long across,
+                   local sum* to) {
+  const int width = Bt.rows - left < NR ? Bt.rows - left : NR;
+  long done = 0;
+  if (Bt.col_stride == 1 && width == NR) {
+    vector signs = 1;
+    if (PARTS == 2 && Bt.conjugate) signs.odd = -1;
+    done = steps * PARTS / LANES * LANES / PARTS;
+    for (int j = 0; j < NR; ++j) {
+      global const STORED* column = b + at(Bt, left + j, first);
+      for (long p = 0; p < done * PARTS; p += LANES)
+        *(local vector*)(to + j * across + p) = signs * LOAD_VECTOR(column + p);
+    }
+  } else if (PARTS == 1 && Bt.row_stride == 1 && across == 1 && width == NR) {
+    for (; done < steps; ++done) {
+      sum row[NR];
+      UNROLLED_FOR (int j = 0; j < NR; ++j) row[j] = LOAD(b + at(Bt, left, first + done), j);
+      UNROLLED_FOR (int j = 0; j < NR; ++j) to[done * NR + j] = row[j];
+    }
+  }
+  for (long p = done; p < steps; ++p) {
+    UNROLLED_FOR (int j = 0; j < NR; ++j) {
+      const pair x = j < width ? entry(b, Bt, left + j, first + p) : (pair)0;
+      to[PARTS * p * down + j * across] = x.x;
+      if (PARTS == 2) to[(2 * p + 1) * down + j * across] = x.y;
+    }
   }
 }
 
-INLINE void micro_kernel(long steps, global const unaligned* a, global const sum* b, bool afresh,
-                         local vector* tile) {
+// Asks for steps `from` up to `to` of a panel of B.
+INLINE void prefetch_b(global const STORED* b, View Bt, long left, long from, long to) {
+  for (long p = from; p < to; p += Bt.col_stride == 1 ? LINE / PARTS : 1) {
+    if (Bt.col_stride != 1) PREFETCH(b + at(Bt, left + NR - 1, p));
+    for (int j = 0; j < NR && Bt.col_stride == 1; ++j) PREFETCH(b + at(Bt, left + j, p));
+  }
+}
+
+// The first `vectors` of each column of a tile.
+INLINE void micro_kernel(int vectors, long steps, local const vector* a, local const sum* b, long down,
+                         long across, vector* tile) {
   vector sums[NR * VECTORS];
   UNROLLED_FOR (int v = 0; v < NR * VECTORS; ++v) sums[v] = 0;
-#pragma unroll 2
-  for (long p = 0; p < steps; ++p, a += VECTORS, b += NR) {
+#pragma unroll 1
+  for (long p = 0; p < steps; ++p, a += VECTORS, b += down) {
     UNROLLED_FOR (int j = 0; j < NR; ++j) {
-      UNROLLED_FOR (int v = 0; v < VECTORS; ++v) sums[j * VECTORS + v] += a[v] * b[j];
+      UNROLLED_FOR (int v = 0; v < VECTORS; ++v) {
+        if (v < vectors) sums[j * VECTORS + v] += a[v] * b[j * across];
+      }
     }
-  }
-  if (!afresh) {
-    UNROLLED_FOR (int v = 0; v < NR * VECTORS; ++v) sums[v] += tile[v];
   }
   UNROLLED_FOR (int v = 0; v < NR * VECTORS; ++v) tile[v] = sums[v];
 }
 
-INLINE void write_tile(local const vector* tile, long top, long left, pair alpha, pair beta, global STORED* c,
-                       View C) {
-#if PARTS == 1 && !defined(HALF)
-  if (C.row_stride == 1 && top + MR <= C.rows && left + NR <= C.cols) {
-    for (int j = 0; j < NR; ++j, tile += VECTORS) {
-      global unaligned* column = (global unaligned*)(c + at(C, top, left + j));
-      UNROLLED_FOR (int v = 0; v < VECTORS; ++v)
-        column[v] = beta.x == 0 ? alpha.x * tile[v] : alpha.x * tile[v] + beta.x * column[v];
-    }
-    return;
-  }
+// A scalar times real entries, or times complex ones whose parts alternate.
+INLINE vector scaled(pair scalar, vector x) {
+  vector product = scalar.x * x;
+  if (PARTS == 2) product.even -= scalar.y * x.odd, product.odd += scalar.y * x.even;
+  return product;
+}
+
+// The tile's first entry is C(top, left), and it has `rows` real rows.
+INLINE void write_tile(const vector* tile, long top, long left, int rows, pair alpha, pair beta,
+                       global STORED* c, View C) {
+  int vectors = 0;
+#ifndef HALF
+  if (C.row_stride == 1) vectors = rows / LANES;
 #endif
-  local const sum* sums = (local const sum*)tile;
-  for (int j = 0; j < NR && left + j < C.cols; ++j, sums += MR) {
+  for (int j = 0; j < NR && left + j < C.cols; ++j, tile += VECTORS) {
+    global unaligned* column = (global unaligned*)(c + at(C, top, left + j));
+    UNROLLED_FOR (int v = 0; v < VECTORS; ++v) {
+      if (v < vectors)
+        column[v] =
+            scaled(alpha, tile[v]) + (beta.x != 0 || beta.y != 0 ? scaled(beta, column[v]) : (vector)0);
+    }
 #pragma unroll 1
-    for (int i = 0; i < MR; i += 2)
-      store_rows(c, C, top + i, left + j, alpha, (pair)(sums[i], sums[i + 1]),
-                 kept_rows(c, C, top + i, left + j, beta));
+    for (int i = vectors * LANES; i < rows; i += 2) {
+      const long row = PARTS * top + i;
+      store_rows(c, C, row, left + j, alpha, ((const pair*)tile)[i / 2],
+                 kept_rows(c, C, row, left + j, beta));
+    }
   }
 }
 
-// `block` holds the mc x nc sums between blocks of k, tile after tile, so that C is rounded and written once.
-WIDE KERNEL(1)
-    multiply(pair alpha, global const sum* restrict packed, Packed P, pair beta, global STORED* restrict c,
-             const View all_C, long mc, long nc, long kc, local vector* block) {
-  const Place place = place_of_group((P.rows + mc - 1) / mc, (P.cols + nc - 1) / nc);
-  const long top = place.down * mc, bottom = min(top + mc, P.rows);
-  const long left = place.across * nc, right = min(left + nc, P.cols);
-  global const sum *a = packed + start_of_a(P, place.product), *b = packed + start_of_b(P, place.product);
-  const View C = in_batch(all_C, place.product);
-  for (long p = 0; p < P.depth; p += kc) {
-    const long steps = min(kc, P.depth - p);
-    local vector* tile = block;
+// Unless told, LLVM cuts 512-bit vectors in two.
+__attribute__((min_vector_width(512))) KERNEL(1)
+    multiply(pair alpha, global const STORED* a, const View all_A, global const STORED* b, const View all_Bt,
+             pair beta, global STORED* c, const View all_C, long mc, long nc, long kc, local vector* room) {
+  const Place place = place_of_group((all_C.rows + mc - 1) / mc, (all_C.cols + nc - 1) / nc);
+  const View A = in_batch(all_A, place.product), Bt = in_batch(all_Bt, place.product),
+             C = in_batch(all_C, place.product);
+  const long top = place.down * mc, rows = min(mc, C.rows - top), panels = (PARTS * rows + MR - 1) / MR;
+  const long left = place.across * nc, right = min(left + nc, C.cols);
+
+  // The room holds a block of A and a panel of B. For half precision the block's sums follow, as C would
+  // round them.
+  const long line = (PARTS * kc / LANES + 1) * LANES;
+  const long down = Bt.col_stride == 1 ? 1 : NR, across = Bt.col_stride == 1 ? line : 1;
+  local sum *a_block = (local sum*)room, *b_panel = a_block + PARTS * mc * line;
+
+  for (long p = 0; p < A.cols; p += kc) {
+    const long steps = min(kc, A.cols - p), share = (steps + panels - 1) / panels;
+    local vector* held = (local vector*)(b_panel + NR * line);
+    pack_a(a, A, top, rows, p, steps, a_block);
     for (long j = left; j < right; j += NR) {
-      for (long i = top; i < bottom; i += MR, tile += NR * VECTORS) {
-        micro_kernel(steps, (global const unaligned*)(a + i * P.depth + p * MR), b + j * P.depth + p * NR,
-                     p == 0, tile);
-        if (p + steps == P.depth) write_tile(tile, i, j, alpha, beta, c, C);
+      pack_b(b, Bt, j, p, steps, down, across, b_panel);
+      for (long panel = 0; panel < panels; ++panel, held += NR * VECTORS) {
+        const long i = top + panel * (MR / PARTS);
+        const int height = min((long)MR, PARTS * rows - panel * MR);
+        prefetch_b(b, Bt, j + NR, p + panel * share, p + (panel + 1) * share);
+        UNROLLED_FOR (int v = 0; v < NR * VECTORS; ++v)
+          PREFETCH(c + at(C, i, j + v / VECTORS) + v % VECTORS * LANES);
+
+        vector tile[NR * VECTORS];
+        local const vector* a_panel = room + panel * VECTORS * PARTS * steps;
+        // The last panel may be lower. Each call has a constant height, so that its loops unroll.
+#define MICRO_KERNEL(vectors) micro_kernel(vectors, PARTS* steps, a_panel, b_panel, down, across, tile)
+        height <= LANES                     ? MICRO_KERNEL(1)
+        : height <= 2 * LANES&& VECTORS > 2 ? MICRO_KERNEL(2)
+                                            : MICRO_KERNEL(VECTORS);
+#ifdef HALF
+        for (int v = 0; v < NR * VECTORS; ++v) held[v] = p == 0 ? tile[v] : (tile[v] += held[v]);
+        if (p + steps == A.cols) write_tile(tile, i, j, height, alpha, beta, c, C);
+#else
+        write_tile(tile, i, j, height, alpha, p == 0 ? beta : (pair)((sum)1, (sum)0), c, C);
+#endif
       }
     }
   }

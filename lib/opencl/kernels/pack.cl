@@ -1,6 +1,16 @@
 // Packing on a GPU. It follows the kernel that will read the result, whose place_in_a and place_in_b say
 // where each entry goes. A work-group copies PATCH x PATCH entries.
 
+// Entry (i, p) of the real A of common.cl, or of its B transposed. Outside the matrix it is 0.
+INLINE sum real_entry(global const STORED* x, View X, bool is_a, long i, long p) {
+  const bool doubled = PARTS == 2 && is_a;
+  const long row = doubled ? i >> 1 : i, col = PARTS == 2 ? p >> 1 : p;
+  if (row >= X.rows || col >= X.cols) return 0;
+  const bool imaginary = PARTS == 2 && ((doubled ? i ^ p : p) & 1);
+  const sum value = LOAD(x, at(X, row, col) + imaginary);
+  return imaginary && (X.conjugate != 0) != (doubled && (p & 1)) ? -value : value;
+}
+
 KERNEL(PACK_ITEMS)
 pack(global const STORED* restrict a, View A, global const STORED* restrict b, View Bt,
      global sum* restrict packed, Packed P) {
