@@ -1,7 +1,8 @@
-# make gpu: whichever ladders this machine can run. With no card, CUDA's is built only if it is the only one.
+# make gpu: whichever ladders this machine can run. If it can run neither, whichever it can build.
 
 ifneq ($(filter gpu,$(MAKECMDGOALS)),)
-GPU_LADDERS := $(if $(HAVE_NVCC),$(if $(CARDS)$(if $(HAVE_OPENCL),,alone),cuda)) $(if $(HAVE_OPENCL),opencl)
+GPU_LADDERS := $(or $(strip $(if $(CARDS),cuda) $(if $(HAVE_OPENCL_DRIVER),opencl)),\
+                    $(if $(HAVE_NVCC),cuda) $(if $(HAVE_OPENCL),opencl))
 endif
 
 .PHONY: gpu

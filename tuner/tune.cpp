@@ -95,7 +95,7 @@ class Tuner {
     const auto standard = std::find_if(timed_.begin(), timed_.end(),
                                        [&](const Timed& t) { return t.values == space_.standard(); });
     const Timed& best = timed_.front();
-    say(format("Best: %s, at %.4g GFLOP/s", tuning::text_of(best.values).c_str(), gflops(best.seconds)) +
+    say(format("Best: %s, at %.2f GFLOP/s", tuning::text_of(best.values).c_str(), gflops(best.seconds)) +
         (standard == timed_.end() ? ""
                                   : format(", %.2fx the untuned kernel", standard->seconds / best.seconds)));
     say("Saved in " + tuning::file_of(space_).string());
@@ -115,7 +115,7 @@ class Tuner {
     timed_.push_back(timed);
     rank_and_save();
     if (timed_.front().values == values)
-      say(format("%5.1f s %9.4g GFLOP/s  %s", elapsed(), gflops(timed.seconds),
+      say(format("%5.1f s %9.2f GFLOP/s  %s", elapsed(), gflops(timed.seconds),
                  tuning::text_of(values).c_str()));
     return 1 / timed.seconds;
   } catch (const Invalid& invalid) {

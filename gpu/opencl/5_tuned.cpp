@@ -1,4 +1,4 @@
-// New idea: pack first, as step 2 did. The library in lib/opencl/ then runs a kernel made for the device,
+// New idea: pack, as step 2 did. The library in lib/opencl/ then runs a kernel made for the device,
 // with tuned parameters. It takes every precision and whole batches, so this rung is C++, and gets the call
 // itself. Lesson: docs/opencl.md. Run: make opencl && ./test_gemm opencl/double_buffer opencl/tuned
 #include <gemmlab/opencl.h>

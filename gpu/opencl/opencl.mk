@@ -5,12 +5,15 @@ has_header = $(shell $(CXX) $(CXXFLAGS) -M -x c++ -include $(1) /dev/null > /dev
 ifneq ($(filter all gpu install install-tuner have-clblast,$(MAKECMDGOALS))$(findstring opencl,$(filter-out $(BUILD)/%,$(MAKECMDGOALS))),)
 HAVE_OPENCL := $(call has_header,CL/opencl.hpp)
 HAVE_CLBLAST := $(and $(HAVE_OPENCL),$(call has_header,clblast.h))
+HAVE_OPENCL_DRIVER := $(and $(HAVE_OPENCL),$(wildcard /etc/OpenCL/vendors/*.icd)$(OCL_ICD_FILENAMES)$(OCL_ICD_VENDORS))
 endif
 GET_OPENCL := install ocl-icd-opencl-dev, opencl-clhpp-headers and a driver such as pocl-opencl-icd
 
 # ./test_gemm asks with `make --question`.
 have-opencl:
 	$(if $(HAVE_OPENCL),,@false)
+have-opencl-driver:
+	$(if $(HAVE_OPENCL_DRIVER),,@false)
 have-clblast:
 	$(if $(HAVE_CLBLAST),,@false)
 
@@ -49,6 +52,7 @@ opencl: $(OPENCL_PLUG_INS) $(BUILD)/test_gemm ## the OpenCL ladder, from naive t
 	$(select)
 
 all: $(OPENCL_PLUG_INS)
+all: SELECTION += $(if $(HAVE_OPENCL_DRIVER),opencl)
 
 # For ./test_gemm, as cpu-kernel in the Makefile. The plug-in reads the list that lies beside it.
 cl-kernel: $(OPENCL_RUNG)

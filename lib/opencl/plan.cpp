@@ -55,7 +55,8 @@ Route route_for(const Device& device, const Shape& shape) {
   if (shape.k == 0) return Route::kDirect;
   if (device.family == Family::kCpu) return work <= 512 || area <= 4 ? Route::kDirect : Route::kCacheBlocks;
   // Packing costs a second launch, and thin products would be mostly padding.
-  if (work * double(shape.count) <= 1 << 22 || area <= 1024 || std::min(shape.m, shape.n) <= 8)
+  if (work * double(shape.count) <= 32768 * double(device.compute_units) || area <= 1024 ||
+      std::min(shape.m, shape.n) <= 8)
     return Route::kDirect;
   // Large tiles pay once each compute unit gets nearly two.
   const Index side = device.family == Family::kTensor ? 128 : 64;

@@ -121,7 +121,7 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
   add(name);
   if (lower_case(name) == "gpu") {
     if (project.has("cuda-card")) add("cuda");
-    if (found.empty() || project.has("opencl")) add("opencl");
+    if (found.empty() || project.has("opencl-driver")) add("opencl");
   }
   // A GPU rung needs no prefix unless a CPU rung has the same name. The ladder that was built last comes
   // first.

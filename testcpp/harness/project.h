@@ -33,7 +33,7 @@ class Project {
   // The folders that `make` last built.
   std::vector<std::string> default_selection() const;
 
-  // Whether make finds this: nvcc, cuda-card, opencl or clblast.
+  // Whether make finds this: nvcc, cuda-card, opencl, opencl-driver or clblast.
   bool has(const std::string& tool) const;
 
   // Brings the plug-ins of these source files up to date, so that stale code is never timed. The compiler's

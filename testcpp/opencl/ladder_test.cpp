@@ -53,7 +53,7 @@ TEST(OpenClLadder, TunedCutsUpWhatItsWorkspaceCannotHold) {
 TEST(OpenClLadder, TheKernelsForGpusAreRightAndCleanUnderOclgrind) {
   const std::string portable = "GEMMLAB_OPENCL_KERNEL=portable";
   EXPECT_PASSES(check("opencl/tuned --precision z --sizes 300,40x50x33@70", portable));
-  EXPECT_PASSES(check("opencl/tuned --oclgrind --case 3x2x70 --case 64x32x2049,transa=t", portable));
+  EXPECT_PASSES(check("opencl/tuned --oclgrind --case 3x2x70 --case 65x17x31,transa=t", portable));
 }
 
 TEST(OpenClTutor, NamesAMissingBarrierByItsLines) {
@@ -61,8 +61,7 @@ TEST(OpenClTutor, NamesAMissingBarrierByItsLines) {
   EXPECT_EQ(first.status, 1);
   EXPECT_THAT(first.out, ContainsRegex("A barrier is missing between mine.cl:[0-9]+ and mine.cl:[0-9]+"));
   // PoCL hides this one.
-  const Finished second =
-      Slipped("2_local_tiles", "/while they are being read/d").run("--oclgrind --timeout 20");
+  const Finished second = Slipped("2_local_tiles", "/while they are being read/d").run("--oclgrind");
   EXPECT_EQ(second.status, 1);
   EXPECT_THAT(second.out, HasSubstr("A barrier is missing"));
   EXPECT_THAT(second.out, ContainsRegex("mine.cl:[0-9]+: for .*sum \\+= a_tile"));
@@ -85,7 +84,7 @@ TEST(OpenClTutor, OclgrindShowsTheLineOfABadAccess) {
 }
 
 TEST(OpenClMessages, AKernelThatCannotBeBuiltOrLaunchedSaysWhy) {
-  const Finished typo = Slipped("1_naive", "5s/.*/int oops = no_such_name;/").run();
+  const Finished typo = Slipped("1_naive", "5s/.*/constant int oops = no_such_name;/").run();
   EXPECT_EQ(typo.status, 1);
   EXPECT_THAT(typo.err, HasSubstr("mine.cl:5:"));
   EXPECT_THAT(typo.out, ContainsRegex("BUILD-ERROR.*no_such_name"));
@@ -103,6 +102,12 @@ TEST(OpenClMessages, AMissingPlatformOrDeviceIsAFaultOfTheEnvironment) {
   const Finished unknown = check("opencl --device abacus");
   EXPECT_EQ(unknown.status, 2);
   EXPECT_THAT(unknown.err, HasSubstr("no OpenCL device matches 'abacus'"));
+}
+
+TEST(OpenClMessages, MakeGpuTakesWhatTheMachineHas) {
+  const std::string make = "unset MAKEFLAGS MAKELEVEL; make --dry-run BUILD=$BUILD gpu NVCC=none ";
+  EXPECT_THAT(shell(make).out, HasSubstr("./test_gemm runs opencl"));
+  EXPECT_THAT(shell(make + "HAVE_OPENCL=").err, HasSubstr("the GPU ladders need OpenCL or CUDA"));
 }
 
 TEST(OpenClDevices, AGpuIsPreferredAndOneWithNoDoublesStillRunsSingles) {

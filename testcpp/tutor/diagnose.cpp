@@ -11,6 +11,12 @@ namespace {
 constexpr double kShrinkingShare = 0.45, kHypothesesShare = 0.35, kHangShare = 0.05;
 
 Finding find_cause(const Failure& failure, Probe& probe) try {
+  if (failure.found_by_oclgrind()) {
+    return missing_barrier(failure, probe)
+        .value_or(Cause{"oclgrind", "opencl.md#races-and-bad-accesses",
+                        "It does something that OpenCL leaves undefined, at the lines below. A device may "
+                        "well let it pass."});
+  }
   const bool hangs = failure.seen.verdict.status == Status::kTimeout;
   if (!failure.reproduced || hangs || failure.problem.precision != Precision::kDouble) return {};
   for (Hypothesis* hypothesis : kHypotheses) {
@@ -70,7 +76,7 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   Failure failure{*entrant.verdict.problem, {entrant.verdict}};
   try {
     probe.allow(kShrinkingShare * options.timeout);
-    shrink(failure, probe, options.fixed);
+    if (!failure.found_by_oclgrind()) shrink(failure, probe, options.fixed);
   } catch (OutOfTime) {
     // What has been gained so far stands.
   }
@@ -87,13 +93,16 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   if (cause) add("Lesson:", format("docs/%s", cause->lesson));
   add(failure.reproduced ? "Smallest case:" : "Case:", wrapped(failure.problem.full_text()));
   if (failure.earlier) add("", "only after another call, such as " + failure.earlier->shape_text());
-  if (!failure.reproduced) add("", "(it did not fail again in a fresh process)");
+  if (!failure.reproduced && !failure.found_by_oclgrind())
+    add("", "(it did not fail again in a fresh process)");
   const std::string map = picture(failure, cause, probe, reference);
-  if (!map.starts_with("C at " + failure.problem.shape_text() + " ")) add("There:", wrapped(symptom));
+  if (!map.starts_with("C at " + failure.problem.shape_text() + " "))
+    add("There:", failure.found_by_oclgrind() ? symptom : wrapped(symptom));
   if (!map.empty()) report += map + "\n";
   add("Replay:", replay_command(failure, entrant, options, threads));
   report +=
-      opencl ? "For the source line of a race or a bad access, add --oclgrind."
+      options.simulated ? "Oclgrind stops at its first complaint, so run it again after each fix."
+      : opencl          ? "For the source line of a race or a bad access, add --oclgrind."
       : !on_cpu
           ? "For the source line of a bad access, put `GEMMLAB_NO_MARGINS=1 compute-sanitizer` in front."
       : entrant.kernel.source.empty()

@@ -11,6 +11,9 @@ struct Failure {
   std::optional<Problem> earlier = {};  // a call that must come first, in the same process
   bool reproduced = false;
   bool varies = false;  // from run to run, on the same inputs
+
+  // Then its report already names the lines, and experiments on the simulator would be slow.
+  bool found_by_oclgrind() const { return seen.verdict.reason.starts_with("Oclgrind: "); }
 };
 
 // `failure` is kept up to date, so it holds the best so far when the probe runs out of time.

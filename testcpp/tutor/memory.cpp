@@ -58,8 +58,9 @@ Finding writes_to_input(const Failure& failure, Probe&) {
 
 // On a CPU device the work-items run in a fixed order, so this race need not vary. Oclgrind sees it anywhere.
 Finding missing_barrier(const Failure& failure, Probe& probe) {
-  if (!probe.subject.opencl || failure.problem.flops() > 1e6) return {};
-  const std::vector<std::string> report = split(probe.simulate(failure.problem).reason, '\n');
+  if (!probe.subject.opencl || (failure.problem.flops() > 1e6 && !failure.found_by_oclgrind())) return {};
+  const std::vector<std::string> report = split(
+      (failure.found_by_oclgrind() ? failure.seen.verdict : probe.simulate(failure.problem)).reason, '\n');
   if (report.front() != "Oclgrind: Read-write data race at local memory" || report.size() < 3) return {};
   const auto place = [&](int index) { return report[index].substr(0, report[index].find(": ")); };
   return Cause{
