@@ -40,14 +40,14 @@ NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/
                -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
 VISIBILITY = hidden
 # Or __half would be hidden, and with it the calls that take it. The version script hides the rest.
-$(BUILD)/lib/cuda/gemm.cpp.o $(BUILD)/lib/cuda/gemm_host.cpp.o: VISIBILITY = default
+$(patsubst %,$(BUILD)/lib/cuda/%.cpp.o,gemm gemm_host residue/gemm_residue): VISIBILITY = default
 note_nvcc = { $(NVCC) --version | sed -n 's/.*release.* V/nvcc /p'; \
               printf '%s\n' $(call quote,$(strip -O3 $(ARCHES:%=sm_%) $(NVCCFLAGS))); } > $(1).compiler
 CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
 CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
 
 CUDA_LIBRARY := $(BUILD)/lib/libgemmlab_cuda
-CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu lib/cuda/*.cu lib/cuda/*.cpp))
+CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu $(foreach in,lib/cuda lib/cuda/residue,$(in)/*.cu $(in)/*.cpp)))
 WRAPPER := $(BUILD)/gpu/cuda/wrapper.a
 WRAPPER_OBJECTS := $(patsubst %,$(BUILD)/gpu/cuda/wrapper/%.o,card.cu on_device.cpp on_host.cpp rung_entry.cpp)
 GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/gpu/*.cpp testcpp/gpu/*.cu))
@@ -70,7 +70,7 @@ $(WRAPPER) $(CUDA_LIBRARY).a:
 $(BUILD)/%.cu.so: $(BUILD)/%.cu.o $(WRAPPER)
 	$(Q)$(NVCC_COMMAND) $(CUDA_SHARED) $^ $(CUDA_LIBS) -o $@
 	@$(call note_nvcc,$@)
-$(BUILD)/gpu/cuda/7_tuned.cu.so $(BUILD)/gpu/cuda/host/streamed.cu.so: $(CUDA_LIBRARY).a
+$(patsubst %,$(BUILD)/gpu/cuda/%.cu.so,7_tuned 8_residue host/streamed): $(CUDA_LIBRARY).a
 $(BUILD)/ref/%.cu.so: CUDA_LIBS = -lcublas $(CUDA_LIBRARY_PATH)
 
 $(CUDA_LIBRARY).so: $(CUDA_LIBRARY_OBJECTS) lib/cuda/exports.map

@@ -20,6 +20,11 @@ bool fit_together(Matrix<const T> A, Matrix<const T> B, Matrix<T> C, Index count
 }
 
 template <class T>
+bool is_usable(const T* data) {
+  return data && reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
+}
+
+template <class T>
 struct Stored {
   using Type = Number<T, 1>;
 };

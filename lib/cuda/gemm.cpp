@@ -48,10 +48,7 @@ cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matr
   }
   if (C.rows == 0 || C.cols == 0 || count == 0 || (alpha == Scalar<T>(0) && beta == Scalar<T>(1)))
     return cudaSuccess;
-  const auto usable = [](const T* data) {
-    return data && reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
-  };
-  if (!usable(C.data) || (A.first.cols > 0 && !(usable(A.first.data) && usable(B.first.data))))
+  if (!is_usable(C.data) || (A.first.cols > 0 && !(is_usable(A.first.data) && is_usable(B.first.data))))
     return cudaErrorInvalidValue;
   if (count > 1 && c_batch_stride == 0) return cudaErrorInvalidValue;  // the products would race
   return multiply(make_product<T>(alpha, A, B, beta, C, c_batch_stride, count), stream);

@@ -11,15 +11,6 @@
 
 namespace gemmlab::cuda {
 
-// Calls `use` with `value`, which is below Count, as a compile-time constant.
-template <int Count, class Use>
-cudaError_t with_constant(int value, const Use& use) {
-  if constexpr (Count > 1) {
-    if (value < Count - 1) return with_constant<Count - 1>(value, use);
-  }
-  return use(std::integral_constant<int, Count - 1>());
-}
-
 template <class T>
 class Launcher {
  public:

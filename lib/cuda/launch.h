@@ -8,6 +8,15 @@
 
 namespace gemmlab::cuda {
 
+// Calls `use` with `value`, which is below Count, as a compile-time constant.
+template <int Count, class Use>
+cudaError_t with_constant(int value, const Use& use) {
+  if constexpr (Count > 1) {
+    if (value < Count - 1) return with_constant<Count - 1>(value, use);
+  }
+  return use(std::integral_constant<int, Count - 1>());
+}
+
 // `product` is already transposed if the plan says so, and `workspace` has the size that the plan asks for.
 template <class T>
 cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card, void* workspace,

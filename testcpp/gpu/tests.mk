@@ -3,6 +3,9 @@
 $(BUILD)/gpu_tests: $(GPU_TEST_OBJECTS) $(CUDA_LIBRARY).a
 	$(Q)$(NVCC_COMMAND) $^ -lgtest_main -lgmock -lgtest -o $@
 
+$(BUILD)/residue_bench: $(BUILD)/testcpp/gpu/bench/residue.cu.o $(CUDA_LIBRARY).a
+	$(Q)$(NVCC_COMMAND) $^ -lcublas $(CUDA_LIBRARY_PATH) -o $@
+
 WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
 SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes application-only
 
@@ -13,7 +16,7 @@ test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
 	$(AGAIN) test-cuda-racecheck
 	$(AGAIN) targets-cuda
 
-build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
 
 # A user's program, from either compiler, finds every call in the shared library. This needs no card.
 test-cuda-links: $(CUDA_LIBRARY).so
@@ -34,9 +37,10 @@ test-cuda-racecheck: build-cuda-tests
 	    $(SANITIZER) --tool racecheck --launch-skip 150 --launch-count 12 $(CHECK) $$rung --check-only --in-process || exit; done
 	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
-targets-cuda: $(BUILD)/test_gemm $(CUDA_PLUG_INS)
+targets-cuda: $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS)
 	$(AGAIN) measure-figures FIGURES="$(CUDA_FIGURES:%=cuda-%)"
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 16Kx16x16K,16Kx4x16K
 	for precision in h s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
 	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K
+	$(BUILD)/residue_bench

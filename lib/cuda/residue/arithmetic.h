@@ -1,0 +1,123 @@
+// From doubles to residues and back, one number at a time. The kernels and the CPU's tests both run this.
+#pragma once
+
+#include <gemmlab/matrix.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+namespace gemmlab::cuda::residue {
+
+constexpr int kFewestModuli = 14, kMostModuli = 16;
+
+// No scaled entry is larger, so that Strassen's sums of four fit in 64 bits.
+constexpr double kLargestInteger = 0x1p60;
+
+struct Modulus {
+  unsigned weights[2];  // 256^i mod p, for the bytes of a 64-bit number
+  unsigned unbias[2];   // -2^31 and -2^63 mod p
+  float reciprocal, complement;  // 1 / p and 256 - p
+  double high, low;     // its weight in the Chinese remainder theorem, over P: 36 bits, and the rest
+};
+
+// Coprime moduli, whose product is P.
+struct Basis {
+  int count;
+  Modulus moduli[kMostModuli];
+  double longest_row;      // no two rows of this 2-norm have a dot product beyond P / 2
+  double grain;            // a power of two near P / 2^66: what rebuilding is accurate to
+  double high, low;        // P / grain
+};
+
+struct RowNorms {
+  double sum = 0, squares = 0, largest = 0;
+
+  GEMMLAB_ANYWHERE void add(const RowNorms& other) { sum += other.sum, squares += other.squares, largest = fmax(largest, other.largest); }
+  GEMMLAB_ANYWHERE void add(double entry) { add({fabs(entry), entry * entry, fabs(entry)}); }
+};
+
+// How far a row's 2-norm and its largest entry stand above its mean magnitude.
+struct Spread {
+  double norm = 0, peak = 0;
+};
+
+// Infinite for a row with Inf or NaN, or so large or small that something could overflow or underflow.
+GEMMLAB_ANYWHERE inline Spread spread_of(const RowNorms& row, Index k) {
+  if (row.sum == 0) return {};
+  if (!(row.squares > 0x1p-900 && row.squares < 0x1p900)) return {INFINITY, INFINITY};
+  return {sqrt(row.squares) * double(k) / row.sum, row.largest * double(k) / row.sum};
+}
+
+template <class To, class From>
+GEMMLAB_ANYWHERE To with_bits_of(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// The largest power of two that keeps the row within both limits.
+GEMMLAB_ANYWHERE inline double scale_of(const RowNorms& row, const Basis& basis) {
+  if (row.sum == 0) return 1;
+  const double most = fmin(basis.longest_row / sqrt(row.squares), kLargestInteger / row.largest);
+  return with_bits_of<double>(with_bits_of<std::uint64_t>(most) >> 52 << 52);
+}
+
+GEMMLAB_ANYWHERE inline double inverse_of_scale(double scale) {
+  return with_bits_of<double>((std::uint64_t{2 * 1023} << 52) - with_bits_of<std::uint64_t>(scale));
+}
+
+// For the certificate: |entry| in units of a kMeanMagnitude-th of its row's mean, rounded down. A row of zeros
+// has no error to certify, so it claims the most.
+constexpr int kMeanMagnitude = 16, kLargestMagnitude = 127;
+GEMMLAB_ANYWHERE inline unsigned magnitude_of(double entry, const RowNorms& row, Index k) {
+  return row.sum == 0 ? kLargestMagnitude : unsigned(fmin(fabs(entry) * (kMeanMagnitude * double(k) / row.sum), double(kLargestMagnitude)));
+}
+
+GEMMLAB_ANYWHERE inline unsigned add_weighted_bytes(unsigned sum, unsigned bytes, unsigned weights) {
+#ifdef __CUDA_ARCH__
+  return __dp4a(bytes, weights, sum);
+#else
+  for (int shift = 0; shift < 32; shift += 8) sum += (bytes >> shift & 255) * (weights >> shift & 255);
+  return sum;
+#endif
+}
+
+// The result's lowest byte is the residue nearest to zero, as a signed number.
+// The weighted bytes add up to under 2^20. Read as a float that is a subnormal, on which every operation rounds to
+// a whole number. So a multiplication divides, and modulo 256, adding 256 - p takes away p.
+template <class Integer>
+GEMMLAB_ANYWHERE unsigned residue_of(Integer x, const Modulus& modulus) {
+  constexpr int kWords = sizeof x / 4;
+  const std::uint64_t biased = std::make_unsigned_t<Integer>(x) ^ std::uint64_t{1} << (32 * kWords - 1);
+  unsigned sum = modulus.unbias[kWords - 1];
+  for (int word = 0; word < kWords; ++word) sum = add_weighted_bytes(sum, unsigned(biased >> 32 * word), modulus.weights[word]);
+#ifdef __CUDA_ARCH__  // in PTX, so that no compiler flag can flush the subnormals
+  asm("{ .reg .f32 q; mul.rn.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }" : "+r"(sum) : "f"(modulus.reciprocal), "f"(modulus.complement));
+  return sum;
+#else
+  const auto tiny = with_bits_of<float>(sum);
+  return with_bits_of<unsigned>(fmaf(tiny * modulus.reciprocal, modulus.complement, tiny));
+#endif
+}
+
+// An integer over P, from its residues. They need not be reduced, but must be within 2^11.
+class Fraction {
+ public:
+  GEMMLAB_ANYWHERE void add(int residue, const Modulus& modulus) {
+    high_ = fma(double(residue), modulus.high, high_);  // exact
+    low_ = fma(double(residue), modulus.low, low_);
+  }
+
+  // The integer over the grain. Rounding to a whole number removes the noise, so that what FP64 would get
+  // exactly, such as 0, is exact here too.
+  GEMMLAB_ANYWHERE double grains(const Basis& basis) const {
+    const double near_zero = high_ - rint(high_ + low_);
+    return rint(fma(near_zero, basis.high, fma(low_, basis.high, near_zero * basis.low)));
+  }
+
+ private:
+  double high_ = 0, low_ = 0;
+};
+
+}  // namespace gemmlab::cuda::residue
