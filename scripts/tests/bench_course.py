@@ -17,7 +17,7 @@ from gemmlab.course import grade
 SLOWER = {
     "step1": ("step1/register_tile.h", "MR = 4, int NR = 3", "MR = 2, int NR = 2"),
     "step2": ("step2/2_packed.cpp", "MR = 4, NR = 3", "MR = 2, NR = 3"),
-    "step3": ("step3/simd_kernel.h", r"MV = \d, NR = \d", "MV = 1, NR = 4"),
+    "step3": ("step3/simd_kernel.h", r"MV = \d, NR = \d", "MV = 2, NR = 3"),
     "contest": ("step3/dgemm.cpp", "", ""),
 }
 

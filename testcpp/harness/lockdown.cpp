@@ -13,6 +13,7 @@
 
 #include <ctime>
 #include <filesystem>
+#include <fstream>
 
 #include "call_filter.h"
 #endif
@@ -97,19 +98,27 @@ bool lock_down(const Lockdown& lockdown, const std::string& library, int socket)
   return allow_only_computing(lockdown.threads);
 }
 
-double cpu_seconds_of(pid_t process) {
+double Meter::charge(pid_t process, int threads, double elapsed) {
   clockid_t clock{};
   timespec used{};
   if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &used) != 0)
     throw UsageError("this system does not tell another process's CPU time, which --untrusted needs");
-  return double(used.tv_sec) + 1e-9 * double(used.tv_nsec);
+  double nanoseconds = 0;
+  if (threads == 2) std::ifstream(format("/proc/%d/schedstat", process)) >> nanoseconds;
+  const Meter before = *this;
+  all_ = double(used.tv_sec) + 1e-9 * double(used.tv_nsec);
+  first_ = 1e-9 * nanoseconds;
+  const double all = all_ - before.all_, first = first_ - before.first_;
+  if (threads == 1) return all;
+  // The busier of two is known by subtraction. Of more, those that have ended leave no record.
+  return first > 0 ? std::max(first, all - first) : std::max(elapsed, all / threads);
 }
 
 #else
 
 void distrust(const std::string&, Lockdown) { throw UsageError("--untrusted needs Linux"); }
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }
-double cpu_seconds_of(pid_t) { return 0; }
+double Meter::charge(pid_t, int, double elapsed) { return elapsed; }
 
 #endif
 

@@ -24,7 +24,15 @@ std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates)
 // worked.
 bool lock_down(const Lockdown& lockdown, const std::string& library, int socket);
 
-// Used by all the threads of a stopped process, since it began.
-double cpu_seconds_of(pid_t process);
+// Charges a locked-down process for its turns. Where it can it goes by CPU time, which leaves out whatever
+// else the machine was doing.
+class Meter {
+ public:
+  // For what the stopped process has done since the last reading, in a turn that took `elapsed` seconds.
+  double charge(pid_t process, int threads, double elapsed);
+
+ private:
+  double all_ = 0, first_ = 0;  // CPU seconds so far: of all its threads, and of the first
+};
 
 }  // namespace lab

@@ -235,11 +235,7 @@ void Worker::distrust_reply(Outcome& outcome, double started) {
   outcome.had_threads = lockdown_->threads > 1;
   if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
     outcome.signature = Signature::kFull;
-  if (!lockdown_->on_cpu) return;
-  const double before = std::exchange(cpu_seconds_, cpu_seconds_of(process_));
-  // One thread's CPU time leaves out whatever else the machine was doing.
-  const double on_each = (cpu_seconds_ - before) / lockdown_->threads;
-  outcome.seconds = lockdown_->threads == 1 ? on_each : std::max(elapsed, on_each);
+  if (lockdown_->on_cpu) outcome.seconds = meter_.charge(process_, lockdown_->threads, elapsed);
 }
 
 }  // namespace lab

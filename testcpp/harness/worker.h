@@ -83,7 +83,7 @@ class Worker {
   Arena& arena_;
   Terms terms_;
   std::optional<Lockdown> lockdown_;
-  double cpu_seconds_ = 0;  // up to its last reply, if it is locked down
+  Meter meter_;
   std::optional<Loaded> here_;
   Verdict loading_;
   Outcome opened_;
