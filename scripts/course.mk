@@ -1,8 +1,8 @@
 # Handouts and grading. docs/course.md is the manual.
 
-CONFINE := $(if $(findstring linux,$(TARGET)),$(BUILD)/confine)
+CONFINE := $(BUILD)/confine
 $(BUILD)/testcpp/confine/confine.cpp.o: FLAGS = -O0
-$(BUILD)/confine: $(BUILD)/testcpp/confine/confine.cpp.o
+$(CONFINE): $(BUILD)/testcpp/confine/confine.cpp.o
 	$(Q)$(LINK) $^ -o $@
 
 # ---- For scripts/grade ----
@@ -12,8 +12,9 @@ $(BUILD)/confine: $(BUILD)/testcpp/confine/confine.cpp.o
 grader-cpu: $(CPU_ENTRY) $(CPU_PEAK)
 grader-cuda: $(if $(HAVE_NVCC),$(WRAPPER) $(BUILD)/gpu/cuda/wrapper/peak.cu.so,cuda)
 grader-opencl: $(if $(HAVE_OPENCL),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so,opencl)
-grader-cpu grader-cuda grader-opencl: grader-programs
+grader-cpu grader-cuda grader-opencl: $(BUILD)/test_gemm
 	@echo $(BUILD)
+# Only for a confined grading, since it needs a recent Linux.
 grader-programs: $(BUILD)/test_gemm $(CONFINE)
 
 test-scripts: $(CONFINE) $(CPU_ENTRY) $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)

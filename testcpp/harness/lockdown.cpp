@@ -4,7 +4,11 @@
 
 #include "text.h"
 
-#ifdef __linux__
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+#include <sys/syscall.h>
+#endif
+
+#ifdef SYS_rseq  // Linux 4.18, the oldest whose headers have all that is needed
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -30,9 +34,11 @@ std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates)
   return found == distrusted.end() ? std::nullopt : std::optional(found->second);
 }
 
-#ifdef __linux__
+#ifdef SYS_rseq
 
 namespace {
+
+constexpr int kPidfdSendSignal = 424, kClone3 = 435;  // newer than that
 
 constexpr CallFilter::Answer kAllow = CallFilter::kAllow, kRefuse = CallFilter::fail_with(EPERM);
 
@@ -62,7 +68,7 @@ bool allow_only_computing(int threads) {
   // Other advice could take the arena's pages from under the baseline.
   for (const int advice : {MADV_DONTNEED, MADV_HUGEPAGE}) filter.answer_if(SYS_madvise, 2, advice, kAllow);
   filter.answer_if(SYS_clone, 0, CLONE_THREAD, threads > 1 ? kAllow : CallFilter::kKill, CLONE_THREAD);
-  filter.answer({SYS_clone3},
+  filter.answer({kClone3},
                 CallFilter::fail_with(ENOSYS));  // its flags cannot be read; libc then uses clone
   filter.answer_if(SYS_tgkill, 0, getpid(), kAllow);
   // A library's code runs while it is being loaded, so even the loader may open nothing. It is told "file
@@ -75,7 +81,7 @@ bool forbid_meddling() {
   CallFilter filter;
   filter.answer_if(SYS_tgkill, 0, getpid(), kAllow);
   filter.answer(
-      {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_pidfd_send_signal,
+      {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, kPidfdSendSignal,
        SYS_timer_create, SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev, SYS_setpriority},
       kRefuse);
   return filter.install(kAllow);
@@ -94,6 +100,7 @@ bool lock_down(const Lockdown& lockdown, const std::string& library, int socket)
   if (open(lockdown.on_cpu ? library.c_str() : "/dev/null", O_RDONLY) != 0) return false;
   if (!lockdown.on_cpu) return forbid_meddling();
   // Besides the libraries that this program uses itself, a kernel may need OpenMP's.
+  setenv("OMP_WAIT_POLICY", "passive", 1);  // or it would be charged for spinning while a neighbour runs
   for (const char* openmp : {"libgomp.so.1", "libomp.so.5"}) dlopen(openmp, RTLD_NOW);
   return allow_only_computing(lockdown.threads);
 }
@@ -116,7 +123,9 @@ double Meter::charge(pid_t process, int threads, double elapsed) {
 
 #else
 
-void distrust(const std::string&, Lockdown) { throw UsageError("--untrusted needs Linux"); }
+void distrust(const std::string&, Lockdown) {
+  throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm");
+}
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }
 double Meter::charge(pid_t, int, double elapsed) { return elapsed; }
 

@@ -131,7 +131,7 @@ const char* name_of(Status status) {
   return kNames[static_cast<int>(status)];
 }
 
-Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms)
+Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const Terms& terms)
     : arena_(arena), terms_(terms), lockdown_(lockdown_for(candidates)) {
   if (terms.in_process) {
     opened_ = here_.emplace(candidates, terms.threads).loading();

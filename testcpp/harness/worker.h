@@ -54,7 +54,7 @@ class Worker {
   };
 
   // Loads the first of `candidates` that is a plug-in or a BLAS.
-  Worker(const std::vector<std::string>& candidates, Arena& arena, Terms terms);
+  Worker(const std::vector<std::string>& candidates, Arena& arena, const Terms& terms);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;

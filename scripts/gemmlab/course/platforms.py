@@ -25,7 +25,7 @@ if ! (command -v g++ && command -v make && command -v python3){also_missing}; th
   apt-get update
   DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends g++ make python3{packages}
 fi
-MAKELEVEL=1 make -s -C gemmlab grader-{device}
+MAKELEVEL=1 make -s -C gemmlab grader-programs grader-{device}
 """
 OPENCL_PACKAGES = " ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd oclgrind"
 

@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from gemmlab.course import tree
 from gemmlab.course.rubric import PEAK, ROOT, Part, Rubric
@@ -35,26 +34,22 @@ class Run:
     baseline: list[Record] = field(default_factory=list)
 
 
-def build_harness(device: str) -> str:
+def build_harness(device: str, confined: bool) -> str:
     """Once, in the project's own tree. Returns the build's folder."""
     environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
     command = ["make", "-s", "--no-print-directory", "-C", str(ROOT), f"grader-{device}"]
+    command += ["grader-programs"] * confined
     made = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     if made.returncode != 0:
         raise UsageError(f"the harness does not build for {device}, as shown above")
     return made.stdout.split()[-1]
 
 
-def results_file() -> IO[bytes]:
-    """It has no name, so only a process that is handed it can write it."""
-    return os.fdopen(os.memfd_create("results"), "rb") if sys.platform == "linux" else tempfile.TemporaryFile()
-
-
 class Workshop:
     """`scratch` holds lab/, the harness; private/, the baselines; and work/, which each submission gets afresh."""
 
     def __init__(self, rubric: Rubric, scratch: Path, ways: Sequence[str], secrets: Sequence[Path]) -> None:
-        self.rubric, self.build = rubric, build_harness(rubric.device)
+        self.rubric, self.build = rubric, build_harness(rubric.device, bool(ways))
         self.lab, self.private, self.work = scratch / "lab", scratch / "private", scratch / "work"
         self.starting_files = starting_files(rubric)
         self.deadline = time.monotonic() + rubric.limits.total_seconds
@@ -142,9 +137,12 @@ class Workshop:
             command += ["--vs", "none" if speed.baseline == PEAK else self.baseline_at(speed.baseline)]
         else:
             command += ["--oclgrind" if part.check == "oclgrind" else "--check-only", *options]
-        with results_file() as results:
+        home = self.work / "home"
+        home.mkdir(exist_ok=True)
+        with tempfile.TemporaryFile(dir=home) as results:  # it has no name, so only ./test_gemm can reach it
             number = results.fileno()
-            finished = self.execute([*command, "--csv", f"/dev/fd/{number}"], self.work / "home", {}, [number])
+            os.fchmod(number, 0o666)
+            finished = self.execute([*command, "--csv", f"/dev/fd/{number}"], home, {}, [number])
             results.seek(0)
             text = results.read().decode(errors="replace")
         run = Run(
