@@ -1,5 +1,5 @@
 // Runs a call on a device: copies the operands there, times the launches, and brings C back to be judged.
-// `Api` is what differs between CUDA and OpenCL: memory, copies, the clock and the launch.
+// `Api` is what differs between CUDA and OpenCL: memory, copies, the clock and the launches.
 #pragma once
 
 #include <algorithm>
@@ -77,14 +77,11 @@ Outcome run_on_device(const Call& call) {
     input_seconds = Api::seconds([&] { a.upload(), b.upload(); });
     inputs = call.inputs;
   }
-  const auto repeat = [&](Index times) {
-    for (Index time = 0; time < times; ++time) Api::launch(call, a, b, c);
-  };
 
   Outcome outcome;
   outcome.copy_seconds = input_seconds + Api::seconds([&] { c.upload(); });
-  repeat(call.warm_ups);
-  outcome.seconds = Api::seconds([&] { repeat(call.repeats); });
+  Api::launch(call.warm_ups, call, a, b, c);
+  outcome.seconds = Api::seconds([&] { Api::launch(call.repeats, call, a, b, c); });
   outcome.copy_seconds += Api::seconds([&] { c.download(); });
   if (!c.margins_intact()) throw Stop(Outcome::kWrong, "it wrote outside C");
   if (!a.unchanged() || !b.unchanged()) throw Stop(Outcome::kWrong, "it changed A or B");

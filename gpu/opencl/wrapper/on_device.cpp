@@ -28,12 +28,12 @@ struct OpenCl {
   }
   static double seconds(const std::function<void()>& work) { return queue_seconds(work); }
 
-  static void launch(const Call& call, const Mirror<OpenCl>& a, const Mirror<OpenCl>& b,
+  static void launch(Index times, const Call& call, const Mirror<OpenCl>& a, const Mirror<OpenCl>& b,
                      const Mirror<OpenCl>& c) {
     const auto placed = [&](const Mirror<OpenCl>& x) {
       return Placed{x.memory()(), Index(x.start()) / format_of(call.precision).bytes()};
     };
-    lab::launch(call, placed(a), placed(b), placed(c));
+    for (Index time = 0; time < times; ++time) lab::launch(call, placed(a), placed(b), placed(c));
   }
 };
 
