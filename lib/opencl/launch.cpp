@@ -44,10 +44,10 @@ class Launches {
 
  private:
   void queue_direct(const Product& x) {
-    const Index entries = x.C.rows * x.C.cols * x.count, items = program_.build.items;
-    const Index slices = slices_for(session_.device(), x.shape(), program_.build);
-    launch(program_.multiply, ceil_div(entries * slices, items), items, x.alpha, x.a, x.A, x.b, x.Bt, x.beta,
-           x.c, x.C, cl_uint(entries), cl_uint(slices));
+    const Index items = program_.build.items;
+    const auto [strips, slices] = strips_for(session_.device(), x.shape(), program_.build);
+    launch(program_.multiply, ceil_div(strips * slices, items), items, x.alpha, x.a, x.A, x.b, x.Bt, x.beta,
+           x.c, x.C, cl_uint(strips), cl_uint(slices));
   }
 
   void queue_blocks(const Product& x) {

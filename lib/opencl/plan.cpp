@@ -31,49 +31,50 @@ std::vector<tuning::Parameter> cpu_parameters(const Device& device) {
           {"KC", 256, {128, 256, 384}}};
 }
 
-std::vector<tuning::Parameter> portable_parameters(const Device& device, bool large) {
+std::vector<tuning::Parameter> portable_parameters(const Device& device, Route route) {
   const long side = device.largest_group >= 64 ? 8 : 4;
   return {{"ITEM_ROWS", 8, {4, 8}},
-          {"ITEM_COLS", large ? 8 : 4, {4, 8}},
+          {"ITEM_COLS", route == Route::kSmallTiles ? 4 : 8, {4, 8}},
           {"DOWN", side, {4, 8, 16}},
           {"ACROSS", side, {4, 8, 16}},
           {"DEPTH", 8, {4, 8, 16}}};
 }
 
-std::vector<tuning::Parameter> tensor_parameters(bool large) {
-  return {{"WARP_ROWS", large ? 64 : 32, {32, 64}},
-          {"WARP_COLS", large ? 32 : 16, {16, 32}},
-          {"DOWN", 2, {1, 2, 4}},
-          {"ACROSS", 4, {2, 4}},
+std::vector<tuning::Parameter> tensor_parameters(Route route) {
+  const bool small = route == Route::kSmallTiles;
+  return {{"WARP_ROWS", route == Route::kLargeTiles ? 64 : 32, {32, 64}},
+          {"WARP_COLS", small ? 16 : 32, {16, 32}},
+          {"DOWN", small ? 1 : 2, {1, 2, 4}},
+          {"ACROSS", route == Route::kMediumTiles ? 2 : 4, {2, 4}},
           {"STAGES", 2, {1, 2, 3}}};
 }
 
 }  // namespace
 
 Route route_for(const Device& device, const Shape& shape) {
-  const double area = double(shape.m) * double(shape.n), work = area * double(shape.k * shape.parts());
+  const double area = double(shape.m) * double(shape.n), depth = double(shape.k * shape.parts());
   if (shape.k == 0) return Route::kDirect;
-  if (device.family == Family::kCpu) return work <= 512 || area <= 4 ? Route::kDirect : Route::kCacheBlocks;
-  // Packing costs a second launch, and thin products would be mostly padding.
-  if (work * double(shape.count) <= 32768 * double(device.compute_units) || area <= 1024 ||
-      std::min(shape.m, shape.n) <= 8)
+  if (device.family == Family::kCpu)
+    return area * depth <= 512 || area <= 4 ? Route::kDirect : Route::kCacheBlocks;
+  // Entries of C for each compute unit.
+  const double share = area * double(shape.count) / double(device.compute_units);
+  // Packing costs a second launch, and tiles would be too few, or mostly padding.
+  if (share * depth <= 32768 || share <= 256 || area <= 1024 || std::min(shape.m, shape.n) <= 16)
     return Route::kDirect;
-  // Large tiles pay once each compute unit gets nearly two.
-  const Index side = device.family == Family::kTensor ? 128 : 64;
-  const double large_tiles = area * double(shape.parts() * shape.count) / double(side * side);
-  const bool fill_device =
-      large_tiles >= 1.8 * double(device.compute_units) && std::min(shape.m, shape.n) > side / 2;
-  return fill_device ? Route::kLargeTiles : Route::kSmallTiles;
+  const double large_tiles = share * double(shape.parts()) / (128 * 128);
+  if (large_tiles < 0.3 || std::min(shape.m, shape.n) <= 32) return Route::kSmallTiles;
+  return large_tiles < 1.8 || std::min(shape.m, shape.n) <= 64 ? Route::kMediumTiles : Route::kLargeTiles;
 }
 
 tuning::Space space_for(const Device& device, char precision, Route route) {
-  const bool large = route == Route::kLargeTiles;
-  const std::string size = large ? "-large" : "-small";
   if (route == Route::kDirect) return {"opencl-direct", device.name, precision};
   if (route == Route::kCacheBlocks) return {"opencl-cpu", device.name, precision, cpu_parameters(device)};
+  const std::string size = route == Route::kSmallTiles    ? "-small"
+                           : route == Route::kMediumTiles ? "-medium"
+                                                          : "-large";
   if (device.family == Family::kTensor)
-    return {"opencl-tensor" + size, device.name, precision, tensor_parameters(large)};
-  return {"opencl-portable" + size, device.name, precision, portable_parameters(device, large)};
+    return {"opencl-tensor" + size, device.name, precision, tensor_parameters(route)};
+  return {"opencl-portable" + size, device.name, precision, portable_parameters(device, route)};
 }
 
 Build build_for(const Device& device, char precision, Route route, const tuning::Values& values) {
@@ -95,6 +96,7 @@ Build build_for(const Device& device, char precision, Route route, const tuning:
   define("PARTS", kind.parts());
   if (route == Route::kDirect) {
     define("ITEMS", build.items);
+    build.tile_cols = define("STRIP", 4);
     if (!on_cpu) define("SLICED", 1);
     return build;
   }
@@ -179,13 +181,16 @@ Blocks blocks_for(const Device& device, const Shape& piece, const Build& build,
   return best;
 }
 
-Index slices_for(const Device& device, const Shape& piece, const Build& build) {
+Strips strips_for(const Device& device, const Shape& piece, const Build& build) {
+  const Index count = piece.m * ceil_div(piece.n, build.tile_cols) * piece.count;
+  // Enough groups to hide memory's latency. But groups of fewer than 8 strips waste most of each load.
+  const auto too_few = [&](Index slices) {
+    return count * slices / build.items < (8 * slices < build.items ? 8 : 1) * device.compute_units;
+  };
   Index slices = 1;
-  const Index entries = piece.m * piece.n * piece.count, enough = 1024 * device.compute_units;
-  while (device.family != Family::kCpu && slices < build.items && entries * slices < enough &&
-         16 * slices <= piece.k)
+  while (device.family != Family::kCpu && slices < build.items && 16 * slices <= piece.k && too_few(slices))
     slices *= 2;
-  return slices;
+  return {count, slices};
 }
 
 }  // namespace gemmlab::opencl

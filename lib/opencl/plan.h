@@ -27,10 +27,10 @@ struct Shape {
   Index part_bytes() const { return precision == 'h' ? 2 : precision == 's' || precision == 'c' ? 4 : 8; }
 };
 
-enum class Route { kDirect, kCacheBlocks, kSmallTiles, kLargeTiles };
+enum class Route { kDirect, kCacheBlocks, kSmallTiles, kMediumTiles, kLargeTiles };
 
 // Whether a launch of its own packs A and B into the workspace.
-inline bool packs_first(Route route) { return route == Route::kSmallTiles || route == Route::kLargeTiles; }
+inline bool packs_first(Route route) { return route >= Route::kSmallTiles; }
 
 Route route_for(const Device& device, const Shape& shape);
 tuning::Space space_for(const Device& device, char precision, Route route);
@@ -66,7 +66,11 @@ struct Blocks {
 
 Blocks blocks_for(const Device& device, const Shape& piece, const Build& build, const tuning::Values& values);
 
-// How many work-items of the direct kernel share an entry of C.
-Index slices_for(const Device& device, const Shape& piece, const Build& build);
+// The direct kernel's strips of C, and how many work-items share each.
+struct Strips {
+  Index count, slices;
+};
+
+Strips strips_for(const Device& device, const Shape& piece, const Build& build);
 
 }  // namespace gemmlab::opencl

@@ -46,7 +46,7 @@ TEST(OpenClLadder, TunedTakesEveryPrecisionAndBatches) {
 
 TEST(OpenClLadder, TunedCutsUpWhatItsWorkspaceCannotHold) {
   EXPECT_PASSES(
-      check("opencl/tuned --case 1100x9x16000,beta=0.5 --case 9x1100x8000,transb=t --case 40x30x3000@32",
+      check("opencl/tuned --case 1100x17x16000,beta=0.5 --case 17x1100x8000,transb=t --case 40x30x3000@32",
             "POCL_MEMORY_LIMIT=1 GEMMLAB_OPENCL_KERNEL=portable"));
 }
 

@@ -34,7 +34,7 @@ TEST(OpenClPlan, EveryChoiceKeepsToTheDevicesLimits) {
     EXPECT_LE(piece.m * piece.n * piece.count, 1 << 30);
     EXPECT_TRUE(piece.k == shape.k || shape.precision != 'h');
     if (route == Route::kDirect) {
-      EXPECT_EQ(build.items % slices_for(device, piece, build), 0);
+      EXPECT_EQ(build.items % strips_for(device, piece, build).slices, 0);
       continue;
     }
     if (route == Route::kCacheBlocks) {
