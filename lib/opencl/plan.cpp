@@ -33,9 +33,9 @@ std::vector<tuning::Parameter> cpu_parameters(const Device& device) {
 
 std::vector<tuning::Parameter> portable_parameters(const Device& device, Route route) {
   const long side = device.largest_group >= 64 ? 8 : 4;
-  return {{"ITEM_ROWS", 8, {4, 8}},
+  return {{"ITEM_ROWS", route == Route::kLargeTiles ? 8 : 4, {4, 8}},
           {"ITEM_COLS", route == Route::kSmallTiles ? 4 : 8, {4, 8}},
-          {"DOWN", side, {4, 8, 16}},
+          {"DOWN", route == Route::kMediumTiles && device.largest_group >= 128 ? 16 : side, {4, 8, 16}},
           {"ACROSS", side, {4, 8, 16}},
           {"DEPTH", 8, {4, 8, 16}}};
 }
