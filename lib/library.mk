@@ -25,7 +25,7 @@ $(LIBRARY).so: $(LIBRARY_OBJECTS) lib/exports.map
 	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) -o $@ \
 	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/exports.map$(comma)-z$(comma)nodelete$(comma)-soname=$(@F))
 
-$(BUILD)/step3/4_tuned.cpp.so: $(LIBRARY)_core.a
+$(BUILD)/step3/4_tuned.cpp.so $(BUILD)/step3/5_strassen.cpp.so: $(LIBRARY)_core.a
 
 .PHONY: lib
 lib: $(LIBRARY).a $(LIBRARY).so ## build/lib/libgemmlab.so and .a

@@ -24,14 +24,6 @@ bool exceeds(Index room, Index rows, Index cols, const TileShape& tile) {
   return double(rows) * double(cols) * double(tile.element_bytes) > double(room);
 }
 
-// The size of the fewest equal blocks that cover `length`. Each is at most `most`, and a multiple of `unit`
-// unless it is the only one.
-Index even_blocks(Index length, Index most, Index unit) {
-  if (length <= most) return length;
-  const Index largest = std::max<Index>(most / unit, 1) * unit;
-  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
-}
-
 // Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines compete
 // for a few cache sets and many TLB entries.
 bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
@@ -148,6 +140,12 @@ Rooms bounded(const Rooms& rooms) {
 }
 
 }  // namespace
+
+Index even_blocks(Index length, Index most, Index unit) {
+  if (length <= most) return length;
+  const Index largest = std::max<Index>(most / unit, 1) * unit;
+  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
+}
 
 // Half of L1, a little over half of L2, and a share of L3.
 Rooms rooms_in(const Caches& caches) {

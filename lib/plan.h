@@ -65,6 +65,10 @@ struct Rooms {
 
 Rooms rooms_in(const Caches& caches);
 
+// The size of the fewest equal blocks that cover `length`. Each is at most `most`, and a multiple of `unit`
+// unless it is the only one.
+Index even_blocks(Index length, Index most, Index unit);
+
 // Whether C' = B' A' is the cheaper way.
 bool should_transpose(const Shape& shape, const TileShape& tile);
 

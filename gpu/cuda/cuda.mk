@@ -22,7 +22,7 @@ have-nvcc:
 have-cuda-card:
 	$(if $(CARDS),,@false)
 
-ifneq ($(filter all gpu install test-gpu cu-kernel cu-resources %.cu.so,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
+ifneq ($(filter all gpu install test-gpu cu-kernel cu-resources %.cu.so %.cu.o %/gpu_tests %/residue_bench,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
 CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '[0-9.]*' | tr -d . | sort -nu)
 ARCHES := $(or $(CUDA_ARCH),$(CARDS),75 90)
 CUDA_SETTINGS := $(foreach name,NVCC CUDA_ARCH,$(call quote,$(name)=$($(name)))) 'CUDA_FINGERPRINT=$(ARCHES)'

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "copy.h"
+#include "fused.h"
 #include "micro_kernel.h"
 #include "row_kernel.h"
 #include "table.h"
@@ -95,7 +96,8 @@ constexpr InstructionSet make_instruction_set(const char* name) {
               copy<R.bytes, Half, float>, copy<R.bytes, float, Half>,
 #endif
               copy<R.bytes, float, float>, copy<R.bytes, double, double>, copy<R.bytes, Complex, Complex>,
-              copy<R.bytes, DoubleComplex, DoubleComplex>}};
+              copy<R.bytes, DoubleComplex, DoubleComplex>},
+ Fused<R.bytes, R.mv, std::min(widest<R, double>(R.mv), 6), R.bytes == 64>::kTable};
 }
 
 }  // namespace

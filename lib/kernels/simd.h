@@ -1,6 +1,6 @@
 // Vectors of any width, on top of the compiler's vector extensions. The few intrinsics are all here.
 //
-// Every header in this folder but table.h is compiled once for each instruction set, with that set's flags.
+// Every header in this folder but the two tables is compiled once for each instruction set, with that set's flags.
 // So they keep their code in an anonymous namespace and call no inline function from outside it: the linker
 // keeps one copy of such a function, and might keep the one that an older processor cannot run.
 #pragma once
@@ -162,11 +162,11 @@ GEMMLAB_INLINE Value opaque(Value value) {
   return value;
 }
 
-// Or the compiler may load it again for each use.
+// And at this point. Or the compiler may load it again for each use, or move it about.
 template <class V>
 GEMMLAB_INLINE V in_register(V v) {
 #ifdef __AVX__
-  asm("" : "+v"(v));
+  asm volatile("" : "+v"(v));
 #endif
   return v;
 }

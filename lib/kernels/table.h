@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 
+#include "fused_table.h"
 #include "lib/product.h"
 
 namespace gemmlab {
@@ -131,6 +132,7 @@ struct InstructionSet {
       Copy<float, float>, Copy<double, double>, Copy<std::complex<float>, std::complex<float>>,
       Copy<std::complex<double>, std::complex<double>>>
       copies;
+  FusedKernels fused;
 
   template <class T>
   const Kernels<Scalar<T>>& kernels() const {

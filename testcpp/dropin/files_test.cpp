@@ -6,13 +6,13 @@
 namespace {
 
 TEST(Library, ExportsOnlyItsPublicNames) {
-  const std::string names = "nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3- | ";
+  const std::string names = "nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3- | cut -d'(' -f1 | ";
   const std::string routine = "[sdcz](gemm(t|tr|_batch_strided)?|(sy|he)(mm|rk|r2k)|tr[ms]m)";
   EXPECT_EQ(shell(names + "grep -cxE '" + routine + "_|cblas_" + routine + "'").out, "80\n");
   EXPECT_EQ(
       shell(names + "grep -vxE '" + routine + "_|cblas_" + routine + "|void gemmlab::gemm(_batched)?<.*'")
           .out,
-      "gemmlab::instruction_set()\n");
+      "gemmlab::gemm_strassen\ngemmlab::instruction_set\n");
   EXPECT_EQ(shell(names + "grep -cE '^void gemmlab::gemm(_batched)?<(std::complex<)?(float|double)'").out,
             "8\n");
 }

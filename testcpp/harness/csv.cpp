@@ -15,9 +15,10 @@ constexpr char kHeader[] =
     "kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"
     "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
     "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command,"
-    "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature\n";
+    "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature,method\n";
 
 constexpr const char* kSignatures[] = {"full", "strided", "square"};
+constexpr const char* kMethods[] = {"plain", "effective", "normwise"};
 
 UsageError cannot_write(const std::string& path, const std::string& why) {
   return UsageError{"cannot write the CSV file '" + path + "': " + why};
@@ -51,7 +52,7 @@ std::string last_fields(const Entrant& entrant, const Heat& heat, const Result& 
                if_known(result.copy_seconds), if_known(heat.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
                csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
                cause_fields(entrant, result), part_fields(entrant),
-               kSignatures[int(entrant.interface.signature)]},
+               kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())]},
               ",") +
          "\n";
 }

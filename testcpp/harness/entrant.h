@@ -23,6 +23,7 @@ struct Entrant {
   std::optional<PartVerdicts> parts = {};   // if it has any
 
   bool failed() const { return is_failure(verdict.status) || (parts && parts->failed()); }
+  Method method() const { return worker ? worker->method() : Method::kPlain; }
   std::string version() const { return worker ? worker->version() : ""; }
 };
 

@@ -10,7 +10,7 @@
 namespace lab {
 
 // The SplitMix64 generator's n-th output, with no need to make those before it.
-constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t n) {
+GEMMLAB_ANYWHERE constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t n) {
   std::uint64_t x = seed + (n + 1) * 0x9e3779b97f4a7c15;
   x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
   x = (x ^ x >> 27) * 0x94d049bb133111eb;

@@ -53,6 +53,21 @@ std::string short_shape(const Problem& problem) {
 
 int column_width(const Entrant& entrant) { return std::max(8, static_cast<int>(entrant.kernel.name.size())); }
 
+std::string verdict_text(const Entrant& entrant, Status status) {
+  return status == Status::kPass && entrant.method() == Method::kNormwise ? "normwise" : verdict_text(status);
+}
+
+void print_method_notes(const std::vector<Entrant>& entrants, bool timed) {
+  for (const Entrant& entrant : entrants) {
+    const char* name = entrant.kernel.name.c_str();
+    if (entrant.method() == Method::kPlain || !entrant.verdict.passed()) continue;
+    if (timed) std::printf("\nThe rate of %s is effective: 2mnk over its time, though it does other arithmetic.\n", name);
+    if (entrant.method() == Method::kNormwise) {
+      std::printf("%s%s passes only a normwise error bound: the badly scaled and the exact checks were left out.\n", timed ? "" : "\n", name);
+    }
+  }
+}
+
 void print_trimmed(std::string line) {
   line.erase(line.find_last_not_of(' ') + 1);
   std::puts(line.c_str());
@@ -90,6 +105,7 @@ void Table::finish() const {
         "\n* Too slow for the time budget, so run on fewer columns of B and C. --budget SECONDS allows "
         "more.");
   }
+  print_method_notes(entrants_, true);
 }
 
 void Table::print_line(const Heat& heat) const {
@@ -152,7 +168,7 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     }
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
-    print_row({kernel.name, verdict_text(status), rate_text(rate), format("%.1f%%", 100 * spread),
+    print_row({kernel.name, verdict_text(entrants_[index], status), rate_text(rate), format("%.1f%%", 100 * spread),
                format("%.1f%%", 100 * geometric_mean(shares)),
                kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
                ratios.empty() ? "" : ratio_text(*std::min_element(ratios.begin(), ratios.end())),
@@ -166,8 +182,9 @@ void print_verdicts(const std::vector<Entrant>& entrants) {
   std::puts("");
   for (const Entrant& entrant : entrants) {
     std::printf("  %-*s  %s\n", int(width), entrant.kernel.name.c_str(),
-                verdict_text(entrant.verdict.status).c_str());
+                verdict_text(entrant, entrant.verdict.status).c_str());
   }
+  print_method_notes(entrants, false);
 }
 
 void print_parts(const std::vector<Entrant>& entrants, bool always) {

@@ -235,6 +235,7 @@ void Worker::distrust_reply(Outcome& outcome, double started) {
   outcome.had_threads = lockdown_->threads > 1;
   if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
     outcome.signature = Signature::kFull;
+  outcome.method = Method::kPlain;  // the rubric decides which checks apply
   if (lockdown_->on_cpu) outcome.seconds = meter_.charge(process_, lockdown_->threads, elapsed);
 }
 

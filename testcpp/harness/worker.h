@@ -63,6 +63,7 @@ class Worker {
   const Verdict& loading() const { return loading_; }
   const std::string& version() const { return version_; }
 
+  Method method() const { return opened_.method; }
   Signature signature() const { return opened_.signature; }
   const Parts& parts() const { return opened_.parts; }  // its pointers only tell which parts there are
   bool device_is_cpu() const { return opened_.device_is_cpu; }

@@ -15,6 +15,7 @@ namespace lab {
 
 using gemmlab::Index;
 using gemmlab::Matrix;
+using gemmlab::Method;
 
 enum class Precision : char {
   kHalf = 'h',
@@ -123,7 +124,8 @@ struct Outcome {
   bool uses_threads = false;               // whether it asked how many it may use
   bool had_threads = false;                // whether any other thread has run in its process
   Index work_groups = 0;                   // of an OpenCL rung's launch
-  Signature signature = Signature::kFull;  // these three come from gemmlab_open
+  Signature signature = Signature::kFull;  // these four come from gemmlab_open
+  Method method = Method::kPlain;
   Parts parts = {};
   bool device_is_cpu = false;
   Fault fault = {};

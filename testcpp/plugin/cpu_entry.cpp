@@ -11,6 +11,7 @@
 // NOLINTBEGIN(readability-redundant-declaration)
 [[gnu::weak]] void gemm(double, Matrix<const double>, Matrix<const double>, double, Matrix<double>);
 [[gnu::weak]] Parts kernel_parts();
+[[gnu::weak]] gemmlab::Method kernel_method();
 namespace lab {
 [[gnu::weak]] void launch(const Call&);
 }
@@ -53,6 +54,7 @@ void given_micro_kernel(Index k, double alpha, const double* a, const double* b,
 
 void gemmlab_open(Outcome* outcome) {
   if (kernel_parts) outcome->parts = kernel_parts();
+  if (kernel_method) outcome->method = kernel_method();
   if (gemm || lab::launch) return;
   if (course.strided || course.square) {
     outcome->signature = course.strided ? lab::Signature::kStrided : lab::Signature::kSquare;

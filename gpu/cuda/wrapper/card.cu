@@ -3,6 +3,8 @@
 
 #include "wrapper.h"
 
+[[gnu::weak]] gemmlab::Method kernel_method();
+
 namespace {
 
 // Its attributes tell which compiled version of the kernels this card runs.
@@ -31,6 +33,7 @@ void gemmlab_open(lab::Outcome* outcome) {
     CHECK_CUDA(cudaInitDevice(0, 0, 0));
     return lab::Outcome::because(lab::Outcome::kRan, properties().name);
   });
+  if (kernel_method) outcome->method = kernel_method();
 }
 
 void require_compute_capability(int capability) {

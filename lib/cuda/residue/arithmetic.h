@@ -11,12 +11,13 @@ namespace gemmlab::cuda::residue {
 
 constexpr int kFewestModuli = 14, kMostModuli = 16;
 
-// No scaled entry is larger, so that Strassen's sums of four fit in 64 bits.
-constexpr double kLargestInteger = 0x1p60;
+// No scaled entry is larger, so that it fits in 64 bits.
+constexpr double kLargestInteger = 0x1p62;
 
 struct Modulus {
   unsigned weights[2];  // 256^i mod p, for the bytes of a 64-bit number
   unsigned unbias[2];   // -2^31 and -2^63 mod p
+  unsigned offset;               // a multiple of p that keeps a signed sum of four digests positive
   float reciprocal, complement;  // 1 / p and 256 - p
   double high, low;     // its weight in the Chinese remainder theorem, over P: 36 bits, and the rest
 };
@@ -83,15 +84,20 @@ GEMMLAB_ANYWHERE inline unsigned add_weighted_bytes(unsigned sum, unsigned bytes
 #endif
 }
 
-// The result's lowest byte is the residue nearest to zero, as a signed number.
-// The weighted bytes add up to under 2^20. Read as a float that is a subnormal, on which every operation rounds to
-// a whole number. So a multiplication divides, and modulo 256, adding 256 - p takes away p.
+// A number below 2^19 that is congruent to x.
 template <class Integer>
-GEMMLAB_ANYWHERE unsigned residue_of(Integer x, const Modulus& modulus) {
+GEMMLAB_ANYWHERE unsigned digest_of(Integer x, const Modulus& modulus) {
   constexpr int kWords = sizeof x / 4;
   const std::uint64_t biased = std::make_unsigned_t<Integer>(x) ^ std::uint64_t{1} << (32 * kWords - 1);
   unsigned sum = modulus.unbias[kWords - 1];
   for (int word = 0; word < kWords; ++word) sum = add_weighted_bytes(sum, unsigned(biased >> 32 * word), modulus.weights[word]);
+  return sum;
+}
+
+// The result's lowest byte is the residue nearest to zero, as a signed number. `sum` is at most 2^22.
+// Read as a float it is a subnormal, on which every operation rounds to a whole number. So a multiplication
+// divides, and modulo 256, adding 256 - p takes away p.
+GEMMLAB_ANYWHERE inline unsigned residue_of(unsigned sum, const Modulus& modulus) {
 #ifdef __CUDA_ARCH__  // in PTX, so that no compiler flag can flush the subnormals
   asm("{ .reg .f32 q; mul.rn.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }" : "+r"(sum) : "f"(modulus.reciprocal), "f"(modulus.complement));
   return sum;

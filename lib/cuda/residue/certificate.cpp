@@ -12,7 +12,7 @@ constexpr double kUnitRoundoff = 0x1p-53;
 using Huge = __uint128_t;
 
 Modulus make_modulus(unsigned p, Huge product) {
-  Modulus modulus{.reciprocal = 1.0F / float(p), .complement = float(256 - p)};
+  Modulus modulus{.offset = p << 13, .reciprocal = 1.0F / float(p), .complement = float(256 - p)};
   for (int byte = 0; byte < 8; ++byte) modulus.weights[byte / 4] |= unsigned((Huge{1} << 8 * byte) % p) << byte % 4 * 8;
   for (int word = 0; word < 2; ++word) modulus.unbias[word] = p - unsigned((Huge{1} << (32 * word + 31)) % p);
   std::uint64_t inverse = 1;

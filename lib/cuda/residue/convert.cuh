@@ -29,21 +29,25 @@ __global__ void __launch_bounds__(OperandPlanes::kThreads)
     }
   }
   const Index plane_words = to.plane_bytes() / 4;
-  unrolled<kProducts>([&]<int Product>() {
-    std::int64_t sums[4] = {};
-    unrolled<kSide * kSide>([&]<int Block>() {
-      constexpr int kDown = Block / kSide, kAlong = Block % kSide;
-      constexpr int kSign = Which == Role::kA ? strassen_sign(Which, Levels, Product, kDown, kAlong) : strassen_sign(Which, Levels, Product, kAlong, kDown);
+  unsigned* word = share.word;
+#pragma unroll(Levels == 0 ? 2 : 1)
+  for (int t = 0; t < basis.count; ++t) {
+    const Modulus p = basis.moduli[t];
+    unsigned digests[kSide * kSide][4];
 #pragma unroll
-      for (int e = 0; e < 4; ++e) sums[e] += kSign * integers[kDown][kAlong][e];
+    for (int e = 0; e < 4 * kSide * kSide; ++e) digests[e / 4][e % 4] = digest_of(integers[e / 4 / kSide][e / 4 % kSide][e % 4], p);
+    unrolled<kProducts>([&]<int Product>() {
+      unsigned sums[4] = {p.offset, p.offset, p.offset, p.offset};
+      unrolled<kSide * kSide>([&]<int Block>() {
+        constexpr int kDown = Block / kSide, kAlong = Block % kSide;
+        constexpr int kSign = Which == Role::kA ? strassen_sign(Which, Levels, Product, kDown, kAlong) : strassen_sign(Which, Levels, Product, kAlong, kDown);
+#pragma unroll
+        for (int e = 0; e < 4; ++e) sums[e] += unsigned(kSign) * digests[Block][e];
+      });
+      __stcs(word, lowest_bytes(residue_of(sums[0], p), residue_of(sums[1], p), residue_of(sums[2], p), residue_of(sums[3], p)));
+      word += plane_words;
     });
-    unsigned* word = share.word + Product * plane_words;
-#pragma unroll 2
-    for (int t = 0; t < basis.count; ++t, word += kProducts * plane_words) {
-      const Modulus& p = basis.moduli[t];
-      *word = lowest_bytes(residue_of(sums[0], p), residue_of(sums[1], p), residue_of(sums[2], p), residue_of(sums[3], p));
-    }
-  });
+  }
 #endif
 }
 

@@ -24,7 +24,8 @@ struct StoreResidues {
 
   GEMMLAB_DEVICE void operator()(const int (&sums)[128], int plane, int row, int col) const {
     const Modulus p = basis.moduli[plane / products];
-    const auto word = [&](int i) { return lowest_bytes(residue_of(sums[i], p), residue_of(sums[i + 1], p), residue_of(sums[i + 2], p), residue_of(sums[i + 3], p)); };
+    const auto byte = [&](int i) { return residue_of(digest_of(sums[i], p), p); };
+    const auto word = [&](int i) { return lowest_bytes(byte(i), byte(i + 1), byte(i + 2), byte(i + 3)); };
     const Index first = to.chunk_at(row, col);
 #pragma unroll
     for (int i = 0; i < 128; i += 16) {

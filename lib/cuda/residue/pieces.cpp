@@ -8,7 +8,7 @@ namespace gemmlab::cuda::residue {
 namespace {
 
 // An H100's sustained rates, in multiply-adds and bytes a second.
-constexpr double kInt8Rate = 680e12, kFp64Rate = 29e12, kMemoryRate = 2.5e12;
+constexpr double kInt8Rate = 750e12, kFp64Rate = 29e12, kMemoryRate = 2.5e12;
 constexpr double kLaunches = 20e-6;  // for each piece
 constexpr Index kSquaresAtOnce = 66;
 constexpr Index kEpilogue = 256;  // takes as long as this many terms

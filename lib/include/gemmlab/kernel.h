@@ -45,5 +45,16 @@ Parts kernel_parts();
 // A right micro-kernel for the macro-kernel in kernel_parts() to call. Anywhere else it does nothing.
 Parts::Multiply given_micro_kernel;
 
+namespace gemmlab {
+enum class Method {
+  kPlain,
+  kEffective,  // it does other arithmetic than 2mnk flops, so its rate is only effective
+  kNormwise,   // that, and its error bound is only normwise: the checks that need more are left out
+};
+}
+
+// Optional. The table says so if it is not kPlain.
+gemmlab::Method kernel_method();
+
 // For a CUDA rung that needs a newer card: 80 stands for 8.0. On an older one the rung is skipped.
 void require_compute_capability(int capability);

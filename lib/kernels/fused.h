@@ -1,0 +1,147 @@
+// Packing that adds up blocks, and a micro-kernel that updates several: with these, Strassen's method needs no
+// matrices of its own. Where the processor has adders beside its multipliers, Winograd's inner product
+//
+//   a0 b0 + a1 b1 = (a0 + b1)(a1 + b0) - a0 a1 - b0 b1
+//
+// gives them a third of the work. The last two terms belong to a row and a column, and packing sums them.
+#pragma once
+
+#include "simd.h"
+#include "table.h"
+
+namespace gemmlab {
+namespace {
+
+template <int Bytes, int MV, int NR, bool HasPairs>
+struct Fused {
+  using V = Vector<double, Bytes>;
+  static constexpr Index kLanes = Bytes / sizeof(double), MR = MV * kLanes;
+
+  // One vector of the sum. The same rows are prefetched, `ahead` columns on.
+  GEMMLAB_INLINE static V sum_at(const Blocks<const double>& X, Index i, Index j, Index ahead) {
+    V sum{};
+    for (int block = 0; block < X.count; ++block) {
+      const double* from = X.first[block] + i + j * X.col_stride;
+      prefetch(from, ahead * X.col_stride);
+      sum = multiply_add(load<V>(from), broadcast<V>(X.weights[block]), sum);
+    }
+    return sum;
+  }
+
+  // A panel starts with its rows' sums of a0 a1. Its columns follow in the order in which they are used.
+  static void pack_a(const Blocks<const double>& __restrict A, Index rows, Terms terms, double* buffer) {
+    const auto for_each_vector = [&](const auto& use) GEMMLAB_LAMBDA {
+      for (Index top = 0; top < rows; top += MR) {
+        GEMMLAB_UNROLL
+        for (Index i = 0; i < MR; i += kLanes) use(top + i, buffer + top * (terms.k + 1) + i);
+      }
+    };
+    for_each_vector([](Index, double* to) GEMMLAB_LAMBDA { store(to, V{}); });
+    for (Index p = 0; p < terms.pairs; ++p) {
+      for_each_vector([&](Index i, double* to) GEMMLAB_LAMBDA {
+        V three[3];
+        GEMMLAB_UNROLL
+        for (int third = 0; third < 3; ++third) store(to + (1 + 3 * p + third) * MR, three[third] = sum_at(A, i, third * terms.pairs + p, 2));
+        store(to, multiply_add(three[0], three[1], load<V>(to)));
+      });
+    }
+    for (Index p = 3 * terms.pairs; p < terms.k; ++p) {
+      for_each_vector([&](Index i, double* to) GEMMLAB_LAMBDA { store(to + (1 + p) * MR, sum_at(A, i, p, 3)); });
+    }
+  }
+
+  // Each column ends with its sum of b0 b1.
+  static void pack_b(const Blocks<const double>& __restrict B, Index cols, Terms terms, double* buffer) {
+    for (Index j = 0; j < cols; ++j, buffer += Terms::kPitch) {
+      for (Index p = 0; p < terms.k - kLanes; p += kLanes) store(buffer + p, sum_at(B, p, j, 2));
+      store(buffer + terms.k - kLanes, sum_at(B, terms.k - kLanes, j, 2));
+      V products{};
+      for (Index p = 0; p < terms.pairs; p += kLanes) products = multiply_add(load<V>(buffer + p), load<V>(buffer + terms.pairs + p), products);
+      buffer[terms.k] = sum_of_lanes(products);
+    }
+  }
+
+  using Sums = V[NR][MV];
+
+  template <bool Triple>
+  GEMMLAB_INLINE static void step(Sums& sums, const double* a, const double* b, Index pairs) {
+    if constexpr (Triple) {
+      GEMMLAB_UNROLL
+      for (int j = 0; j < NR; ++j) {
+        const V b0 = broadcast<V>(b[j * Terms::kPitch]), b1 = broadcast<V>(b[j * Terms::kPitch + pairs]);
+        GEMMLAB_UNROLL
+        for (int v = 0; v < MV; ++v) sums[j][v] = in_register(multiply_add(load<V>(a + v * kLanes) + b1, load<V>(a + MR + v * kLanes) + b0, sums[j][v]));
+      }
+      a += 2 * MR;
+      b += 2 * pairs;
+    }
+    GEMMLAB_UNROLL
+    for (int j = 0; j < NR; ++j) {
+      GEMMLAB_UNROLL
+      for (int v = 0; v < MV; ++v) sums[j][v] = in_register(multiply_add(load<V>(a + v * kLanes), broadcast<V>(b[j * Terms::kPitch]), sums[j][v]));
+    }
+  }
+
+  // Every few steps it asks for a column of C, and in each for a little of what lies at `later_b`.
+  template <bool Triple>
+  GEMMLAB_INLINE static void run_steps(Sums& sums, const double* a, const double* b, Index steps, const Blocks<double>& C, Index corner, std::uintptr_t later_b) {
+    const unsigned few = unsigned(steps) / unsigned(C.count * NR) + 1;
+    const double* const end = b + steps;
+    for (unsigned column = 0; b < end; ++column) {
+      const double* const top = C.first[column / NR] + corner + column % NR * C.col_stride;
+      prefetch(top, 0);
+      GEMMLAB_UNROLL
+      for (Index i = MR - 1; i > 0; i -= kLine<double>) prefetch(top, i);
+      for (const double* const stop = end - b > few ? b + few : end; b < stop; ++b, a += Triple ? 3 * MR : MR) {
+        prefetch(later_b += 32);
+        step<Triple>(sums, a, b, steps);
+      }
+    }
+  }
+
+  static void multiply(const double* a, const double* b, Terms terms, const Blocks<double>& __restrict C, Index corner, Index b_ahead) {
+    Sums sums;
+    GEMMLAB_UNROLL
+    for (int j = 0; j < NR; ++j) {
+      GEMMLAB_UNROLL
+      for (int v = 0; v < MV; ++v) sums[j][v] = -load<V>(a + v * kLanes) - b[j * Terms::kPitch + terms.k];
+    }
+    a += MR;
+    if (HasPairs && terms.pairs > 0) {
+      run_steps<true>(sums, a, b, terms.pairs, C, corner, address_of(b, b_ahead));
+      for (Index p = 3 * terms.pairs; p < terms.k; ++p) step<false>(sums, a + p * MR, b + p, 0);
+    } else {
+      run_steps<false>(sums, a, b, terms.k, C, corner, address_of(b, b_ahead));
+    }
+    for (int block = 0; block < C.count; ++block) {
+      const V weight = broadcast<V>(C.weights[block]);
+      double* entries = C.first[block] + corner;
+      GEMMLAB_UNROLL
+      for (int j = 0; j < NR; ++j, entries += C.col_stride) {
+        entries = opaque(entries);
+        GEMMLAB_UNROLL
+        for (int v = 0; v < MV; ++v) store(entries + v * kLanes, multiply_add(sums[j][v], weight, load<V>(entries + v * kLanes)));
+      }
+    }
+  }
+
+  // Magnitudes are ordered as their bits are, with infinity and NaN last.
+  static double largest_magnitude(const double* run, Index length) {
+    using Bits = decltype(V{} < V{});
+    Bits most{};
+    const auto take = [&](Index i) GEMMLAB_LAMBDA {
+      const Bits bits = load<Bits>(run + i) & INT64_MAX;
+      most = bits > most ? bits : most;
+    };
+    for (Index i = 0; i < length - kLanes; i += kLanes) take(i);
+    take(length - kLanes);
+    std::int64_t largest = 0;
+    for (int lane = 0; lane < kLanes; ++lane) largest = most[lane] > largest ? most[lane] : largest;
+    return load<double>(&largest);
+  }
+
+  static constexpr FusedKernels kTable{MR, NR, HasPairs, pack_a, pack_b, multiply, largest_magnitude};
+};
+
+}  // namespace
+}  // namespace gemmlab
