@@ -125,7 +125,7 @@ TEST_F(OpenClCalls, StridesMayBeNegativeAndABatchMayShareAnOperand) {
 }
 
 TEST_F(OpenClCalls, ThreadsAndOutOfOrderQueuesNeverShareAWorkspace) {
-  const cl_command_queue unordered =
+  cl_command_queue unordered =
       clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);
   const Square outs[] = {Square(0), Square(0), Square(0), Square(0)};
   {

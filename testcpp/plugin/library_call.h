@@ -23,8 +23,8 @@ void with_library_arguments(const Call& call, const Use& use) {
     case Precision::kHalf:
       if constexpr (!std::is_void_v<Half>) return as(Half());
       throw Stop(Outcome::kUnsupported, "this compiler has no type for half precision");
-    case Precision::kSingle: return as(float());
-    case Precision::kDouble: return as(double());
+    case Precision::kSingle: return as(0.0f);
+    case Precision::kDouble: return as(0.0);
     case Precision::kComplex: return as(std::complex<float>());
     case Precision::kDoubleComplex: return as(std::complex<double>());
   }

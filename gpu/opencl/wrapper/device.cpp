@@ -1,4 +1,6 @@
 // Which device: list them, choose one, and compile for it.
+#include <gemmlab/cpus.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -83,6 +85,8 @@ void print_devices(const std::vector<Candidate>& candidates) {
 Outcome open_device() {
   const char* variable = std::getenv(kDeviceVariable);
   const std::string wanted = lower_case(variable ? variable : "");
+  // PoCL's threads, just woken, often share one core. Its pinning ignores any limits on the CPUs, though.
+  if (gemmlab::usable_cpus() == int(std::thread::hardware_concurrency())) setenv("POCL_AFFINITY", "1", 0);
   if (wanted == "oclgrind") load_oclgrind();
   const std::vector<Candidate> candidates = find_devices();
   if (wanted == "list") print_devices(candidates);

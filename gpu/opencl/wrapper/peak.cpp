@@ -30,7 +30,10 @@ class Spinner {
     while (seconds() < 0.002 && rounds_ < 1 << 24) rounds_ *= 2;
   }
 
-  double flops() { return flops_a_round_ * rounds_ / std::min(seconds(), seconds()); }
+  // The best so far, because a CPU device's threads, just woken, may share a core for a whole burst.
+  double flops() {
+    return best_ = std::max(best_, flops_a_round_ * rounds_ / std::min(seconds(), seconds()));
+  }
 
  private:
   double seconds() {
@@ -42,7 +45,7 @@ class Spinner {
   cl::Buffer out_{chosen().context, CL_MEM_WRITE_ONLY, 128};
   cl::Kernel kernel_;
   std::size_t items_, groups_;
-  double flops_a_round_;
+  double flops_a_round_, best_ = 0;
   int rounds_ = 64;
 };
 
