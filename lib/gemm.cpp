@@ -49,7 +49,8 @@ void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C
   template void gemm_batched(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, Index, Index, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
 
-void gemm_strassen(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C, int max_threads) {
+void gemm_strassen(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                   Matrix<double> C, int max_threads) {
   const Product<double> product = checked_product<double>(alpha, A, B, beta, C);
   const InstructionSet& set = chosen_instruction_set();
   const std::optional<StrassenPlan> plan = plan_strassen(C.rows, C.cols, A.cols, set);

@@ -1,8 +1,8 @@
 // Strassen's method inside the five loops: each of its products is one more run of them, on sums of blocks.
 #include <algorithm>
-#include <cmath>
 #include <atomic>
 #include <bit>
+#include <cmath>
 
 #include "machine.h"
 #include "multiply.h"
@@ -12,7 +12,6 @@
 #include "thread_pool.h"
 #include "workspace.h"
 
-#define KN(i, x) (getenv("KN" #i) ? atol(getenv("KN" #i)) : x)
 namespace gemmlab {
 namespace {
 
@@ -27,12 +26,16 @@ class Share {
       : core_(core), plan_(plan), balance_(balance), set_(set), kernels_(set.fused) {}
 
   void run(Index top, Index left, Index rows, Index cols) {
-    const Index k = core_.A.cols >> plan_.levels, slices = ceil_div(k, Terms::kMost), kc = ceil_div(k, slices);
-    const Index mc = even_blocks(rows, rooms_in(this_machine().caches).a / (kc * 8), kernels_.mr), nc = even_blocks(cols, kMostColumns, kernels_.nr);
-    const Index a_size = mc * (kc + 1), b_size = nc * Terms::kPitch, spare_size = Blocks<double>::kMost * std::max(mc, kColumnsAtOnce) * kc;
+    const Index k = core_.A.cols >> plan_.levels, slices = ceil_div(k, Terms::kMost),
+                kc = ceil_div(k, slices);
+    const Index mc = even_blocks(rows, rooms_in(this_machine().caches).a / (kc * 8), kernels_.mr),
+                nc = even_blocks(cols, kMostColumns, kernels_.nr);
+    const Index a_size = mc * (kc + 1), b_size = nc * Terms::kPitch,
+                spare_size = Blocks<double>::kMost * std::max(mc, kColumnsAtOnce) * kc;
     double* const a = static_cast<double*>(thread_workspace((a_size + b_size + spare_size) * sizeof(double)));
     for_each_block([&](Index row, Index col) {
-      Product<double> block = core_.block(top + row * (core_.C.rows >> plan_.levels), left + col * (core_.C.cols >> plan_.levels), rows, cols);
+      Product<double> block = core_.block(top + row * (core_.C.rows >> plan_.levels),
+                                          left + col * (core_.C.cols >> plan_.levels), rows, cols);
       if (a) block.alpha = 0;  // only scales C, unless there is no memory for anything cleverer
       multiply(block, 1);
     });
@@ -48,12 +51,14 @@ class Share {
           const Terms terms{depth, plan_.pairs ? depth / 24 * 8 : 0};
           for (Index done = 0; done < width; done += kColumnsAtOnce) {
             const Index some = std::min(kColumnsAtOnce, width - done);
-            kernels_.pack_b(operand(Role::kB, core_.B, product, balance_, p, j + done, depth, some), some, terms, b + done * Terms::kPitch);
+            kernels_.pack_b(operand(Role::kB, core_.B, product, balance_, p, j + done, depth, some), some,
+                            terms, b + done * Terms::kPitch);
           }
           for (Index i = top; i < top + rows; i += mc) {
             const Index height = std::min(mc, top + rows - i);
             kernels_.pack_a(operand(Role::kA, core_.A, product, 1, i, p, height, depth), height, terms, a);
-            macro_kernel(a, b, terms, blocks(Role::kC, core_.C, product, core_.alpha / balance_, i, j), height, width);
+            macro_kernel(a, b, terms, blocks(Role::kC, core_.C, product, core_.alpha / balance_, i, j),
+                         height, width);
           }
         }
       }
@@ -63,7 +68,8 @@ class Share {
  private:
   template <class Visit>
   void for_each_block(const Visit& visit) const {
-    for (int block = 0; block < 1 << 2 * plan_.levels; ++block) visit(block >> plan_.levels, block & ((1 << plan_.levels) - 1));
+    for (int block = 0; block < 1 << 2 * plan_.levels; ++block)
+      visit(block >> plan_.levels, block & ((1 << plan_.levels) - 1));
   }
 
   // The blocks of X that take part in a product, from their entry (i, j) on.
@@ -80,7 +86,8 @@ class Share {
   }
 
   // The same, or copies of them if their columns are not contiguous.
-  Blocks<const double> operand(Role role, Matrix<const double> X, int product, double weight, Index i, Index j, Index rows, Index cols) const {
+  Blocks<const double> operand(Role role, Matrix<const double> X, int product, double weight, Index i,
+                               Index j, Index rows, Index cols) const {
     Blocks<const double> found = blocks(role, X, product, weight, i, j);
     for (int block = 0; block < found.count && X.row_stride != 1; ++block) {
       const Matrix<double> copy = column_major(spare_ + block * rows * cols, rows, cols, rows);
@@ -91,11 +98,13 @@ class Share {
     return found;
   }
 
-  void macro_kernel(const double* a, const double* b, Terms terms, const Blocks<double>& C, Index rows, Index cols) const {
+  void macro_kernel(const double* a, const double* b, Terms terms, const Blocks<double>& C, Index rows,
+                    Index cols) const {
     const Index panel = kernels_.nr * Terms::kPitch, share = panel / (rows / kernels_.mr);
     for (Index j = 0; j < cols; j += kernels_.nr) {
       for (Index i = 0, ahead = panel; i < rows; i += kernels_.mr, ahead += share) {
-        kernels_.multiply(a + i * (terms.k + 1), b + j * Terms::kPitch, terms, C, i + j * C.col_stride, ahead);
+        kernels_.multiply(a + i * (terms.k + 1), b + j * Terms::kPitch, terms, C, i + j * C.col_stride,
+                          ahead);
       }
     }
   }
@@ -140,16 +149,19 @@ std::optional<StrassenPlan> plan_strassen(Index m, Index n, Index k, const Instr
   const bool pairs = set.fused.has_pairs && has_separate_adders();
   // Smaller blocks would spend more on their sums than the saved product is worth.
   const Index shortest = std::min({m, n, k});
-  const int levels = shortest >= KN(0, 3600) ? 2 : shortest >= KN(1, 1400) ? 1 : 0;
-  if (levels == 0 && (!pairs || shortest < KN(2, 300))) return {};
+  const int levels = shortest >= 6000 ? 2 : shortest >= (pairs ? 1800 : 1400) ? 1 : 0;
+  if (levels == 0 && (!pairs || shortest < 600)) return {};
   return StrassenPlan{levels, pairs};
 }
 
-void multiply_by_strassen(const Product<double>& request, const StrassenPlan& plan, const InstructionSet& set, int max_threads) {
+void multiply_by_strassen(const Product<double>& request, const StrassenPlan& plan, const InstructionSet& set,
+                          int max_threads) {
   const Product<double> whole = request.C.row_stride == 1 ? request : request.transposed();
   const FusedKernels& kernels = set.fused;
-  const Index m = (whole.C.rows >> plan.levels) / kernels.mr * kernels.mr, n = (whole.C.cols >> plan.levels) / kernels.nr * kernels.nr, k = whole.A.cols >> plan.levels;
-  if (whole.alpha == 0 || m == 0 || n == 0 || k < 8 || whole.C.row_stride != 1 || !has_contiguous_lines(whole.A) || !has_contiguous_lines(whole.B)) {
+  const Index m = (whole.C.rows >> plan.levels) / kernels.mr * kernels.mr,
+              n = (whole.C.cols >> plan.levels) / kernels.nr * kernels.nr, k = whole.A.cols >> plan.levels;
+  if (whole.alpha == 0 || m == 0 || n == 0 || k < 8 || whole.C.row_stride != 1 ||
+      !has_contiguous_lines(whole.A) || !has_contiguous_lines(whole.B)) {
     return multiply(whole, max_threads);
   }
   const TileShape tile{kernels.mr, kernels.nr, kernels.mr, kernels.mr, sizeof(double), true};
@@ -158,9 +170,11 @@ void multiply_by_strassen(const Product<double>& request, const StrassenPlan& pl
   Product<double> core = whole.block(0, 0, m << plan.levels, n << plan.levels);
   core.A.cols = core.B.rows = k << plan.levels;
   // Sums of blocks would spread an infinity, and could overflow where no product does.
-  const double a = largest_magnitude(core.A, kernels, part.threads), b = largest_magnitude(core.B, kernels, part.threads);
+  const double a = largest_magnitude(core.A, kernels, part.threads),
+               b = largest_magnitude(core.B, kernels, part.threads);
   const auto is_moderate = [](double x) { return x > 0x1p-300 && x < 0x1p300; };
-  if (!is_moderate(a) || !is_moderate(b) || !is_moderate(std::abs(whole.alpha))) return multiply(whole, max_threads);
+  if (!is_moderate(a) || !is_moderate(b) || !is_moderate(std::abs(whole.alpha)))
+    return multiply(whole, max_threads);
 
   // The inner product adds entries of A to entries of B, so they must be of a size.
   const double balance = std::ldexp(1, std::ilogb(a) - std::ilogb(b));
@@ -172,7 +186,10 @@ void multiply_by_strassen(const Product<double>& request, const StrassenPlan& pl
 
   // What did not divide evenly: the last terms, the last rows, and the last columns.
   const Index rows = core.C.rows, cols = core.C.cols, terms = core.A.cols, rest = whole.A.cols - terms;
-  if (rest > 0) multiply<double>({whole.alpha, whole.A.block(0, terms, rows, rest), whole.B.block(terms, 0, rest, cols), 1, core.C}, max_threads);
+  if (rest > 0)
+    multiply<double>(
+        {whole.alpha, whole.A.block(0, terms, rows, rest), whole.B.block(terms, 0, rest, cols), 1, core.C},
+        max_threads);
   multiply(whole.block(rows, 0, whole.C.rows - rows, cols), max_threads);
   multiply(whole.block(0, cols, whole.C.rows, whole.C.cols - cols), max_threads);
 }

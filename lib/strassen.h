@@ -16,6 +16,7 @@ struct StrassenPlan {
 std::optional<StrassenPlan> plan_strassen(Index m, Index n, Index k, const InstructionSet& set);
 
 // Takes any product. What the method cannot do is left to multiply().
-void multiply_by_strassen(const Product<double>& product, const StrassenPlan& plan, const InstructionSet& set, int max_threads);
+void multiply_by_strassen(const Product<double>& product, const StrassenPlan& plan, const InstructionSet& set,
+                          int max_threads);
 
 }  // namespace gemmlab

@@ -1,5 +1,5 @@
-// Packing that adds up blocks, and a micro-kernel that updates several: with these, Strassen's method needs no
-// matrices of its own. Where the processor has adders beside its multipliers, Winograd's inner product
+// Packing that adds up blocks, and a micro-kernel that updates several: with these, Strassen's method needs
+// no matrices of its own. Where the processor has adders beside its multipliers, Winograd's inner product
 //
 //   a0 b0 + a1 b1 = (a0 + b1)(a1 + b0) - a0 a1 - b0 b1
 //
@@ -41,12 +41,14 @@ struct Fused {
       for_each_vector([&](Index i, double* to) GEMMLAB_LAMBDA {
         V three[3];
         GEMMLAB_UNROLL
-        for (int third = 0; third < 3; ++third) store(to + (1 + 3 * p + third) * MR, three[third] = sum_at(A, i, third * terms.pairs + p, 2));
+        for (int third = 0; third < 3; ++third)
+          store(to + (1 + 3 * p + third) * MR, three[third] = sum_at(A, i, third * terms.pairs + p, 2));
         store(to, multiply_add(three[0], three[1], load<V>(to)));
       });
     }
     for (Index p = 3 * terms.pairs; p < terms.k; ++p) {
-      for_each_vector([&](Index i, double* to) GEMMLAB_LAMBDA { store(to + (1 + p) * MR, sum_at(A, i, p, 3)); });
+      for_each_vector([&](Index i, double* to)
+                          GEMMLAB_LAMBDA { store(to + (1 + p) * MR, sum_at(A, i, p, 3)); });
     }
   }
 
@@ -56,7 +58,8 @@ struct Fused {
       for (Index p = 0; p < terms.k - kLanes; p += kLanes) store(buffer + p, sum_at(B, p, j, 2));
       store(buffer + terms.k - kLanes, sum_at(B, terms.k - kLanes, j, 2));
       V products{};
-      for (Index p = 0; p < terms.pairs; p += kLanes) products = multiply_add(load<V>(buffer + p), load<V>(buffer + terms.pairs + p), products);
+      for (Index p = 0; p < terms.pairs; p += kLanes)
+        products = multiply_add(load<V>(buffer + p), load<V>(buffer + terms.pairs + p), products);
       buffer[terms.k] = sum_of_lanes(products);
     }
   }
@@ -65,26 +68,42 @@ struct Fused {
 
   template <bool Triple>
   GEMMLAB_INLINE static void step(Sums& sums, const double* a, const double* b, Index pairs) {
+    V first[MV], second[MV];
     if constexpr (Triple) {
       GEMMLAB_UNROLL
+      for (int v = 0; v < MV; ++v)
+        first[v] = in_register(load<V>(a + v * kLanes)),
+        second[v] = in_register(load<V>(a + MR + v * kLanes));
+      GEMMLAB_UNROLL
       for (int j = 0; j < NR; ++j) {
-        const V b0 = broadcast<V>(b[j * Terms::kPitch]), b1 = broadcast<V>(b[j * Terms::kPitch + pairs]);
+        const V b0 = in_register(broadcast<V>(b[j * Terms::kPitch])),
+                b1 = in_register(broadcast<V>(b[j * Terms::kPitch + pairs]));
+        // At this pace A arrives late from L2. Asking for every other line is enough.
+        if (2 * j * kLine<double> < 3 * MR)
+          prefetch<Cache::kL1>(address_of(a, 12 * MR + 2 * j * kLine<double>));
         GEMMLAB_UNROLL
-        for (int v = 0; v < MV; ++v) sums[j][v] = in_register(multiply_add(load<V>(a + v * kLanes) + b1, load<V>(a + MR + v * kLanes) + b0, sums[j][v]));
+        for (int v = 0; v < MV; ++v)
+          sums[j][v] = in_register(multiply_add(first[v] + b1, second[v] + b0, sums[j][v]));
+        in_register(b0), in_register(b1);  // or a sum is moved into one of their registers, and later back
       }
       a += 2 * MR;
       b += 2 * pairs;
     }
     GEMMLAB_UNROLL
+    for (int v = 0; v < MV; ++v) first[v] = in_register(load<V>(a + v * kLanes));
+    GEMMLAB_UNROLL
     for (int j = 0; j < NR; ++j) {
+      const V b2 = in_register(broadcast<V>(b[j * Terms::kPitch]));
       GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) sums[j][v] = in_register(multiply_add(load<V>(a + v * kLanes), broadcast<V>(b[j * Terms::kPitch]), sums[j][v]));
+      for (int v = 0; v < MV; ++v) sums[j][v] = in_register(multiply_add(first[v], b2, sums[j][v]));
+      in_register(b2);
     }
   }
 
   // Every few steps it asks for a column of C, and in each for a little of what lies at `later_b`.
   template <bool Triple>
-  GEMMLAB_INLINE static void run_steps(Sums& sums, const double* a, const double* b, Index steps, const Blocks<double>& C, Index corner, std::uintptr_t later_b) {
+  GEMMLAB_INLINE static void run_steps(Sums& sums, const double* a, const double* b, Index steps,
+                                       const Blocks<double>& C, Index corner, std::uintptr_t later_b) {
     const unsigned few = unsigned(steps) / unsigned(C.count * NR) + 1;
     const double* const end = b + steps;
     for (unsigned column = 0; b < end; ++column) {
@@ -92,14 +111,16 @@ struct Fused {
       prefetch(top, 0);
       GEMMLAB_UNROLL
       for (Index i = MR - 1; i > 0; i -= kLine<double>) prefetch(top, i);
-      for (const double* const stop = end - b > few ? b + few : end; b < stop; ++b, a += Triple ? 3 * MR : MR) {
+      for (const double* const stop = end - b > few ? b + few : end; b < stop;
+           ++b, a += Triple ? 3 * MR : MR) {
         prefetch(later_b += 32);
         step<Triple>(sums, a, b, steps);
       }
     }
   }
 
-  static void multiply(const double* a, const double* b, Terms terms, const Blocks<double>& __restrict C, Index corner, Index b_ahead) {
+  static void multiply(const double* a, const double* b, Terms terms, const Blocks<double>& __restrict C,
+                       Index corner, Index b_ahead) {
     Sums sums;
     GEMMLAB_UNROLL
     for (int j = 0; j < NR; ++j) {
@@ -120,7 +141,8 @@ struct Fused {
       for (int j = 0; j < NR; ++j, entries += C.col_stride) {
         entries = opaque(entries);
         GEMMLAB_UNROLL
-        for (int v = 0; v < MV; ++v) store(entries + v * kLanes, multiply_add(sums[j][v], weight, load<V>(entries + v * kLanes)));
+        for (int v = 0; v < MV; ++v)
+          store(entries + v * kLanes, multiply_add(sums[j][v], weight, load<V>(entries + v * kLanes)));
       }
     }
   }

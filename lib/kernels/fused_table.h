@@ -15,8 +15,8 @@ struct Blocks {
   Index col_stride;
 };
 
-// How a block's k terms are multiplied. For p below `pairs`, terms p and pairs + p go through Winograd's inner
-// product, beside the plain term 2 pairs + p. The rest are plain. `pairs` is a whole number of vectors.
+// How a block's k terms are multiplied. For p below `pairs`, terms p and pairs + p go through Winograd's
+// inner product, beside the plain term 2 pairs + p. The rest are plain. `pairs` is a whole number of vectors.
 struct Terms {
   static constexpr Index kMost = 528, kPitch = kMost + 8;  // of a packed column of B
   Index k, pairs;
@@ -28,8 +28,10 @@ struct FusedKernels {
   // A packed panel of A takes (k + 1) mr numbers. k is at least a vector.
   void (*pack_a)(const Blocks<const double>& A, Index rows, Terms terms, double* buffer);
   void (*pack_b)(const Blocks<const double>& B, Index cols, Terms terms, double* buffer);
-  // Adds the product of two panels to the tile `corner` elements into each block of C, and prefetches from b[b_ahead] on.
-  void (*multiply)(const double* a, const double* b, Terms terms, const Blocks<double>& C, Index corner, Index b_ahead);
+  // Adds the product of two panels to the tile `corner` elements into each block of C, and prefetches from
+  // b[b_ahead] on.
+  void (*multiply)(const double* a, const double* b, Terms terms, const Blocks<double>& C, Index corner,
+                   Index b_ahead);
   // Of a run of at least a vector. Infinite or NaN if any entry is.
   double (*largest_magnitude)(const double* run, Index length);
 };

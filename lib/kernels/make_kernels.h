@@ -97,7 +97,7 @@ constexpr InstructionSet make_instruction_set(const char* name) {
 #endif
               copy<R.bytes, float, float>, copy<R.bytes, double, double>, copy<R.bytes, Complex, Complex>,
               copy<R.bytes, DoubleComplex, DoubleComplex>},
- Fused<R.bytes, R.mv, std::min(widest<R, double>(R.mv), 6), R.bytes == 64>::kTable};
+          Fused<R.bytes, R.mv, std::min(widest<R, double>(R.mv), 6), R.bytes == 64>::kTable};
 }
 
 }  // namespace

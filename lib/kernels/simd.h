@@ -1,8 +1,8 @@
 // Vectors of any width, on top of the compiler's vector extensions. The few intrinsics are all here.
 //
-// Every header in this folder but the two tables is compiled once for each instruction set, with that set's flags.
-// So they keep their code in an anonymous namespace and call no inline function from outside it: the linker
-// keeps one copy of such a function, and might keep the one that an older processor cannot run.
+// Every header in this folder but the two tables is compiled once for each instruction set, with that set's
+// flags. So they keep their code in an anonymous namespace and call no inline function from outside it: the
+// linker keeps one copy of such a function, and might keep the one that an older processor cannot run.
 #pragma once
 
 #include <utility>

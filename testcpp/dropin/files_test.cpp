@@ -6,7 +6,8 @@
 namespace {
 
 TEST(Library, ExportsOnlyItsPublicNames) {
-  const std::string names = "nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3- | cut -d'(' -f1 | ";
+  const std::string names =
+      "nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3- | cut -d'(' -f1 | ";
   const std::string routine = "[sdcz](gemm(t|tr|_batch_strided)?|(sy|he)(mm|rk|r2k)|tr[ms]m)";
   EXPECT_EQ(shell(names + "grep -cxE '" + routine + "_|cblas_" + routine + "'").out, "80\n");
   EXPECT_EQ(

@@ -26,11 +26,14 @@ class KernelsOfResidues : public Residues {};
 // Small integers, so the result must be exact. The workspace has not a byte to spare.
 TEST_F(KernelsOfResidues, AreExactAtEveryLevelAndInPieces) {
   for (int round = 0; round < 9; ++round) {
-    const Pieces pieces{round % 3, kFewestModuli + round / 3, kSquare * (1 + round % 2), kSquare, kStep * (1 + round % 5)};
+    const Pieces pieces{round % 3, kFewestModuli + round / 3, kSquare * (1 + round % 2), kSquare,
+                        kStep * (1 + round % 5)};
     const Index m = random.between(1, 700), n = random.between(1, 700), k = random.between(128, 700);
     Case<double> c(m, n, k, 1, random);
-    const auto workspace = on_device<char>(header_bytes(m, n) + std::max(pieces.bytes(), survey_bytes(m, n, k)));
-    const Job job{c.alpha, c.A.on_card(), c.B.on_card().transposed(), c.beta, c.C.on_card(), workspace.get(), 6, nullptr};
+    const auto workspace =
+        on_device<char>(header_bytes(m, n) + std::max(pieces.bytes(), survey_bytes(m, n, k)));
+    const Job job{c.alpha, c.A.on_card(), c.B.on_card().transposed(), c.beta, c.C.on_card(), workspace.get(),
+                  6,       nullptr};
     Survey survey{};
     ASSERT_CUDA(job.survey(survey));
     EXPECT_GT(certified_moduli(survey, k), 0);
@@ -40,7 +43,8 @@ TEST_F(KernelsOfResidues, AreExactAtEveryLevelAndInPieces) {
   }
 }
 
-// Large enough for residues to pay. Integers of 18 bits keep every sum exact, so the FP64 kernel is the reference.
+// Large enough for residues to pay. Integers of 18 bits keep every sum exact, so the FP64 kernel is the
+// reference.
 class LargeResidues : public Residues {
  protected:
   static constexpr Index m = 7001, n = 6500, k = 7300;
@@ -62,13 +66,15 @@ class LargeResidues : public Residues {
       std::vector<double> c(m * n);
       EXPECT_EQ(cudaMemcpy(c.data(), C, c.size() * sizeof(double), cudaMemcpyDefault), cudaSuccess);
       cudaMemset(C, 0xff, c.size() * sizeof(double));
-      std::replace_if(c.begin(), c.end(), [](double x) { return std::isnan(x); }, 0.5);
+      std::replace_if(
+          c.begin(), c.end(), [](double x) { return std::isnan(x); }, 0.5);
       return c;
     };
     const Matrix<const double> left = row_major(A, m, k, k), right = row_major(B, k, n, n);
     const std::vector<double> expected = result(gemm(-2, left, right, 0, column_major(C, m, n, m)));
     ResidueReport report;
-    EXPECT_TRUE(result(gemm_residue(-2, left, right, 0, column_major(C, m, n, m), workspace.get() + 1, bytes, &report)) == expected);
+    EXPECT_TRUE(result(gemm_residue(-2, left, right, 0, column_major(C, m, n, m), workspace.get() + 1, bytes,
+                                    &report)) == expected);
     return report;
   }
 
@@ -115,7 +121,8 @@ TEST_F(LargeResidues, GiveWayOnBadScalingAlongK) {
 TEST_F(Residues, LeaveSmallProductsToFp64) {
   Case<double> c(300, 300, 300, 1, random);
   ResidueReport report{Way::kResidues};
-  ASSERT_CUDA(gemm_residue(c.alpha, c.A.on_card(), c.B.on_card(), c.beta, c.C.on_card(), nullptr, 0, &report));
+  ASSERT_CUDA(
+      gemm_residue(c.alpha, c.A.on_card(), c.B.on_card(), c.beta, c.C.on_card(), nullptr, 0, &report));
   ASSERT_CUDA(c.C.download());
   EXPECT_TRUE(c.is_right());
   EXPECT_EQ(report.path, Way::kFp64ForShape);

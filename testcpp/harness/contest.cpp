@@ -109,7 +109,9 @@ void Contest::check(Signature signature) {
     if (!interface.takes(checks[index])) continue;
     const Trial trial(checks[index], reference_);
     std::erase_if(passing, [&](Entrant* entrant) {
-      if (entrant->method() == Method::kNormwise && checks[index].values != Values::kUniform && options_.cases.empty()) return false;
+      if (entrant->method() == Method::kNormwise && checks[index].values != Values::kUniform &&
+          options_.cases.empty())
+        return false;
       show_progress(format("check %zu of %zu: %s", index + 1, checks.size(), entrant->kernel.name.c_str()));
       // A GPU kernel's first call may wait for the driver to compile it.
       const bool compiles = index == 0 && entrant->kernel.device != Device::kCpu;

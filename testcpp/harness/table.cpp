@@ -61,9 +61,13 @@ void print_method_notes(const std::vector<Entrant>& entrants, bool timed) {
   for (const Entrant& entrant : entrants) {
     const char* name = entrant.kernel.name.c_str();
     if (entrant.method() == Method::kPlain || !entrant.verdict.passed()) continue;
-    if (timed) std::printf("\nThe rate of %s is effective: 2mnk over its time, though it does other arithmetic.\n", name);
+    if (timed)
+      std::printf("\nThe rate of %s is effective: 2mnk over its time, though it does other arithmetic.\n",
+                  name);
     if (entrant.method() == Method::kNormwise) {
-      std::printf("%s%s passes only a normwise error bound: the badly scaled and the exact checks were left out.\n", timed ? "" : "\n", name);
+      std::printf(
+          "%s%s passes only a normwise error bound: the badly scaled and the exact checks were left out.\n",
+          timed ? "" : "\n", name);
     }
   }
 }
@@ -168,8 +172,8 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
     }
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
-    print_row({kernel.name, verdict_text(entrants_[index], status), rate_text(rate), format("%.1f%%", 100 * spread),
-               format("%.1f%%", 100 * geometric_mean(shares)),
+    print_row({kernel.name, verdict_text(entrants_[index], status), rate_text(rate),
+               format("%.1f%%", 100 * spread), format("%.1f%%", 100 * geometric_mean(shares)),
                kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
                ratios.empty() ? "" : ratio_text(*std::min_element(ratios.begin(), ratios.end())),
                mean_ratio_text(over_floor), format("%.2f ms", 1e3 * geometric_mean(copies))});

@@ -15,26 +15,28 @@ constexpr int kFewestModuli = 14, kMostModuli = 16;
 constexpr double kLargestInteger = 0x1p62;
 
 struct Modulus {
-  unsigned weights[2];  // 256^i mod p, for the bytes of a 64-bit number
-  unsigned unbias[2];   // -2^31 and -2^63 mod p
+  unsigned weights[2];           // 256^i mod p, for the bytes of a 64-bit number
+  unsigned unbias[2];            // -2^31 and -2^63 mod p
   unsigned offset;               // a multiple of p that keeps a signed sum of four digests positive
   float reciprocal, complement;  // 1 / p and 256 - p
-  double high, low;     // its weight in the Chinese remainder theorem, over P: 36 bits, and the rest
+  double high, low;              // its weight in the Chinese remainder theorem, over P: 36 bits, and the rest
 };
 
 // Coprime moduli, whose product is P.
 struct Basis {
   int count;
   Modulus moduli[kMostModuli];
-  double longest_row;      // no two rows of this 2-norm have a dot product beyond P / 2
-  double grain;            // a power of two near P / 2^66: what rebuilding is accurate to
-  double high, low;        // P / grain
+  double longest_row;  // no two rows of this 2-norm have a dot product beyond P / 2
+  double grain;        // a power of two near P / 2^66: what rebuilding is accurate to
+  double high, low;    // P / grain
 };
 
 struct RowNorms {
   double sum = 0, squares = 0, largest = 0;
 
-  GEMMLAB_ANYWHERE void add(const RowNorms& other) { sum += other.sum, squares += other.squares, largest = fmax(largest, other.largest); }
+  GEMMLAB_ANYWHERE void add(const RowNorms& other) {
+    sum += other.sum, squares += other.squares, largest = fmax(largest, other.largest);
+  }
   GEMMLAB_ANYWHERE void add(double entry) { add({fabs(entry), entry * entry, fabs(entry)}); }
 };
 
@@ -68,11 +70,13 @@ GEMMLAB_ANYWHERE inline double inverse_of_scale(double scale) {
   return with_bits_of<double>((std::uint64_t{2 * 1023} << 52) - with_bits_of<std::uint64_t>(scale));
 }
 
-// For the certificate: |entry| in units of a kMeanMagnitude-th of its row's mean, rounded down. A row of zeros
-// has no error to certify, so it claims the most.
+// For the certificate: |entry| in units of a kMeanMagnitude-th of its row's mean, rounded down. A row of
+// zeros has no error to certify, so it claims the most.
 constexpr int kMeanMagnitude = 16, kLargestMagnitude = 127;
 GEMMLAB_ANYWHERE inline unsigned magnitude_of(double entry, const RowNorms& row, Index k) {
-  return row.sum == 0 ? kLargestMagnitude : unsigned(fmin(fabs(entry) * (kMeanMagnitude * double(k) / row.sum), double(kLargestMagnitude)));
+  return row.sum == 0 ? kLargestMagnitude
+                      : unsigned(fmin(fabs(entry) * (kMeanMagnitude * double(k) / row.sum),
+                                      double(kLargestMagnitude)));
 }
 
 GEMMLAB_ANYWHERE inline unsigned add_weighted_bytes(unsigned sum, unsigned bytes, unsigned weights) {
@@ -90,7 +94,8 @@ GEMMLAB_ANYWHERE unsigned digest_of(Integer x, const Modulus& modulus) {
   constexpr int kWords = sizeof x / 4;
   const std::uint64_t biased = std::make_unsigned_t<Integer>(x) ^ std::uint64_t{1} << (32 * kWords - 1);
   unsigned sum = modulus.unbias[kWords - 1];
-  for (int word = 0; word < kWords; ++word) sum = add_weighted_bytes(sum, unsigned(biased >> 32 * word), modulus.weights[word]);
+  for (int word = 0; word < kWords; ++word)
+    sum = add_weighted_bytes(sum, unsigned(biased >> 32 * word), modulus.weights[word]);
   return sum;
 }
 
@@ -99,7 +104,9 @@ GEMMLAB_ANYWHERE unsigned digest_of(Integer x, const Modulus& modulus) {
 // divides, and modulo 256, adding 256 - p takes away p.
 GEMMLAB_ANYWHERE inline unsigned residue_of(unsigned sum, const Modulus& modulus) {
 #ifdef __CUDA_ARCH__  // in PTX, so that no compiler flag can flush the subnormals
-  asm("{ .reg .f32 q; mul.rn.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }" : "+r"(sum) : "f"(modulus.reciprocal), "f"(modulus.complement));
+  asm("{ .reg .f32 q; mul.rn.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }"
+      : "+r"(sum)
+      : "f"(modulus.reciprocal), "f"(modulus.complement));
   return sum;
 #else
   const auto tiny = with_bits_of<float>(sum);

@@ -6,14 +6,16 @@
 namespace gemmlab::cuda::residue {
 namespace {
 
-constexpr unsigned kModuli[kMostModuli] = {256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193};
+constexpr unsigned kModuli[kMostModuli] = {256, 255, 253, 251, 247, 241, 239, 233,
+                                           229, 227, 223, 217, 211, 199, 197, 193};
 constexpr double kUnitRoundoff = 0x1p-53;
 
 using Huge = __uint128_t;
 
 Modulus make_modulus(unsigned p, Huge product) {
   Modulus modulus{.offset = p << 13, .reciprocal = 1.0F / float(p), .complement = float(256 - p)};
-  for (int byte = 0; byte < 8; ++byte) modulus.weights[byte / 4] |= unsigned((Huge{1} << 8 * byte) % p) << byte % 4 * 8;
+  for (int byte = 0; byte < 8; ++byte)
+    modulus.weights[byte / 4] |= unsigned((Huge{1} << 8 * byte) % p) << byte % 4 * 8;
   for (int word = 0; word < 2; ++word) modulus.unbias[word] = p - unsigned((Huge{1} << (32 * word + 31)) % p);
   std::uint64_t inverse = 1;
   while (product / p % p * inverse % p != 1) ++inverse;
@@ -28,7 +30,9 @@ Basis make_basis(int count) {
   for (int i = 0; i < count; ++i) product *= kModuli[i];
   const auto rounded = double(product);
   // The margin covers the rounding of the entries, and of their norm.
-  Basis basis{.count = count, .longest_row = 0.999 * std::sqrt(rounded / 2), .grain = std::ldexp(1, std::ilogb(rounded) - 66)};
+  Basis basis{.count = count,
+              .longest_row = 0.999 * std::sqrt(rounded / 2),
+              .grain = std::ldexp(1, std::ilogb(rounded) - 66)};
   basis.high = rounded / basis.grain;
   basis.low = double(__int128_t(product - Huge(rounded))) / basis.grain;
   for (int i = 0; i < count; ++i) basis.moduli[i] = make_modulus(kModuli[i], product);
@@ -49,7 +53,8 @@ bool is_accurate(const Survey& survey, double k, const Basis& basis) {
   // The bound allows k + 2 roundings. A tenth of them is left for alpha, beta and adding up the pieces.
   const bool proved = most_error <= 0.9 * k * kUnitRoundoff * least_product;
 
-  // Errors of random sign add up as 2-norms. Uniform entries give 0.9 here, and a third of cuBLAS's error.
+  // Errors of random sign add up as 2-norms. Uniform entries give 0.9 here, and under half of cuBLAS's
+  // largest error.
   const double typical = std::max(a * survey.worst[1].norm, b * survey.worst[0].norm) / (k * kUnitRoundoff);
   return proved && typical <= 1.5;
 }
@@ -57,13 +62,15 @@ bool is_accurate(const Survey& survey, double k, const Basis& basis) {
 }  // namespace
 
 const Basis& basis_of(int count) {
-  static const std::array<Basis, 3> bases = {make_basis(kFewestModuli), make_basis(kFewestModuli + 1), make_basis(kMostModuli)};
+  static const std::array<Basis, 3> bases = {make_basis(kFewestModuli), make_basis(kFewestModuli + 1),
+                                             make_basis(kMostModuli)};
   return bases.at(count - kFewestModuli);
 }
 
 // The error grows as k^1.5 and the bound as k times the sample, so a sample of a few sqrt(k) leaves a margin.
 Sample sample_of(Index k) {
-  const Index runs = k / Sample::kRun, count = std::min(runs, ceil_div(Index(4 * std::sqrt(double(k))), Sample::kRun));
+  const Index runs = k / Sample::kRun,
+              count = std::min(runs, ceil_div(Index(4 * std::sqrt(double(k))), Sample::kRun));
   return {count, runs / count * Sample::kRun};
 }
 

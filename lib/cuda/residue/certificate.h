@@ -22,8 +22,8 @@ struct Survey {
   int least_overlap;  // the smallest entry in the product of the sampled magnitudes
 };
 
-// The fewest moduli with which every entry provably meets the usual componentwise bound, and the typical error
-// is no larger than FP64's. 0 if there are none.
+// The fewest moduli with which every entry provably meets the usual componentwise bound, and the typical
+// error is no larger than FP64's. 0 if there are none.
 int certified_moduli(const Survey& survey, Index k);
 
 }  // namespace gemmlab::cuda::residue

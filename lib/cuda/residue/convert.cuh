@@ -1,5 +1,5 @@
-// From doubles to planes of residues, and back. Strassen's sums are taken here, on integers, so they are exact.
-// A thread works on the same few entries of every Strassen block. Plane (modulus, product) is number
+// From doubles to planes of residues, and back. Strassen's sums are taken here, on integers, so they are
+// exact. A thread works on the same few entries of every Strassen block. Plane (modulus, product) is number
 // modulus x products + product.
 #pragma once
 
@@ -13,7 +13,8 @@ namespace gemmlab::cuda::residue {
 // X is A, or the transpose of B.
 template <int Levels, Role Which>
 __global__ void __launch_bounds__(OperandPlanes::kThreads)
-    split_kernel(Matrix<const double> X, const double* scales, const __grid_constant__ Basis basis, OperandPlanes to) {
+    split_kernel(Matrix<const double> X, const double* scales, const __grid_constant__ Basis basis,
+                 OperandPlanes to) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   constexpr int kSide = 1 << Levels, kProducts = strassen_products(Levels);
   const OperandPlanes::Share share = to.share();
@@ -35,16 +36,19 @@ __global__ void __launch_bounds__(OperandPlanes::kThreads)
     const Modulus p = basis.moduli[t];
     unsigned digests[kSide * kSide][4];
 #pragma unroll
-    for (int e = 0; e < 4 * kSide * kSide; ++e) digests[e / 4][e % 4] = digest_of(integers[e / 4 / kSide][e / 4 % kSide][e % 4], p);
+    for (int e = 0; e < 4 * kSide * kSide; ++e)
+      digests[e / 4][e % 4] = digest_of(integers[e / 4 / kSide][e / 4 % kSide][e % 4], p);
     unrolled<kProducts>([&]<int Product>() {
       unsigned sums[4] = {p.offset, p.offset, p.offset, p.offset};
       unrolled<kSide * kSide>([&]<int Block>() {
         constexpr int kDown = Block / kSide, kAlong = Block % kSide;
-        constexpr int kSign = Which == Role::kA ? strassen_sign(Which, Levels, Product, kDown, kAlong) : strassen_sign(Which, Levels, Product, kAlong, kDown);
+        constexpr int kSign = Which == Role::kA ? strassen_sign(Which, Levels, Product, kDown, kAlong)
+                                                : strassen_sign(Which, Levels, Product, kAlong, kDown);
 #pragma unroll
         for (int e = 0; e < 4; ++e) sums[e] += unsigned(kSign) * digests[Block][e];
       });
-      __stcs(word, lowest_bytes(residue_of(sums[0], p), residue_of(sums[1], p), residue_of(sums[2], p), residue_of(sums[3], p)));
+      __stcs(word, lowest_bytes(residue_of(sums[0], p), residue_of(sums[1], p), residue_of(sums[2], p),
+                                residue_of(sums[3], p)));
       word += plane_words;
     });
   }
@@ -57,16 +61,20 @@ struct Update {
   const double *row_scales, *col_scales;
 };
 
-constexpr int kCombineThreads = 128, kCombineBlocks = ProductPlanes::kChunkBytes / 2 / kCombineThreads;  // for a chunk
+constexpr int kCombineThreads = 128,
+              kCombineBlocks = ProductPlanes::kChunkBytes / 2 / kCombineThreads;  // for a chunk
 
 template <int Levels>
-__global__ void __launch_bounds__(kCombineThreads) combine_kernel(ProductPlanes from, const __grid_constant__ Basis basis, Update update) {
+__global__ void __launch_bounds__(kCombineThreads)
+    combine_kernel(ProductPlanes from, const __grid_constant__ Basis basis, Update update) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   constexpr int kSide = 1 << Levels, kProducts = strassen_products(Levels), kAhead = 2;
-  const unsigned chunk = blockIdx.x / kCombineBlocks, first_byte = blockIdx.x % kCombineBlocks * kCombineThreads * 2;
+  const unsigned chunk = blockIdx.x / kCombineBlocks,
+                 first_byte = blockIdx.x % kCombineBlocks * kCombineThreads * 2;
   const int byte = first_byte + 2 * threadIdx.x;
   const auto prefetch = [&](int t) {
-    if (t < basis.count && threadIdx.x < 2 * kProducts) prefetch_to_l2(from.chunk(chunk, t * kProducts + threadIdx.x / 2) + first_byte + threadIdx.x % 2 * 128);
+    if (t < basis.count && threadIdx.x < 2 * kProducts)
+      prefetch_to_l2(from.chunk(chunk, t * kProducts + threadIdx.x / 2) + first_byte + threadIdx.x % 2 * 128);
   };
   for (int t = 1; t < kAhead; ++t) prefetch(t);
 
@@ -84,14 +92,16 @@ __global__ void __launch_bounds__(kCombineThreads) combine_kernel(ProductPlanes 
       });
     });
 #pragma unroll
-    for (int e = 0; e < 2 * kSide * kSide; ++e) fractions[e / 2][e % 2].add(sums[e / 2][e % 2], basis.moduli[t]);
+    for (int e = 0; e < 2 * kSide * kSide; ++e)
+      fractions[e / 2][e % 2].add(sums[e / 2][e % 2], basis.moduli[t]);
   }
 
   const Matrix<double> C = update.C;
   const Index top = from.row_of(chunk, byte), left = from.col_of(chunk, byte);
   double of_columns[2 * kSide];
 #pragma unroll
-  for (int e = 0; e < 2 * kSide; ++e) of_columns[e] = inverse_of_scale(update.col_scales[min(left + e / 2 * from.cols + e % 2, C.cols - 1)]);
+  for (int e = 0; e < 2 * kSide; ++e)
+    of_columns[e] = inverse_of_scale(update.col_scales[min(left + e / 2 * from.cols + e % 2, C.cols - 1)]);
 #pragma unroll
   for (int down = 0; down < kSide; ++down) {
     const Index i = top + down * from.rows;

@@ -25,7 +25,10 @@ cudaError_t try_residues(const Job& job, Index room, ResidueReport& report) {
   const Index m = job.C.rows, n = job.C.cols, k = job.A.cols;
   const auto plan = [&](int moduli) {
     const std::optional<Pieces> pieces = worthwhile_pieces(m, n, k, moduli, room);
-    if (!pieces) report.path = worthwhile_pieces(m, n, k, moduli, std::numeric_limits<Index>::max()) ? Way::kFp64ForWorkspace : Way::kFp64ForShape;
+    if (!pieces)
+      report.path = worthwhile_pieces(m, n, k, moduli, std::numeric_limits<Index>::max())
+                        ? Way::kFp64ForWorkspace
+                        : Way::kFp64ForShape;
     return pieces;
   };
   if (!plan(kFewestModuli)) return cudaSuccess;
@@ -36,7 +39,8 @@ cudaError_t try_residues(const Job& job, Index room, ResidueReport& report) {
   const std::optional<Pieces> pieces = moduli > 0 ? plan(moduli) : std::nullopt;
   if (!pieces) return cudaSuccess;
   const auto cuts = [&](Index length, Index block) { return ceil_div(length, block << pieces->levels); };
-  report = {Way::kResidues, moduli, pieces->levels, cuts(m, pieces->m) * cuts(n, pieces->n) * cuts(k, pieces->k)};
+  report = {Way::kResidues, moduli, pieces->levels,
+            cuts(m, pieces->m) * cuts(n, pieces->n) * cuts(k, pieces->k)};
   return job.multiply(*pieces);
 }
 
@@ -46,14 +50,16 @@ std::size_t residue_workspace_bytes(Index m, Index n, Index k) {
   Index most = 0;
   for (int moduli = kFewestModuli; moduli <= kMostModuli; ++moduli) {
     if (const auto pieces = worthwhile_pieces(m, n, k, moduli, std::numeric_limits<Index>::max())) {
-      most = std::max(most, kAlignment + header_bytes(m, n) + std::max(pieces->bytes(), survey_bytes(m, n, k)));
+      most =
+          std::max(most, kAlignment + header_bytes(m, n) + std::max(pieces->bytes(), survey_bytes(m, n, k)));
     }
   }
   return most;
 }
 
-cudaError_t gemm_residue(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C,
-                         void* workspace, std::size_t workspace_bytes, ResidueReport* report, cudaStream_t stream) {
+cudaError_t gemm_residue(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                         Matrix<double> C, void* workspace, std::size_t workspace_bytes,
+                         ResidueReport* report, cudaStream_t stream) {
   if (!fit_together(A, B, C, 1) || (workspace_bytes > 0 && !workspace)) return cudaErrorInvalidValue;
   ResidueReport unused;
   ResidueReport& done = report ? *report : unused;
@@ -63,7 +69,14 @@ cudaError_t gemm_residue(double alpha, Matrix<const double> A, Matrix<const doub
     GEMMLAB_TRY(current_device(device));
     const Index skipped = -reinterpret_cast<std::uintptr_t>(workspace) % kAlignment;
     const Index room = std::min<std::size_t>(workspace_bytes, std::numeric_limits<Index>::max()) - skipped;
-    Job job{alpha, A, B.transposed(), beta, C, static_cast<char*>(workspace) + skipped, device.card.multiprocessors, stream};
+    Job job{alpha,
+            A,
+            B.transposed(),
+            beta,
+            C,
+            static_cast<char*>(workspace) + skipped,
+            device.card.multiprocessors,
+            stream};
     if (std::abs(C.row_stride) < std::abs(C.col_stride)) std::swap(job.A, job.Bt), job.C = C.transposed();
     done.path = Way::kFp64ForCard;
     if (device.card.capability == 90) GEMMLAB_TRY(try_residues(job, room, done));

@@ -1,4 +1,5 @@
-// The instructions that only Hopper has: clusters of blocks, and tensor cores that read shared memory themselves.
+// The instructions that only Hopper has: clusters of blocks, and tensor cores that read shared memory
+// themselves.
 #pragma once
 
 #include "lib/cuda/ptx.cuh"
@@ -6,20 +7,34 @@
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 namespace gemmlab::cuda {
 
-GEMMLAB_DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive;\n barrier.cluster.wait;" ::: "memory"); }
+GEMMLAB_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive;\n barrier.cluster.wait;" ::: "memory");
+}
 
 // Arrives at the barrier that lies where this one does, in another block of the cluster.
 GEMMLAB_DEVICE void arrive_in_block(Barrier& barrier, unsigned rank) {
-  asm volatile("{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(shared_address(&barrier)), "r"(rank) : "memory");
+  asm volatile(
+      "{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; mbarrier.arrive.shared::cluster.b64 _, "
+      "[there]; }" ::"r"(shared_address(&barrier)),
+      "r"(rank)
+      : "memory");
 }
 
 GEMMLAB_DEVICE void copy_bytes(void* to, const void* from, unsigned bytes, Barrier& filled) {
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)), "l"(from), "r"(bytes), "r"(shared_address(&filled)) : "memory");
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          shared_address(to)),
+      "l"(from), "r"(bytes), "r"(shared_address(&filled))
+      : "memory");
 }
 
 // The same, to both blocks of a pair, for the price of one read.
 GEMMLAB_DEVICE void copy_bytes_to_pair(void* to, const void* from, unsigned bytes, Barrier& filled) {
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(to)), "l"(from), "r"(bytes), "r"(shared_address(&filled)), "h"(std::uint16_t{3}) : "memory");
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, "
+      "[%3], %4;" ::"r"(shared_address(to)),
+      "l"(from), "r"(bytes), "r"(shared_address(&filled)), "h"(std::uint16_t{3})
+      : "memory");
 }
 
 // Tells the tensor cores of cells of 8 rows x 16 bytes in shared memory, and how far apart they are each way.
@@ -44,8 +59,8 @@ GEMMLAB_DEVICE void await_products(int (&sums)[128]) {
 #define GEMMLAB_16(i) GEMMLAB_4(i), GEMMLAB_4(i + 4), GEMMLAB_4(i + 8), GEMMLAB_4(i + 12)
 #define GEMMLAB_64(i) GEMMLAB_16(i), GEMMLAB_16(i + 16), GEMMLAB_16(i + 32), GEMMLAB_16(i + 48)
 
-// Four warps start c = a b, or c += a b, on 64 x 32 and 32 x 256 signed bytes. In warp w, with g = lane / 4 and
-// t = lane % 4, c[i] is (16 w + g + 8 (i / 2 % 2), 8 (i / 4) + 2 t + i % 2).
+// Four warps start c = a b, or c += a b, on 64 x 32 and 32 x 256 signed bytes. In warp w, with g = lane / 4
+// and t = lane % 4, c[i] is (16 w + g + 8 (i / 2 % 2), 8 (i / 4) + 2 t + i % 2).
 GEMMLAB_DEVICE void start_int8_product(int (&c)[128], std::uint64_t a, std::uint64_t b, bool add) {
   asm volatile(
       "{ .reg .pred add; setp.ne.b32 add, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 {"

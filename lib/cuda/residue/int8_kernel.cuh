@@ -1,5 +1,5 @@
-// All the planes' products in one launch. A pair of blocks takes a square of 256 x 256: each its own 128 rows,
-// while they fetch half of B's stage each, for both. In a block one warp copies and eight multiply.
+// All the planes' products in one launch. A pair of blocks takes a square of 256 x 256: each its own 128
+// rows, while they fetch half of B's stage each, for both. In a block one warp copies and eight multiply.
 #pragma once
 
 #include "arithmetic.h"
@@ -29,7 +29,8 @@ struct StoreResidues {
     const Index first = to.chunk_at(row, col);
 #pragma unroll
     for (int i = 0; i < 128; i += 16) {
-      __stcs(reinterpret_cast<uint4*>(to.chunk(first + i / 16, plane)) + threadIdx.x % 32, {word(i), word(i + 4), word(i + 8), word(i + 12)});
+      __stcs(reinterpret_cast<uint4*>(to.chunk(first + i / 16, plane)) + threadIdx.x % 32,
+             {word(i), word(i + 4), word(i + 8), word(i + 12)});
     }
   }
 };
@@ -49,10 +50,11 @@ struct FindLeast {
   }
 };
 
-// Calls visit(plane, row, col) for this pair's squares. They go in bands, so that the squares in progress at any
-// time share few rows and columns.
+// Calls visit(plane, row, col) for this pair's squares. They go in bands, so that the squares in progress at
+// any time share few rows and columns.
 template <class Visit>
-GEMMLAB_DEVICE void for_each_square(const OperandPlanes& a, const OperandPlanes& b, int planes, const Visit& visit) {
+GEMMLAB_DEVICE void for_each_square(const OperandPlanes& a, const OperandPlanes& b, int planes,
+                                    const Visit& visit) {
   constexpr int kBand = 8;
   const int down = a.rows / kSquare, across = b.rows / kSquare;
   for (int index = blockIdx.x / 2; index < planes * down * across; index += gridDim.x / 2) {
@@ -63,7 +65,8 @@ GEMMLAB_DEVICE void for_each_square(const OperandPlanes& a, const OperandPlanes&
 }
 
 template <class Finish>
-__global__ void __launch_bounds__(kInt8Threads, 1) int8_kernel(OperandPlanes a, OperandPlanes b, int planes, const __grid_constant__ Finish finish) {
+__global__ void __launch_bounds__(kInt8Threads, 1)
+    int8_kernel(OperandPlanes a, OperandPlanes b, int planes, const __grid_constant__ Finish finish) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   using Layout = OperandPlanes;
   extern __shared__ __align__(128) char memory[];
@@ -75,7 +78,8 @@ __global__ void __launch_bounds__(kInt8Threads, 1) int8_kernel(OperandPlanes a, 
   }
   sync_cluster();
 
-  const int rank = blockIdx.x % 2, warp = __shfl_sync(~0U, threadIdx.x / 32, 0), lane = threadIdx.x % 32, steps = a.terms / kStep;
+  const int rank = blockIdx.x % 2, warp = __shfl_sync(~0U, threadIdx.x / 32, 0), lane = threadIdx.x % 32,
+            steps = a.terms / kStep;
   unsigned turn = 0;
   if (warp < kMultiplyingWarps) {
     const auto release = [&](unsigned done) {
@@ -85,13 +89,15 @@ __global__ void __launch_bounds__(kInt8Threads, 1) int8_kernel(OperandPlanes a, 
     for_each_square(a, b, planes, [&](int plane, int row, int col) {
       for (int step = 0; step < steps; ++step, ++turn) {
         const auto& bricks = ring.bricks[turn % Ring::kStages];
-        const auto of_a = describe_cells(bricks[0] + warp / 4 * Layout::kBrickBytes / 2, Layout::kCellBytes, Layout::kGroupBytes);
+        const auto of_a = describe_cells(bricks[0] + warp / 4 * Layout::kBrickBytes / 2, Layout::kCellBytes,
+                                         Layout::kGroupBytes);
         const auto of_b = describe_cells(bricks[1], Layout::kCellBytes, Layout::kGroupBytes);
         ring.filled[turn % Ring::kStages].wait_for_end_of(turn / Ring::kStages % 2);
         begin_products();
 #pragma unroll
         for (int cell = 0; cell < kStep / 16; cell += 2) {
-          start_int8_product(sums, of_a + cell * Layout::kCellBytes / 16, of_b + cell * Layout::kCellBytes / 16, step > 0 || cell > 0);
+          start_int8_product(sums, of_a + cell * Layout::kCellBytes / 16,
+                             of_b + cell * Layout::kCellBytes / 16, step > 0 || cell > 0);
         }
         commit_products();
         await_products<1>(sums);
@@ -103,8 +109,10 @@ __global__ void __launch_bounds__(kInt8Threads, 1) int8_kernel(OperandPlanes a, 
     });
   } else if (lane == 0) {
     for_each_square(a, b, planes, [&](int plane, int row, int col) {
-      const char *of_a = a.first_brick(plane, row + rank * Layout::kBrickRows), *of_b = b.first_brick(plane, col + rank * Layout::kBrickRows);
-      for (int step = 0; step < steps; ++step, ++turn, of_a += Layout::kBrickBytes, of_b += Layout::kBrickBytes) {
+      const char *of_a = a.first_brick(plane, row + rank * Layout::kBrickRows),
+                 *of_b = b.first_brick(plane, col + rank * Layout::kBrickRows);
+      for (int step = 0; step < steps;
+           ++step, ++turn, of_a += Layout::kBrickBytes, of_b += Layout::kBrickBytes) {
         const unsigned stage = turn % Ring::kStages;
         ring.emptied[stage].wait_for_end_of(turn / Ring::kStages % 2 ^ 1);
         ring.filled[stage].arrive_expecting(sizeof ring.bricks[stage]);

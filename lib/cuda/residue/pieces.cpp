@@ -34,7 +34,8 @@ std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index b
   for (int levels = 0; levels <= kMostLevels; ++levels) {
     // Calls use(size) for the sizes of 1, 2, 3, 4, 6, 9... equal pieces.
     const auto for_each_size = [&](Index length, Index unit, Index longest, const auto& use) {
-      for (Index cuts = ceil_div(length, longest << levels), size = 0; size != unit; cuts += std::max<Index>(cuts / 2, 1)) {
+      for (Index cuts = ceil_div(length, longest << levels), size = 0; size != unit;
+           cuts += std::max<Index>(cuts / 2, 1)) {
         use(size = round_up(ceil_div(length, cuts << levels), unit));
       }
     };
@@ -42,7 +43,8 @@ std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index b
       for_each_size(n, kSquare, kLongestSide, [&](Index cols) {
         for_each_size(k, kStep, kLongestSum, [&](Index depth) {
           const Pieces pieces{levels, moduli, rows, cols, depth};
-          if (pieces.bytes() <= bytes && (!best || seconds(pieces, m, n, k) < seconds(*best, m, n, k))) best = pieces;
+          if (pieces.bytes() <= bytes && (!best || seconds(pieces, m, n, k) < seconds(*best, m, n, k)))
+            best = pieces;
         });
       });
     });

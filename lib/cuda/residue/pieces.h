@@ -9,7 +9,8 @@ namespace gemmlab::cuda::residue {
 
 constexpr int kMostLevels = 2;
 
-// The INT8 kernel works on whole squares of this side, kStep terms at a time. Beyond kLongestSum they would overflow.
+// The INT8 kernel works on whole squares of this side, kStep terms at a time. Beyond kLongestSum they would
+// overflow.
 constexpr Index kSquare = 256, kStep = 128, kLongestSum = (Index{1} << 17) - kStep;
 
 struct Pieces {

@@ -13,7 +13,8 @@ GEMMLAB_DEVICE void raise_to(double& most, double value) {
   atomicMax(reinterpret_cast<long long*>(&most), __double_as_longlong(value));
 }
 
-__global__ void __launch_bounds__(kSurveyRows* kSurveyRows) norms_kernel(Matrix<const double> X, RowNorms* norms, Spread* worst) {
+__global__ void __launch_bounds__(kSurveyRows* kSurveyRows)
+    norms_kernel(Matrix<const double> X, RowNorms* norms, Spread* worst) {
   __shared__ double parts[3][kSurveyRows][kSurveyRows + 1];
   const bool along_k = llabs(X.col_stride) < llabs(X.row_stride);
   const int lane = threadIdx.x % kSurveyRows, warp = threadIdx.x / kSurveyRows;
@@ -35,16 +36,20 @@ __global__ void __launch_bounds__(kSurveyRows* kSurveyRows) norms_kernel(Matrix<
   raise_to(worst->peak, spread.peak);
 }
 
-__global__ void magnitudes_kernel(Matrix<const double> X, const RowNorms* norms, Sample sample, OperandPlanes to) {
+__global__ void magnitudes_kernel(Matrix<const double> X, const RowNorms* norms, Sample sample,
+                                  OperandPlanes to) {
   static_assert(Sample::kRun == kStep);
   const auto [row, term, word] = to.share();
   const bool exists = row < X.rows;
   const Index first = term / kStep * sample.stride + term % kStep;
-  const auto magnitude = [&, i = row](int e) { return exists ? magnitude_of(X(i, first + e), norms[i], X.cols) : kLargestMagnitude; };
+  const auto magnitude = [&, i = row](int e) {
+    return exists ? magnitude_of(X(i, first + e), norms[i], X.cols) : kLargestMagnitude;
+  };
   *word = lowest_bytes(magnitude(0), magnitude(1), magnitude(2), magnitude(3));
 }
 
-__global__ void scales_kernel(const RowNorms* norms, Index rows, const __grid_constant__ Basis basis, double* scales) {
+__global__ void scales_kernel(const RowNorms* norms, Index rows, const __grid_constant__ Basis basis,
+                              double* scales) {
   const Index row = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   if (row < rows) scales[row] = scale_of(norms[row], basis);
 }

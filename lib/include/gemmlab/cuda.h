@@ -48,12 +48,13 @@ struct ResidueReport {
   Index pieces = 0;
 };
 
-// The same product as gemm(), to the same componentwise error bound, from INT8 residues where that is faster and
-// can be certified. It uses no memory for them but the `workspace` on the device, and works in pieces if that is
-// small. It waits for the stream once, to read the certificate, so it cannot be captured in a graph.
-[[nodiscard]] cudaError_t gemm_residue(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
-                                       Matrix<double> C, void* workspace, std::size_t workspace_bytes,
-                                       ResidueReport* report = nullptr, cudaStream_t stream = nullptr);
+// The same product as gemm(), to the same componentwise error bound, from INT8 residues where that is faster
+// and can be certified. It uses no memory for them but the `workspace` on the device, and works in pieces if
+// that is small. It waits for the stream once, to read the certificate, so it cannot be captured in a graph.
+[[nodiscard]] cudaError_t gemm_residue(double alpha, Matrix<const double> A, Matrix<const double> B,
+                                       double beta, Matrix<double> C, void* workspace,
+                                       std::size_t workspace_bytes, ResidueReport* report = nullptr,
+                                       cudaStream_t stream = nullptr);
 
 // The most workspace that gemm_residue() can use for an m x k by k x n product; 0 if it would use none.
 std::size_t residue_workspace_bytes(Index m, Index n, Index k);

@@ -29,10 +29,10 @@ template <class T = double>
 void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
                   Index count, int max_threads = 0);
 
-// gemm() with fewer multiplications, for large matrices. Its error is bounded only by the largest entries of A
-// and of B, so an entry of C that is made of much smaller ones may have no right digit.
-void gemm_strassen(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C,
-                   int max_threads = 0);
+// gemm() with fewer multiplications, for large matrices. Its error is bounded only by the largest entries of
+// A and of B, so an entry of C that is made of much smaller ones may have no right digit.
+void gemm_strassen(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                   Matrix<double> C, int max_threads = 0);
 
 // The kernels in use: "avx512", "avx2", "neon" or "generic".
 const char* instruction_set();

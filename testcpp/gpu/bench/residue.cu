@@ -1,4 +1,5 @@
-// residue_bench [SIZE...]: gemm_residue() against cuBLAS, in sustained speed and in error, on several kinds of input.
+// residue_bench [SIZE...]: gemm_residue() against cuBLAS, in sustained speed and in error, on several kinds
+// of input.
 #include <cublas_v2.h>
 #include <gemmlab/cuda.h>
 
@@ -15,14 +16,17 @@ namespace {
 
 void check(int status) {
   if (status == 0) return;
-  std::fprintf(stderr, "residue_bench: status %d; CUDA's last error is %s\n", status, cudaGetErrorName(cudaGetLastError()));
+  std::fprintf(stderr, "residue_bench: status %d; CUDA's last error is %s\n", status,
+               cudaGetErrorName(cudaGetLastError()));
   std::exit(2);
 }
 
 enum class Input { kUniform, kNormal, kLogNormal, kSignedLogNormal, kUncertifiable };
 constexpr const char* kNames[] = {"uniform", "normal", "log-normal", "+- log-normal", "A D, D^-1 B"};
 
-__device__ double uniform(std::uint64_t seed, Index e) { return double(lab::random_bits(seed, e) >> 11 | 1) * 0x1p-53; }
+__device__ double uniform(std::uint64_t seed, Index e) {
+  return double(lab::random_bits(seed, e) >> 11 | 1) * 0x1p-53;
+}
 
 // X's columns run along k. `sign` tells D from its inverse.
 __global__ void fill(Matrix<double> X, Input input, std::uint64_t seed, int sign) {
@@ -38,7 +42,8 @@ __global__ void fill(Matrix<double> X, Input input, std::uint64_t seed, int sign
 }
 
 // The largest error of some entries, in units of 2^-53 |A| |B|, against sums in twice the precision.
-__global__ void sample_error(Matrix<const double> A, Matrix<const double> B, Matrix<const double> C, double* worst) {
+__global__ void sample_error(Matrix<const double> A, Matrix<const double> B, Matrix<const double> C,
+                             double* worst) {
   const Index sample = blockIdx.x * blockDim.x + threadIdx.x;
   const Index i = lab::random_bits(1, sample) % C.rows, j = lab::random_bits(2, sample) % C.cols;
   double high = 0, low = 0, magnitudes = 0;
@@ -61,7 +66,8 @@ T* allocate(std::size_t count) {
 
 void compare(Index n, cublasHandle_t cublas) {
   double* const memory = allocate<double>(3 * n * n + 1);
-  const Matrix<double> A = column_major(memory, n, n, n), B = column_major(memory + n * n, n, n, n), C = column_major(memory + 2 * n * n, n, n, n);
+  const Matrix<double> A = column_major(memory, n, n, n), B = column_major(memory + n * n, n, n, n),
+                       C = column_major(memory + 2 * n * n, n, n, n);
   double* const worst = memory + 3 * n * n;
   std::size_t free = 0, total = 0;
   check(cudaMemGetInfo(&free, &total));
@@ -75,7 +81,8 @@ void compare(Index n, cublasHandle_t cublas) {
   const auto measure = [&](const auto& multiply) {
     const auto rate_over = [&](double seconds) {
       double calls = 0, spent = 0;
-      for (; spent < seconds; ++calls) spent += lab::seconds_of([&] { check(multiply()), check(cudaDeviceSynchronize()); });
+      for (; spent < seconds; ++calls)
+        spent += lab::seconds_of([&] { check(multiply()), check(cudaDeviceSynchronize()); });
       return 2e-12 * std::pow(n, 3) * calls / spent;
     };
     rate_over(0.5);
@@ -93,15 +100,17 @@ void compare(Index n, cublasHandle_t cublas) {
     const double one = 1, zero = 0;
     const Result peer = measure([&]() -> int {
       if (against_own) return cuda::gemm(1, A, B, 0, C);
-      return cublasDgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A.data, n, B.data, n, &zero, C.data, n);
+      return cublasDgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A.data, n, B.data, n, &zero, C.data,
+                         n);
     });
     check(cudaMemset(C.data, 0xff, n * n * sizeof(double)));
     cuda::ResidueReport report;
     const Result own = measure([&] { return cuda::gemm_residue(1, A, B, 0, C, workspace, bytes, &report); });
-    std::printf("%6ld  %-14s %9.1f %6.2f  %-7s %6.1f %6.2f %6.2fx  ", long(n), kNames[kind], own.rate, own.error,
-                against_own ? "gemm()" : "cuBLAS", peer.rate, peer.error, own.rate / peer.rate);
+    std::printf("%6ld  %-14s %9.1f %6.2f  %-7s %6.1f %6.2f %6.2fx  ", long(n), kNames[kind], own.rate,
+                own.error, against_own ? "gemm()" : "cuBLAS", peer.rate, peer.error, own.rate / peer.rate);
     report.moduli == 0 ? std::puts("FP64")
-                       : std::printf("%d moduli, %d levels, %ld pieces, at most %.0f GB\n", report.moduli, report.strassen_levels, long(report.pieces), double(bytes) / 1e9);
+                       : std::printf("%d moduli, %d levels, %ld pieces, at most %.0f GB\n", report.moduli,
+                                     report.strassen_levels, long(report.pieces), double(bytes) / 1e9);
     std::fflush(stdout);
   }
   check(cudaFree(workspace));
@@ -116,7 +125,8 @@ int main(int argc, char** argv) {
   if (sizes.empty()) sizes = {4096, 8192, 16384, 32768};
   cublasHandle_t cublas;
   check(cublasCreate(&cublas));
-  std::puts("Effective TFLOP/s, and the largest error of 8192 entries in units of 2^-53 |A| |B|\n"
-            "  size  input            residue  error  peer      rate  error   ratio  path");
+  std::puts(
+      "Effective TFLOP/s, and the largest error of 8192 entries in units of 2^-53 |A| |B|\n"
+      "  size  input            residue  error  peer      rate  error   ratio  path");
   for (const Index n : sizes) compare(n, cublas);
 }
