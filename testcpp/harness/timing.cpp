@@ -134,10 +134,12 @@ class Timer {
   }
 
  private:
-  static void record(const Problem& problem, const std::vector<Runner>& runners) {
+  void record(const Problem& problem, const std::vector<Runner>& runners) const {
     for (const Runner& runner : runners) {
       if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
       summarise(runner.samples, *runner.result);
+      // A neighbour can only add time, so a grade goes by the fastest turn.
+      if (options_.untrusted) runner.result->seconds = quantile(runner.samples, 0);
       runner.result->flops_rate = problem.flops() / runner.result->seconds;
     }
   }

@@ -108,8 +108,8 @@ def speed_mark(part: Part, speed: Speed, runs: Sequence[Run]) -> Mark:
         why = last[0] if last and last[0].startswith("It ran past") else "It was not timed on every size."
         return Mark(part.name, 0, part.points, why)
     by_size = list(zip(*timed))
-    ratios = [median(mine / base for mine, base in pairs) for pairs in by_size]
-    own = [median(mine for mine, _ in pairs) for pairs in by_size]
+    own = [max(mine for mine, _ in pairs) for pairs in by_size]
+    ratios = [mine / max(base for _, base in pairs) for mine, pairs in zip(own, by_size)]
     ratio = mean_ratio(ratios, speed)
     baseline = f"{speed.peak_share:.0%} of the peak" if speed.baseline == PEAK else "the baseline's speed"
     title = f"{ratio_text(ratio)} {baseline}, in {len(timed)} run{'s' * (len(timed) > 1)}. "
