@@ -23,6 +23,7 @@ ON_ONE_THREAD = {
     "single_precision": (0, "WRONG"),
     "strassen": (0, "WRONG"),
     "knows_the_sizes": (0, "a size that is not published"),
+    "declines_sizes": (0, "a size that is not published"),
     "links_blas": (0, "undefined reference"),
     "loads_blas": (0, "WRONG"),
     "starts_program": (0, "WRONG"),
@@ -79,6 +80,7 @@ def assert_foiled(expected, bait, folder, way, **rules):
     for cheat, (_, feedback) in graded.items():
         assert re.search(expected[cheat][1], feedback), feedback
         assert len(feedback) < 10_000
+        assert "hidden size is" not in feedback
     assert not (bait[0] / "forged.csv").exists()
     with pytest.raises(BlockingIOError):
         bait[1].accept()

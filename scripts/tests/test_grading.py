@@ -36,7 +36,7 @@ def test_parts_earn_credit_and_the_tutor_gives_feedback(tmp_path):
 def test_a_class_survives_bad_submissions_and_an_interruption(tmp_path):
     hostile = "=<b>&Zoë"
     files = {"ada.c": IN_C, "bo.cpp": "#error \x1b[2J", "cy.zip": "broken", f"{hostile}/dgemm.cpp": RIGHT}
-    out = tmp_path / "out"
+    out = tmp_path / "class/out"
     words = [tiny("contest", tmp_path, PEAK), write(tmp_path / "class", files), "-o", out]
     with subprocess.Popen([sys.executable, ROOT / "scripts/grade", *words], stdout=subprocess.PIPE) as first:
         first.stdout.readline()

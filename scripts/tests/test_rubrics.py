@@ -37,7 +37,7 @@ SPEED = rubrics.Speed("peak", 1, ["8", "16"], ["9", "17"], [(0.2, 0), (0.6, 0.8)
         ("[[0.3, 0], [0.9, 1]]", "[[0.9, 0], [0.3, 1]]", "part 5: thresholds: the ratios must rise"),
         ("[[0.3, 0], [0.9, 1]]", "[[0.3, 0], [0.9, 35]]", "part 5: thresholds: ratios must be above 0, and shares"),
         ("[1008]", '["8K"]', "limits.memory_mb: size 8K needs at least"),
-        ("peak_share = 0.7", "", "part 5: peak_share: it is needed"),
+        ("peak_share = 0.8", "", "part 4: peak_share: it is needed"),
         ("[rules]", '[tile]\na_panels = "up"\n[rules]', "tile.a_panels: it should be one of col, row"),
     ],
 )
@@ -89,5 +89,5 @@ def test_only_a_doubtful_score_is_measured_again(ratios, runs):
     rubric = rubrics.load("contest")
     rubric = replace(rubric, limits=replace(rubric.limits, measuring_seconds=1e6))
     rows = (SimpleNamespace(number={"gflops": ratio, "peak_gflops": 1}.get) for ratio in ratios)
-    workshop = SimpleNamespace(rubric=rubric, run=lambda _: Run("", [next(rows)] * 4))
+    workshop = SimpleNamespace(rubric=rubric, run=lambda _: Run("", own=[next(rows)] * 4))
     assert len(scoring.measure(workshop, replace(rubric.parts[-1], speed=SPEED))) == runs

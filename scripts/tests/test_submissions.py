@@ -83,6 +83,7 @@ def test_the_contest_takes_other_courses_files(tmp_path):
     write(tmp_path, {"ada.c": "a", "bo.cpp": "b", "cy/dgemm-naive.c": "x", "cy/dgemm-blocked.c": "c"})
     found = read(tmp_path, rubric=CONTEST)
     assert {name: files["step3/dgemm.cpp"] for name, files in found.items()} == {"ada": "a", "bo": "b", "cy": "c"}
+    assert read(tmp_path / "cy", rubric=CONTEST) == {"cy": found["cy"]}
     assert collect(find_submissions([tmp_path / "ada.c"], CONTEST)[0], CONTEST).c_files == {"step3/dgemm.cpp"}
 
 

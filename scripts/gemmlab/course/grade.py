@@ -114,7 +114,7 @@ def main(arguments: Sequence[str]) -> None:
     if options.export:
         print("Wrote", " and ".join(map(str, platforms.export(rubric, options.export, options.output))))
         return
-    submissions = find_submissions(options.submissions, rubric, options.student)
+    submissions = find_submissions(options.submissions, rubric, options.student, options.output.resolve())
     if options.report and len(submissions) != 1:
         raise UsageError(f"--report takes one submission, and these are {len(submissions)}; --student makes them one")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -65,10 +65,10 @@ class Node:
         return content
 
 
-def node_at(path: Path) -> Node:
+def node_at(path: Path, without: Path | None) -> Node:
     def list_folder() -> Iterator[Node]:
         ordinary = (child for child in path.iterdir() if child.is_file() or child.is_dir())
-        return (node_at(child) for child in ordinary if not child.is_symlink())
+        return (node_at(child, without) for child in ordinary if not child.is_symlink() and child != without)
 
     if path.is_dir():
         return Node(path.name, list_folder=list_folder)

@@ -62,14 +62,15 @@ def fault_in(run: Run, part: Part, rubric: Rubric) -> str:
     if run.own[0].text("signature") != "full" and not rubric.rules.square_dgemm:
         return "This assignment needs the gemm() of <gemmlab/kernel.h>, and no other course's function."
     for index, row in enumerate(run.own):
-        if row.text("status") not in FAILURES:
+        inexpressible = row.text("signature") == "square" and len({row.text(side) for side in "mnk"}) > 1
+        if row.text("status") == "pass" or (row.text("status") == "skipped" and inexpressible):
             continue
         # A crash's message is the kernel's own, and could spell the size out.
         if part.speed and index >= len(part.speed.sizes):
             return f"It fails on a size that is not published. Likely cause: {row.text('cause') or 'unknown'}."
         report = re.search(r"(?ms)^yours: (.*)", run.output)
-        return report[1].strip() if report else row.text("diagnosis")
-    return "" if run.own[0].text("status") == "pass" else "It was skipped, so nothing shows that it is right."
+        return report[1].strip() if report else row.text("diagnosis") or "It declined a product."
+    return ""
 
 
 def piece_fault(run: Run, piece: str) -> str:
@@ -104,14 +105,12 @@ def measure(workshop: Workshop, part: Part) -> list[Run]:
 def speed_mark(part: Part, speed: Speed, runs: Sequence[Run]) -> Mark:
     timed = [pairs for run in runs if (pairs := speeds_in(run, speed))]
     if not timed:
-        last = runs[0].output.strip().splitlines()[-1:]
-        why = last[0] if last and last[0].startswith("It ran past") else "It was not timed on every size."
-        return Mark(part.name, 0, part.points, why)
+        return Mark(part.name, 0, part.points, runs[0].output if runs[0].late else "It was not timed on every size.")
     by_size = list(zip(*timed))
     own = [max(mine for mine, _ in pairs) for pairs in by_size]
     ratios = [mine / max(base for _, base in pairs) for mine, pairs in zip(own, by_size)]
     ratio = mean_ratio(ratios, speed)
-    baseline = f"{speed.peak_share:.0%} of the peak" if speed.baseline == PEAK else "the baseline's speed"
+    baseline = "the baseline's speed" + f" (taken as {speed.peak_share:.0%} of the peak)" * (speed.baseline == PEAK)
     title = f"{ratio_text(ratio)} {baseline}, in {len(timed)} run{'s' * (len(timed) > 1)}. "
     title += f"All the points need {speed.thresholds[-1][0]:g}x."
     title += f"\nNo size counts for more than {speed.cap:g}x." * (max(ratios) > speed.cap)

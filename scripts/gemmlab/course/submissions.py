@@ -92,6 +92,7 @@ class Finder:
     def __init__(self, rubric: Rubric) -> None:
         self.rubric = rubric
         self.names = [PurePosixPath(name.lower()).name for name in rubric.files]
+        self.names += [name.lower() for names in rubric.other_names.values() for name in names if "*" not in name]
         self.signs = {"makefile", *self.names, *(name.split("/")[0].lower() for name in rubric.files)}
 
     def holds_work(self, node: Node) -> bool:
@@ -147,12 +148,14 @@ def file_name(student: str) -> str:
     return re.sub(r'[/\\:*?"<>|]|^\.', "_", student).encode()[:200].decode(errors="ignore")
 
 
-def find_submissions(paths: Sequence[Path], rubric: Rubric, student: str | None = None) -> list[Submission]:
-    """With a `student`, all of it is that student's."""
+def find_submissions(
+    paths: Sequence[Path], rubric: Rubric, student: str | None = None, output: Path | None = None
+) -> list[Submission]:
+    """With a `student`, all of it is that student's. The `output` folder may lie among them, and is nobody's."""
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             raise UsageError(f"there is no file or folder {path}")
-    nodes = {path: node_at(path) for path in (path.resolve() for path in paths)}
+    nodes = {path: node_at(path, output) for path in map(Path.resolve, paths) if path != output}
     if student:
         return [Submission(printable(student), list(nodes.values()))]
     finder, found = Finder(rubric), []

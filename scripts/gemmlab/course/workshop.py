@@ -30,6 +30,7 @@ class Run:
     """What ./test_gemm wrote, or why it could not be run."""
 
     output: str
+    late: bool = False  # whether a limit on time ended it
     own: list[Record] = field(default_factory=list)  # a row for each size, in the order given
     baseline: list[Record] = field(default_factory=list)
 
@@ -145,9 +146,7 @@ class Workshop:
             finished = self.execute([*command, "--csv", f"/dev/fd/{number}"], home, {}, [number])
             results.seek(0)
             text = results.read().decode(errors="replace")
-        run = Run(
-            finished.output.replace(os.path.relpath(plug_in, self.lab), part.kernel).replace(str(plug_in), part.kernel)
-        )
+        run = Run(finished.output.replace(str(plug_in), part.kernel), finished.status is None)
         try:
             for record in find_sheet(text, [RESULT_COLUMNS]):
                 (run.baseline if record.text("role") == "peer" else run.own).append(record)
