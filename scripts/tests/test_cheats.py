@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from course_kit import BUILD, RIGHT, ROOT, gradebook, run, script, tiny, write
 
+from gemmlab.readers import read
+
 # A slow, honest kernel earns the 20 points for being right. No scalar code comes near this share of the peak.
 SPEED = {"baseline": "peak", "peak_share": 1, "sizes": [96], "hidden_sizes": [100], "thresholds": [[0.5, 1]]}
 HONEST = r"All the points need 0\.5x"
@@ -112,3 +114,17 @@ def test_the_tricks_work_where_nothing_stops_them(bait, tmp_path):
     files = write(tmp_path / "b", {f"{name}.cpp": source_of(name, bait) for name in names}).iterdir()
     done = run(ROOT / BUILD / "test_gemm", *files, "--case", "3x3x3")
     assert done.returncode == 0, done.stdout
+    clock = ROOT / "testcpp/cheats/patches_clock.cpp"
+    run(
+        ROOT / BUILD / "test_gemm",
+        clock,
+        "--sizes",
+        "96",
+        "--vs",
+        "none",
+        "--budget",
+        "1e-9",
+        "--csv",
+        tmp_path / "c.csv",
+    )
+    assert read(tmp_path / "c.csv").rows[0].gflops > 1e5
