@@ -89,7 +89,7 @@ step2: SELECTION = step1 step2
 step3 all: SELECTION = $(wildcard step1 step2 step3)
 step1: $(call rungs,step1) ## the loop nest: naive, loop_order, register_tile
 step2: $(call rungs,step1 step2) ## and the memory hierarchy: blocked, packed
-step3: $(call rungs,step1 step2 step3) ## and the whole processor: simd, threads, tuned
+step3: $(call rungs,step1 step2 step3) ## and the whole processor: simd, threads, small, tuned, strassen
 all: $(call rungs,step1 step2 step3) $(if $(wildcard lib/*.mk),lib) ## every rung and library that this machine can build
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)

@@ -28,7 +28,7 @@ chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$
 
 MEASURED := build/figures
 SUITES := small medium large skinny course batched
-CPU_FIGURES := ladder $(SUITES) clblast scaling
+CPU_FIGURES := ladder $(SUITES) clblast strassen scaling
 CUDA_FIGURES := ladder squares skinny batched clblast
 OPENCL_FIGURES := ladder squares
 ALL_FIGURES := $(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%) $(OPENCL_FIGURES:%=opencl-%)
@@ -37,10 +37,13 @@ FIGURES ?= $(CPU_FIGURES:%=cpu-%) $(if $(HAVE_CARD),$(CUDA_FIGURES:%=cuda-%)) \
            $(if $(shell $(BUILD)/test_gemm --device list 2>/dev/null),$(OPENCL_FIGURES:%=opencl-%))
 BUDGET ?= 0.05
 
-# The arguments of each figure. The CPU's library is timed through its dgemm_, like its peers.
+# The arguments of each figure. The CPU's library is timed through its dgemm_, like its peers, and a
+# batch in one call.
 $(foreach suite,$(SUITES),$(eval cpu-$(suite) = $$(LIBRARY).so --suite $(suite)))
+cpu-batched = tuned --suite batched
 cpu-clblast = $(LIBRARY).so --suite clblast --threads $(CPUS)
-cpu-ladder = all --sizes $(CPU_SIZES)
+cpu-strassen = strassen --sizes 1K,2K,4K
+cpu-ladder = step1 step2 step3 --sizes $(CPU_SIZES)
 cuda-ladder = cuda --sizes $(GPU_SIZES)
 cuda-squares = cuda/tuned --beta 0 --sizes 512,768,1K,1500,2K,3001,4K,8K
 $(foreach suite,skinny batched clblast,$(eval cuda-$(suite) = cuda/tuned --beta 0 --suite $(suite)))

@@ -97,8 +97,3 @@ targets-tutor: $(LADDER) $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/*.c
 	@for kernels in "step[123]/*.cpp testcpp/right/*.c testcpp/right/blislab" "testcpp/wrong/*.cpp testcpp/wrong/*/*.c testcpp/wrong/*/*.cpp"; do \
 	    for kernel in $$kernels; do TIMEFORMAT="%R s  $$kernel"; time $(BUILD)/test_gemm $$kernel --check-only &> /dev/null; \
 	    done 2>&1 | sort -n | tail -4; echo; done
-
-targets: $(LADDER) ## measure the figures in docs/results.md
-	for suite in large medium course; do $(BUILD)/test_gemm $(LIBRARY).so --suite $$suite --budget 0.3 || exit; done
-	$(BUILD)/test_gemm $(LIBRARY).so --suite large --budget 0.3 --threads $$(nproc)
-	$(BUILD)/test_gemm simd 1024 1024 1024 --budget 1

@@ -81,7 +81,7 @@ CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter gpu/%.cu,$(wildc
 
 .PHONY: cuda cuda-lib cu-kernel cu-resources
 cuda: SELECTION = cuda
-cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to tuned
+cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to residue
 cuda: $(BUILD)/test_gemm
 	$(select)
 
