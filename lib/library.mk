@@ -12,6 +12,8 @@ $(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-
 $(LIBRARY_OBJECTS): lib/library.mk
 # Or Matrix would be hidden, and with it the calls that take one. The version script hides the rest.
 $(BUILD)/lib/gemm.cpp.o: FLAGS += -fvisibility=default
+# Checked for all else, the unrolled kernels would take minutes to compile. Their accesses are what matters.
+$(INSTRUCTION_SETS:%=$(BUILD)/lib/kernels/%.cpp.o): FLAGS += $(if $(SANITIZE),-g1 -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
 $(BUILD)/lib/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma -mf16c -falign-loops=32
 $(BUILD)/lib/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mf16c -falign-loops=32 -mprefer-vector-width=512
 

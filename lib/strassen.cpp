@@ -160,7 +160,7 @@ void multiply_by_strassen(const Product<double>& request, const StrassenPlan& pl
   const FusedKernels& kernels = set.fused;
   const Index m = (whole.C.rows >> plan.levels) / kernels.mr * kernels.mr,
               n = (whole.C.cols >> plan.levels) / kernels.nr * kernels.nr, k = whole.A.cols >> plan.levels;
-  if (whole.alpha == 0 || m == 0 || n == 0 || k < 8 || whole.C.row_stride != 1 ||
+  if (whole.alpha == 0 || m == 0 || n < 8 || k < 8 || whole.C.row_stride != 1 ||
       !has_contiguous_lines(whole.A) || !has_contiguous_lines(whole.B)) {
     return multiply(whole, max_threads);
   }
