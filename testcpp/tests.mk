@@ -22,7 +22,7 @@ CHECK = $(BUILD)/test_gemm --seed 1 --timeout 120
 AGAIN = +@$(MAKE) --no-print-directory
 
 .PHONY: setup peers test test-unit test-cli test-ladder test-sanitizers test-compilers test-emulated \
-        test-cuda-builds test-neon test-old-x86 lint format targets targets-tutor
+        test-cuda-builds test-neon test-old-x86 lint format targets-tutor
 
 setup: ## install what the tests need (Debian or Ubuntu)
 	scripts/setup
@@ -85,8 +85,9 @@ lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy
 	build/venv/bin/ruff format --check scripts $(PYTHON_SCRIPTS)
 	build/venv/bin/mypy --config-file scripts/pyproject.toml $(PYTHON_SCRIPTS)
 
+# The path analyser spends minutes inside GoogleTest's macros, so tests get every check but that.
 tidy/%: % | $(filter setup,$(MAKECMDGOALS))
-	@clang-tidy --quiet $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) 2>/dev/null
+	@clang-tidy --quiet $(if $(filter %_test.cpp,$<),'--checks=-clang-analyzer-*') $< -- $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) 2>/dev/null
 
 format:
 	@clang-format -i $(SOURCES)

@@ -37,11 +37,11 @@ struct Caller {
         report(name, is_c, check.position, by_rows() ? check.position_by_rows : check.position);
       return check.holds;
     };
-    return passes({by_rows() || layout == CblasColMajor, 0})&& [&]<std::size_t... I>(
-        std::index_sequence<I...>) {
+    const auto all_pass = [&]<std::size_t... I>(std::index_sequence<I...>) {
       return (passes(checks[I]) && ...);
-    }
-    (std::make_index_sequence<Count>());
+    };
+    const bool has_layout = by_rows() || layout == CblasColMajor;
+    return passes({has_layout, 0}) && all_pass(std::make_index_sequence<Count>());
   }
 };
 

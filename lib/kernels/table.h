@@ -27,8 +27,8 @@ enum class Cache { kL2 = 2, kL1 = 3 };
 
 template <Cache Into = Cache::kL2>
 [[gnu::always_inline]] static inline void prefetch(std::uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                     int(Into));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, int(Into));
 }
 
 template <class T>
