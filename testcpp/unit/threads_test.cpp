@@ -94,6 +94,9 @@ TEST(Threads, WorkOnBothSidesOfAFork) {
 }
 
 TEST(Threads, ASmallStackIsEnough) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the address sanitizer enlarges every frame";
+#endif
   static const auto results = [] {
     lab::Random random(1);
     Case<std::complex<double>> small(32, 32, 32, random);  // whose A is copied to the stack
