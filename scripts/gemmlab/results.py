@@ -90,6 +90,7 @@ class Row:
     spread: float | None = None
     beta: float = 1
     peer: bool = False
+    effective: bool = False  # it does other arithmetic than the 2mnk flops that its rate counts
     peak_gflops: float | None = None
     bandwidths: dict[str, float] = field(default_factory=dict)  # GB/s for each level of memory
     version: str = ""

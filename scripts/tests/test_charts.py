@@ -118,6 +118,12 @@ def test_different_machines_are_labelled(save, plot):
     assert {"These runs are from DIFFERENT MACHINES.", "packed (b, Other)"} <= set(texts)
 
 
+def test_effective_rates_are_labelled(save, plot):
+    rows = [row(name, method=name) for name in ("plain", "effective", "normwise")]
+    svg = plot(save(sheet(*rows, columns=tuple(rows[0])), "a.csv"))
+    assert "Effective rate (2mnk over time): effective, normwise" in texts_in(svg)
+
+
 def test_an_unknown_machine_is_not_called_different(save, plot, capsys):
     svg = plot(save(sheet(row()), "a.csv"), save(sheet(row(machine="")), "b.csv"))
     assert "b: Machine not recorded" in svg

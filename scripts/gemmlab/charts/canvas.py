@@ -164,6 +164,8 @@ def conditions(rows: Sequence[Row]) -> list[str]:
             runs = ", ".join(distinct(row.run for row in own))
             peers = ", ".join(distinct(f"{row.kernel} {row.version}" for row in own if row.peer and row.version))
             notes.append(". ".join(distinct([f"{runs}{': ' * bool(runs)}{machine or 'Machine not recorded'}", peers])))
+    if effective := distinct(row.kernel for row in rows if row.effective):
+        notes.append(f"Effective rate (2mnk over time): {', '.join(effective)}")
     if star_for(rows):
         notes.append("* Slow: timed on fewer columns of B and C.")
     return notes

@@ -59,6 +59,7 @@ def read_row(record: Record, status: str) -> Row:
         compiler=record.text("compiler"),
         command=record.text("command"),
         seed=record.text("seed"),
+        effective=record.text("method").lower() in ("effective", "normwise"),
     )
 
 
