@@ -10,6 +10,8 @@
 namespace gemmlab {
 namespace {
 
+constexpr int kPiecesOfARun = 16;
+
 // Whether no two Cs have an entry in common: they lie one after another, or one above another.
 template <class T>
 bool are_apart(Matrix<T> C, const Batch& batch) {
@@ -77,11 +79,13 @@ void multiply_batch(const Product<T>& request, const Batch& requests, int max_th
   if (batch.count < 4 * threads && useful_threads(m, n, k, 1, tile, allowed) == threads)
     return run_in_turn(first, batch, threads);
 
-  const Index share = ceil_div(batch.count, threads);
-  parallel_for(static_cast<int>(ceil_div(batch.count, share)), [&](int part) {
+  const int pieces = useful_threads(m, n, k, batch.count / threads / 4, tile, kPiecesOfARun);
+  const Index share = ceil_div(batch.count, threads * pieces);
+  parallel_for(threads, pieces, [&](int thread, int piece) {
+    const Index start = (thread * pieces + piece) * share;
     Batch own = batch;
-    own.count = std::min(share, batch.count - part * share);
-    run_alone(batch.member(first, part * share), own);
+    own.count = std::min(share, batch.count - start);
+    if (own.count > 0) run_alone(batch.member(first, start), own);
   });
 }
 

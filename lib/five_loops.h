@@ -25,15 +25,16 @@ PanelsOfB<Sum> panels_of_b(Matrix<const T> block, const Plan& plan, const Instru
 template <class T, class Sum>
 void five_loops(const Product<T, Sum>& product, const Plan& plan, const InstructionSet& set, Sum* buffer) {
   const Matrix<Sum> C = product.C;
+  const Index mc = even_blocks(C.rows, plan.mc, set.kernels<T>().shape.mr);
   Product<T, Sum> block = product;
   for (Index j = 0; j < C.cols; j += plan.nc) {
     for (Index p = 0; p < product.A.cols; p += plan.kc) {
       block.beta = p == 0 ? product.beta : Sum(1);
       const PanelsOfB<Sum> b =
           panels_of_b(product.B.block(p, j, plan.kc, plan.nc), plan, set, buffer + plan.packed_a_size());
-      for (Index i = 0; i < C.rows; i += plan.mc) {
-        block.A = product.A.block(i, p, plan.mc, plan.kc);
-        block.C = C.block(i, j, plan.mc, plan.nc);
+      for (Index i = 0; i < C.rows; i += mc) {
+        block.A = product.A.block(i, p, mc, plan.kc);
+        block.C = C.block(i, j, mc, plan.nc);
         MacroKernel(block, b, plan, set, buffer).run();
       }
     }

@@ -54,7 +54,7 @@ class MacroKernel {
           plan_.pack_b || packing ? std::min(shape_.nr, C.cols - j) : next_extent(C.cols - j, shape_.nr, 1);
       const Panel panel{b_.data + j * b_.panel_stride, j, cols,
                         (j + cols < C.cols ? cols : -j) * b_.panel_stride};
-      run_one_by_one(panel, packing || plan_.prefetch_c ? 0 : run_together(panel), packing);
+      run_one_by_one(panel, packing || plan_.duty == Duty::kFetchBAndC ? 0 : run_together(panel), packing);
       if (spare.rows > 0) run_spare_rows(panel, spare);
     }
   }
@@ -95,16 +95,23 @@ class MacroKernel {
     for (Index i = top, rows = 0, visit = 0; i < tiled_rows_; i += rows, ++visit) {
       rows = next_extent(tiled_rows_ - i, shape_.mr, shape_.lanes);
       tile_.ahead = panel.to_next_panel + std::min(visit, shape_.nr - 1) * share_of_panel_;
-      if (plan_.prefetch_c) prefetch_tile(C.block(i, panel.j, rows, panel.cols));
-
       const TileFamily<Sum>& family = *kernels_.by_height[rows];
+      MicroKernel<Sum> kernel = family[panel.cols];
+      if (plan_.duty == Duty::kFetchBAndC) {
+        if (rows == shape_.mr && !packing && A.cols >= 2 * panel.cols) {
+          kernel = kernels_.full_height[int(Duty::kFetchBAndC)][panel.cols - 1];
+        } else {
+          prefetch_tile(C.block(i, panel.j, rows, panel.cols));
+        }
+      }
+
       const bool kernel_packs =
           packing && !kConverted<T> && A.row_stride == 1 && panel.cols == shape_.nr && family.packing;
       const Sum* a = panel_of_a(i, rows, plan_.pack_a && !kernel_packs);
       if (packing) tile_.packed_a = buffer_ + i * A.cols;
       if (packing && !kernel_packs)
         set_.copy(A.block(i, 0, rows, A.cols), column_major(tile_.packed_a, rows, A.cols, tile_.a_k_stride));
-      (kernel_packs ? family.packing : family[panel.cols])(tile_, a, panel.b, &C(i, panel.j), rows, 1);
+      (kernel_packs ? family.packing : kernel)(tile_, a, panel.b, &C(i, panel.j), rows, 1);
     }
   }
 

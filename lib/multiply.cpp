@@ -47,10 +47,10 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
   if (plan.part.threads == 1) return run_part(product, plan, set);
 
   // Parts of C share nothing, so no thread waits for another, and no sum's order depends on their number.
-  const Index parts_down = ceil_div(product.C.rows, plan.part.rows);
-  parallel_for(plan.part.threads, [&](int part) {
-    const Index i = part % parts_down * plan.part.rows, j = part / parts_down * plan.part.cols;
-    run_part(product.block(i, j, plan.part.rows, plan.part.cols), plan, set);
+  parallel_for(plan.part.threads, plan.part.pieces, [&](int thread, int piece) {
+    const Region part = plan.part.of_thread(thread, product.C.rows, product.C.cols);
+    const auto [i, j, rows, cols] = piece_of(part, piece, plan.part.pieces, tile);
+    if (cols > 0) run_part(product.block(i, j, rows, cols), plan, set);
   });
 }
 

@@ -91,8 +91,8 @@ void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches&
   } else if (is_tall && c_is_far && shape.k <= kShortK) {
     plan.duty = Duty::kFetchC;
     plan.rows_ahead = std::clamp<Index>(9216 / shape.k, 384, 1536) / tile.element_bytes;
-  } else {
-    plan.prefetch_c = c_is_far;
+  } else if (c_is_far) {
+    plan.duty = Duty::kFetchBAndC;
   }
 }
 

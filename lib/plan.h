@@ -47,8 +47,7 @@ struct Plan {
   Index mc, nc, kc;  // a block of A is mc x kc, a block of B is kc x nc
   bool pack_a, pack_b;
   Duty duty;         // of the tiles that do not pack
-  Index rows_ahead;  // how far down they prefetch, unless their duty is B
-  bool prefetch_c;   // whether each tile's own C is asked for as it starts
+  Index rows_ahead;  // how far down they prefetch, if that is their duty
   Index spare_rows;  // the last rows of C, fewer than a vector, that go to the row kernels
   Index stage_rows, stage_cols, stage_stride;  // 0 if C is computed in place
 

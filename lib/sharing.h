@@ -5,10 +5,18 @@
 
 namespace gemmlab {
 
-// C is cut into a grid of parts of this size.
+// A rectangle of C.
+struct Region {
+  Index i, j, rows, cols;
+};
+
+// C is cut into a grid of parts of this size, one for each thread. Cores that share their hardware or differ
+// in design are not equally fast. So each part is cut into pieces, which a faster thread may take over.
 struct Part {
   Index rows, cols;
-  int threads;
+  int threads, pieces = 1;
+
+  Region of_thread(int thread, Index m, Index n) const;
 };
 
 // How many threads `count` products of this size can keep busy.
@@ -16,5 +24,9 @@ int useful_threads(Index m, Index n, Index k, Index count, const TileShape& tile
 
 // The grid in which the slowest part ends earliest.
 Part share_out(Index m, Index n, Index k, const TileShape& tile, int max_threads);
+
+// Each piece but the last is a third of what is left: large pieces are efficient, and small ones end
+// together. It may be empty.
+Region piece_of(Region part, int piece, int pieces, const TileShape& tile);
 
 }  // namespace gemmlab

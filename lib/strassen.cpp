@@ -178,10 +178,9 @@ void multiply_by_strassen(const Product<double>& request, const StrassenPlan& pl
 
   // The inner product adds entries of A to entries of B, so they must be of a size.
   const double balance = std::ldexp(1, std::ilogb(a) - std::ilogb(b));
-  const Index parts_down = ceil_div(m, part.rows);
   parallel_for(part.threads, [&](int thread) {
-    const Index i = thread % parts_down * part.rows, j = thread / parts_down * part.cols;
-    Share(core, plan, balance, set).run(i, j, std::min(part.rows, m - i), std::min(part.cols, n - j));
+    const auto [i, j, rows, cols] = part.of_thread(thread, m, n);
+    Share(core, plan, balance, set).run(i, j, rows, cols);
   });
 
   // What did not divide evenly: the last terms, the last rows, and the last columns.

@@ -32,14 +32,30 @@ void spin_until(const Done& done) {
 }
 
 struct Job {
+  int pieces;
   TaskFunction function;
   const void* context;
+  int team_size;            // the tasks after the caller's that have a helper
   std::fenv_t environment;  // the caller's rounding mode, or the bits would depend on who works
 };
 
-void wake_the_rest();
+// The pieces of one task that no thread has begun.
+class Pile {
+ public:
+  void fill(const Job& job) { left_.store(job.pieces, std::memory_order_relaxed); }
 
-// One helper thread, and the cache line on which it is offered work. Only it and the caller touch that line.
+  void work_off(const Job& job, int task) {
+    for (int left = 0; left_ > 0 && (left = left_--) > 0;) job.function(job.context, task, job.pieces - left);
+  }
+
+ private:
+  std::atomic<int> left_ = 0;
+};
+
+void wake_the_rest();
+void help_the_others(const Job& job, int own_task);
+
+// One helper thread, and the cache line on which it is offered work.
 class alignas(128) Helper {
  public:
   explicit Helper(int task) : task_(task) {}
@@ -60,6 +76,7 @@ class alignas(128) Helper {
   // The caller makes all its offers, then one fence, and then wakes the sleepers.
   void offer(const Job& job) {
     job_ = &job;
+    pile_.fill(job);
     state_.store(kOffered, std::memory_order_release);
   }
 
@@ -71,7 +88,8 @@ class alignas(128) Helper {
     return true;
   }
 
-  bool withdraw_offer() { return claim(kIdle); }
+  void work_off(const Job& job) { pile_.work_off(job, task_); }
+  void withdraw_offer() { claim(kIdle); }
 
   // Returns the floating-point flags that the task raised.
   int await() {
@@ -104,7 +122,8 @@ class alignas(128) Helper {
     for (;;) {
       while (!claim(kWorking)) wait_for_offer();
       std::fesetenv(&job_->environment);
-      job_->function(job_->context, task_);
+      work_off(*job_);
+      if (job_->pieces > 1) help_the_others(*job_, task_);
       raised_ = std::fetestexcept(FE_ALL_EXCEPT);
       state_.store(kIdle, std::memory_order_release);
     }
@@ -113,34 +132,49 @@ class alignas(128) Helper {
   const int task_;
   std::atomic<State> state_ = kIdle;
   std::atomic<bool> asleep_ = false;
+  Pile pile_;
   const Job* job_ = nullptr;
   int raised_ = 0;
   std::mutex mutex_;
   std::condition_variable alarm_;
 };
 
+void run_alone(const Job& job, int first_task, int count) {
+  for (int task = first_task; task < count; ++task) {
+    for (int piece = 0; piece < job.pieces; ++piece) job.function(job.context, task, piece);
+  }
+}
+
 class Pool {
  public:
-  bool try_run(int count, TaskFunction function, const void* context) {
+  bool try_run(int count, Job job) {
     if (in_use_.exchange(true)) return false;
-    Job job{function, context};
     std::fegetenv(&job.environment);
     const std::span<Helper*> team = hire(count - 1);
+    job.team_size = static_cast<int>(team.size());
+    callers_pile_.fill(job);
     for (Helper* helper : team) helper->offer(job);
-    team_size_.store(static_cast<int>(team.size()), std::memory_order_release);
+    team_size_.store(job.team_size, std::memory_order_release);
     std::atomic_thread_fence(std::memory_order_seq_cst);
     wake(1);  // each costs microseconds, so the first wakes the rest
 
-    function(context, 0);
-    // A helper that is slow to wake never holds up a call.
-    for (int task = count - 1; task > 0; --task) {
-      if (task > std::ssize(team) || team[task - 1]->withdraw_offer()) function(context, task);
-    }
+    callers_pile_.work_off(job, 0);
+    run_alone(job, job.team_size + 1, count);
+    help_the_others(job, 0);
+    for (Helper* helper : team) helper->withdraw_offer();  // one that is slow to wake never holds up a call
     int raised = 0;
     for (Helper* helper : team) raised |= helper->await();
     if (const int news = raised & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(news);
     in_use_ = false;
     return true;
+  }
+
+  // Each starts with a different neighbour, so that they seldom meet.
+  void help_the_others(const Job& job, int own_task) {
+    for (int turn = 1; turn <= job.team_size; ++turn) {
+      const int task = (own_task + turn) % (job.team_size + 1);
+      task == 0 ? callers_pile_.work_off(job, 0) : helpers_[task - 1]->work_off(job);
+    }
   }
 
   void wake(int most) {
@@ -164,7 +198,8 @@ class Pool {
   std::atomic<bool> in_use_ = false;
   int hired_ = 0;
   std::atomic<int> team_size_ = 0;  // in the latest call
-  Helper* helpers_[kMaxThreads];
+  alignas(128) Pile callers_pile_;
+  alignas(128) Helper* helpers_[kMaxThreads];
 };
 
 // Never destroyed, because its threads never end. A forked child has none of them, so it starts afresh.
@@ -178,12 +213,13 @@ Pool& pool() {
 }
 
 void wake_the_rest() { pool().wake(kMaxThreads); }
+void help_the_others(const Job& job, int own_task) { pool().help_the_others(job, own_task); }
 
 }  // namespace
 
-void run_tasks(int count, TaskFunction function, const void* context) {
-  if (pool().try_run(count, function, context)) return;
-  for (int task = 0; task < count; ++task) function(context, task);
+void run_tasks(int count, int pieces, TaskFunction function, const void* context) {
+  const Job job{pieces, function, context};
+  if (count == 1 || !pool().try_run(count, job)) run_alone(job, 0, count);
 }
 
 }  // namespace gemmlab

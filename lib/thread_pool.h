@@ -3,17 +3,24 @@
 
 namespace gemmlab {
 
-using TaskFunction = void (*)(const void* context, int task);
+using TaskFunction = void (*)(const void* context, int task, int piece);
 
-// Runs tasks 0 to count - 1, each on a thread of its own, and returns when all are done. A task goes to the
-// same thread in every call, whose cache may still hold its data. The caller runs task 0, and any other whose
-// helper is late, cannot be started or is serving another caller.
-void run_tasks(int count, TaskFunction function, const void* context);
+// Runs every piece of tasks 0 to count - 1, and returns when all are done. A task belongs to the same thread
+// in every call, whose cache may still hold its data: task 0 to the caller. A thread that has done its own
+// pieces takes those of a thread that is slower, asleep or missing.
+void run_tasks(int count, int pieces, TaskFunction function, const void* context);
+
+template <class Body>
+void parallel_for(int count, int pieces, const Body& body) {
+  const auto call = [](const void* context, int task, int piece) {
+    (*static_cast<const Body*>(context))(task, piece);
+  };
+  run_tasks(count, pieces, call, &body);
+}
 
 template <class Body>
 void parallel_for(int count, const Body& body) {
-  run_tasks(
-      count, [](const void* context, int task) { (*static_cast<const Body*>(context))(task); }, &body);
+  parallel_for(count, 1, [&](int task, int) { body(task); });
 }
 
 }  // namespace gemmlab

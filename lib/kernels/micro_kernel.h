@@ -29,30 +29,39 @@ GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T
   // The address to prefetch also counts the steps.
   std::uintptr_t later_b = address_of(b, tile.ahead);
   const std::uintptr_t later_b_stride = tile.ahead_stride * sizeof(T),
-                       end = later_b + tile.k * later_b_stride;
-  do {
-    if constexpr (Also == Duty::kFetchB || Also == Duty::kPackA) prefetch(later_b);
-    if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL2>(a, tile.ahead);
-    V of_a[MV];
-    GEMMLAB_UNROLL
-    for (int v = 0; v < MV; ++v) of_a[v] = column.read(a, v);
-    if constexpr (Also == Duty::kPackA) {
-      prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
-      GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
-      packed_a += Column::kMostRows;
+                       last_stop = later_b + tile.k * later_b_stride;
+  // C is asked for a column at a time, in the first half of the loop. All at once it would hold up A.
+  constexpr int kStops = Also == Duty::kFetchBAndC ? NR : 0;
+  for (int stop = 0; stop <= kStops; ++stop) {
+    const std::uintptr_t end = stop < kStops ? later_b + tile.k / (2 * NR) * later_b_stride : last_stop;
+    if (stop < kStops) {
+      prefetch(c, stop * tile.c_col_stride);
+      prefetch_column<Column, Cache::kL2>(c, stop * tile.c_col_stride);
     }
-    GEMMLAB_UNROLL
-    for (int s = 0; s < kSums; ++s) {
-      const int j = s / kParts<T>;
-      const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
+    do {
+      if constexpr (Also != Duty::kFetchC && Also != Duty::kFetchAAndC) prefetch(later_b);
+      if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL2>(a, tile.ahead);
+      V of_a[MV];
       GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
-    }
-    a += a_k_stride;
-    GEMMLAB_UNROLL
-    for (const T*& four : fours) four = opaque(four + b_k_stride);
-  } while ((later_b += later_b_stride) != end);
+      for (int v = 0; v < MV; ++v) of_a[v] = column.read(a, v);
+      if constexpr (Also == Duty::kPackA) {
+        prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
+        GEMMLAB_UNROLL
+        for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
+        packed_a += Column::kMostRows;
+      }
+      GEMMLAB_UNROLL
+      for (int s = 0; s < kSums; ++s) {
+        const int j = s / kParts<T>;
+        const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
+        GEMMLAB_UNROLL
+        for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
+      }
+      a += a_k_stride;
+      GEMMLAB_UNROLL
+      for (const T*& four : fours) four = opaque(four + b_k_stride);
+    } while ((later_b += later_b_stride) != end);
+  }
 
   if constexpr (Also == Duty::kFetchC || Also == Duty::kFetchAAndC) {
     GEMMLAB_UNROLL

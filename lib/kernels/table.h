@@ -39,6 +39,7 @@ template <class T>
 // What a micro-kernel does on the side, where the multiply-adds hide it.
 enum class Duty {
   kFetchB,      // prefetches a later panel of B
+  kFetchBAndC,  // and its own C. Needs two steps of k for each column
   kFetchC,      // prefetches C further down
   kFetchAAndC,  // and A too
   kPackA,       // copies its panel of A, and prefetches B

@@ -25,10 +25,11 @@ void for_each_chunk(Index length, Index chunk, Index m, Index k, const Use& use)
   const Index chunks = ceil_div(length, chunk);
   const int most = static_cast<int>(std::min<Index>(chunks, allowed_threads(0)));
   const int threads = useful_threads(m, length, k, 1, chosen_instruction_set().kernels<T>().shape, most);
-  const auto share = [&](int thread) {
-    for (Index c = chunks * thread / threads; c < chunks * (thread + 1) / threads; ++c) use(c * chunk);
-  };
-  threads == 1 ? share(0) : parallel_for(threads, share);
+  const Index share = ceil_div(chunks, threads);
+  parallel_for(threads, static_cast<int>(share), [&](int thread, int piece) {
+    const Index index = chunks * thread / threads + piece;
+    if (index < chunks * (thread + 1) / threads) use(index * chunk);
+  });
 }
 
 // Like OnStack, for a larger matrix. It is false if memory has run out, and every algorithm can do without.
