@@ -53,7 +53,8 @@ void run_in_turn(const Product<T>& first, const Batch& batch, int max_threads) {
 template <class T>
 void run_alone(const Product<T>& first, const Batch& batch) {
   if constexpr (!kConverted<T>) {
-    if (is_small(first) && first.alpha != T(0) && first.A.row_stride == 1)
+    if (is_small(first.C.rows, first.C.cols, first.A.cols) && first.C.row_stride == 1 &&
+        first.alpha != T(0) && first.A.row_stride == 1)
       return run_small_in_groups(first, batch);
   }
   run_in_turn(first, batch, 1);

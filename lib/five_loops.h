@@ -2,6 +2,7 @@
 #pragma once
 
 #include "macro_kernel.h"
+#include "sweep.h"
 
 namespace gemmlab {
 
@@ -41,24 +42,14 @@ void five_loops(const Product<T, Sum>& product, const Plan& plan, const Instruct
   }
 }
 
-// Two thin dimensions, one of them k: nothing is used twice, so the product is a row or a column of small
-// ones.
-template <class T>
-[[gnu::noinline]] void sweep(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
-  constexpr Index kColumnsAhead = 128;
-  for (Index j = 0; j < product.C.cols; j += plan.nc) {
-    for (Index i = 0; i < product.C.rows; i += plan.mc) {
-      multiply_small(product.block(i, j, plan.mc, plan.nc), set.kernels<T>(), kColumnsAhead);
-    }
-  }
-}
-
 // The kernels want C's columns contiguous, and in the type of their sums. Any other C is computed a block at
 // a time on a stage that is like that. `buffer` has room for all that the plan asks for.
 template <class T, class Sum>
 void run_plan(const Product<T>& product, const Plan& plan, const InstructionSet& set, Sum* buffer) {
   if constexpr (!kConverted<T>) {
-    if (plan.sweeps) return sweep(product, plan, set);
+    if (plan.sweeps)
+      return plan.pack_a ? sweep_down(product, plan, set.kernels<T>(), buffer)
+                         : sweep_across(product, plan, set.kernels<T>());
     if (plan.stage_rows == 0) return five_loops(product, plan, set, buffer);
   }
   for (Index j = 0; j < product.C.cols; j += plan.stage_cols) {

@@ -33,7 +33,9 @@ class MacroKernel {
         buffer_(buffer),
         tile_(block),
         // Only the block at the bottom of C can end in part of a vector.
-        tiled_rows_(plan.spare_rows > 0 ? C.rows & -shape_.lanes : C.rows) {
+        tiled_rows_(plan.spare_rows >= shape_.lanes ? 0
+                    : plan.spare_rows > 0           ? C.rows & -shape_.lanes
+                                                    : C.rows) {
     tile_.b_k_stride = b.k_stride;
     tile_.b_col_stride = b.col_stride;
     // A panel with hardly a gap is one run of memory, which the tiles prefetch a piece each. Else each takes

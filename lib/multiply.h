@@ -15,7 +15,8 @@ void multiply(Product<T> product, int max_threads = 0) {
   // The kernels' vectors run down the columns of C.
   if (product.C.row_stride != 1) product = product.transposed();
   if constexpr (!kConverted<T>) {
-    if (is_small(product) && product.alpha != T(0))
+    if (is_small(product.C.rows, product.C.cols, product.A.cols) && has_contiguous_lines(product) &&
+        product.alpha != T(0))
       return multiply_small(product, chosen_instruction_set().kernels<T>());
   }
   multiply_by_plan(Product<T>(product), max_threads);  // a copy, or the original could not stay in registers

@@ -14,10 +14,12 @@ constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10
                 kLargestBlock = Index{6} << 20;
 
 constexpr Index kTlbReach = 96 * 4096;
+constexpr Index kFarthestCache = Index{16} << 20;  // more L3 than this is shared by many cores, and slow
 
 constexpr Index kThinK = 16, kThinSide = 32;  // a product this thin is a pass over memory
 constexpr Index kShortK = 64;                 // and with this k, a tile is over before its C could arrive
 constexpr Index kMostStreams = 128;           // columns of A that are read side by side
+constexpr Index kBytesAhead = 1280;           // in a column, for a prefetch to arrive in time
 constexpr Index kWidestStage = 1024, kLargestStage = Index{2} << 20;
 
 bool exceeds(Index room, Index rows, Index cols, const TileShape& tile) {
@@ -49,12 +51,18 @@ bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& cach
 }
 
 // The rows below the last whole vector are better off in a kernel of their own, if they would leave it mostly
-// idle, and k is long enough to pay for finishing a row.
+// idle, and k is long enough to pay for finishing a row. So are all the rows of a few long dot products.
 Index count_spare_rows(const Shape& shape, const TileShape& tile) {
+  if (!tile.is_real || shape.converted) return 0;
+  const bool a_by_rows = shape.a.across == 1;
+  if (a_by_rows && shape.b.down == 1 && std::max(shape.m, shape.n) <= kThinK && shape.k >= 16 * shape.m)
+    return shape.m;
   const Index rows = shape.m & (tile.lanes - 1);
-  if (!tile.is_real || shape.converted || shape.k < 16 * rows) return 0;
+  if (shape.k < 16 * rows) return 0;
   if (shape.b.down != 1) return shape.b.across == 1 && tile.nr == tile.lanes && rows <= 2 ? rows : 0;
-  if (rows < shape.m) return rows <= 3 * tile.lanes / 8 ? rows : 0;
+  // Their copy of A pays sooner if it is a plain one, or if many columns share it.
+  const Index most = (a_by_rows || shape.n > kShortK) && shape.k >= 32 * rows ? kMaxDotRows : 0;
+  if (rows < shape.m) return rows <= std::max(most, 3 * tile.lanes / 8) ? rows : 0;
   // With no tile above them, nothing would prefetch a wide B.
   const bool far = shape.n > 4 * tile.nr && exceeds(kLargestBlock, shape.k, shape.n, tile);
   return !far && rows <= std::max<Index>(tile.lanes / 2, 3) ? rows : 0;
@@ -76,11 +84,23 @@ bool should_sweep(const Shape& shape) {
                             : shape.a.across == 1 && std::min(shape.m, shape.n) <= kThinSide);
 }
 
-void plan_sweep(const Shape& shape, const TileShape& tile, Plan& plan) {
+// From far away the blocks are smaller, so that the requests for later ones are spread out.
+void plan_sweep(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
+  const auto [thin, length] = std::minmax(shape.m, shape.n);
   plan.sweeps = true;
-  plan.mc = shape.m <= kThinSide ? shape.m : (kMostCopied / shape.k & -16) / tile.tallest * tile.tallest;
-  // A second row of tiles should find B in L1. Every width of tile divides 24.
-  plan.nc = shape.m <= tile.tallest || shape.m > kThinSide ? 24 * 128 : 24 * (96 / (shape.m + shape.k));
+  plan.far = exceeds(std::min(caches.l3 / 2, kFarthestCache), length, thin + shape.k, tile);
+  plan.pack_a = shape.m > kThinSide;
+  plan.kc = shape.k;
+  plan.mc = shape.m, plan.nc = shape.n;
+  if (plan.pack_a) {
+    plan.mc = round_up((plan.far ? 2048 : 8192) / (shape.k * tile.element_bytes), tile.mr);
+    plan.rows_ahead = kBytesAhead / tile.element_bytes;
+  } else if (plan.far || shape.m > tile.tallest) {
+    // A second row of tiles should find B in L1. Every width of tile divides 24.
+    plan.nc = 24 * ((plan.far ? 48 : 96) / (shape.m + shape.k));
+  } else {
+    plan.nc = 24 * 128;
+  }
 }
 
 void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
@@ -107,9 +127,12 @@ Index longest_kc(const Shape& shape, const TileShape& tile, const Rooms& rooms) 
 
 void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches, const Rooms& rooms,
                  Plan& plan) {
-  // An A that streams by is used so little that even L2 is too slow.
+  // An A that streams by is used so little that even L2 is too slow. But with a thin k, blocks that small
+  // would take longer to start than to do.
   const bool streams = plan.duty == Duty::kFetchAAndC;
-  const Index a_room = streams ? std::min(caches.l1 * 3 / 8, rooms.a) : rooms.a;
+  const Index a_room = !streams            ? rooms.a
+                       : shape.k <= kThinK ? rooms.a / 4
+                                           : std::min(caches.l1 * 3 / 8, rooms.a);
   plan.kc = even_blocks(shape.k, streams ? kMostStreams : longest_kc(shape, tile, rooms), 1);
 
   Index rows = plan.part.rows;
@@ -125,13 +148,13 @@ void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches
   }
   const Index line_bytes = plan.kc * tile.element_bytes;
   plan.mc = even_blocks(rows, a_room / line_bytes, tile.mr);
-  if (streams) plan.rows_ahead = plan.mc;
+  if (streams) plan.rows_ahead = std::min(plan.mc, kBytesAhead / tile.element_bytes);
 
-  plan.pack_a = should_pack_a(shape, tile, caches, plan);
+  plan.spare_rows = count_spare_rows(shape, tile);
+  plan.pack_a = plan.spare_rows < shape.m && should_pack_a(shape, tile, caches, plan);
   plan.pack_b = should_pack_b(shape, tile, caches, plan);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
   if (plan.pack_b) plan.nc = round_up(even_blocks(plan.nc, rooms.b / line_bytes, tile.nr), tile.nr);
-  plan.spare_rows = count_spare_rows(shape, tile);
 }
 
 Rooms bounded(const Rooms& rooms) {
@@ -154,7 +177,8 @@ Rooms rooms_in(const Caches& caches) {
 
 bool should_transpose(const Shape& shape, const TileShape& tile) {
   // With no thin side, how A and B lie matters little, and a stage would only cost memory.
-  if (std::min(shape.m, shape.n) > 4 * tile.mr) return std::abs(shape.c.across) < std::abs(shape.c.down);
+  if (shape.k <= kThinK || std::min(shape.m, shape.n) > 4 * tile.mr)
+    return std::abs(shape.c.across) < std::abs(shape.c.down);
   return cost(shape.transposed(), tile) < cost(shape, tile);
 }
 
@@ -162,7 +186,7 @@ Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, 
                const std::optional<Rooms>& tuned) {
   Plan plan{.part = share_out(shape.m, shape.n, shape.k, tile, max_threads)};
   if (should_sweep(shape)) {
-    plan_sweep(shape, tile, plan);
+    plan_sweep(shape, tile, caches, plan);
   } else {
     choose_prefetching(shape, tile, caches, plan);
     plan_blocks(shape, tile, caches, tuned ? bounded(*tuned) : rooms_in(caches), plan);

@@ -44,11 +44,12 @@ Shape shape_of(const Product<T>& product, const TileShape& tile) {
 struct Plan {
   Part part;
   bool sweeps;       // whether blocks of mc x nc go to the small path; the rest is for the five loops
+  bool far;          // whether a sweep reads from beyond the caches
   Index mc, nc, kc;  // a block of A is mc x kc, a block of B is kc x nc
   bool pack_a, pack_b;
   Duty duty;         // of the tiles that do not pack
   Index rows_ahead;  // how far down they prefetch, if that is their duty
-  Index spare_rows;  // the last rows of C, fewer than a vector, that go to the row kernels
+  Index spare_rows;  // the last rows of C, fewer than a vector or else all, that go to the row kernels
   Index stage_rows, stage_cols, stage_stride;  // 0 if C is computed in place
 
   // In elements.

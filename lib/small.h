@@ -14,8 +14,7 @@ inline Index next_extent(Index left, Index full, Index unit) {
   return left >= 2 * full ? full : (((left + 1) >> 1) + unit - 1) & -unit;
 }
 
-// An A with contiguous rows is first transposed into a buffer on the stack, of this many elements.
-constexpr Index kLongestSmallSide = 64, kMostCopied = 1024;
+constexpr Index kLongestSmallSide = 64;
 
 template <class T>
 Index padded_length(Index length) {
@@ -34,13 +33,15 @@ class OnStack {
   alignas(64) Real<T> parts_[Size * kParts<T>];
 };
 
+inline bool is_small(Index m, Index n, Index k) {
+  const auto is_short = [](Index side) { return side > 0 && side <= kLongestSmallSide; };
+  return is_short(m) && is_short(n) && is_short(k);
+}
+
+// Whether the small path can read and write these matrices.
 template <class T>
-bool is_small(const Product<T>& product) {
-  const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
-  // One comparison, which also fails for a size of 0.
-  return static_cast<std::uint64_t>((m - 1) | (n - 1) | (k - 1)) < kLongestSmallSide &&
-         product.C.row_stride == 1 &&
-         (product.A.row_stride == 1 || (product.A.col_stride == 1 && padded_length<T>(m) * k <= kMostCopied));
+bool has_contiguous_lines(const Product<T>& product) {
+  return product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1);
 }
 
 // How to cut n columns evenly into the fewest tiles: some `width` wide, and some one wider.
@@ -81,28 +82,28 @@ template <class T>
   family[width + 1](tile, a, b, c, rows, wide_tiles);
 }
 
-// A's columns must be contiguous. A B with contiguous rows is prefetched `columns_ahead`, unless that is 0.
+// k must be small. An A with contiguous rows is transposed on the stack, a panel at a time.
 template <class T>
-void multiply_in_place(const Product<T>& product, const Kernels<T>& kernels, Index columns_ahead = 0) {
-  Tile<T> tile(product);
-  if (columns_ahead > 0 && tile.b_k_stride > 1)
-    tile.ahead = columns_ahead, tile.ahead_stride = tile.b_k_stride;
-  for (Index i = 0, rows = 0; i < product.C.rows; i += rows) {
-    rows = next_extent(product.C.rows - i, kernels.shape.tallest, kernels.shape.lanes);
-    run_row_of_tiles(kernels, tile, product.A.data + i, product.B.data, product.C.data + i, rows,
-                     product.C.cols);
+void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Tile<T>& tile) {
+  const Matrix<const T> A = product.A;
+  alignas(64) Real<T> stack[kMaxColumnBytes / sizeof(Real<T>) * kLongestSmallSide];
+  for (Index i = 0, rows = 0; i < A.rows; i += rows) {
+    rows = next_extent(A.rows - i, kernels.shape.tallest, kernels.shape.lanes);
+    const T* a = A.data + i;
+    if (A.row_stride != 1) {
+      T* const panel = reinterpret_cast<T*>(stack);
+      tile.a_k_stride = padded_length<T>(rows);
+      kernels.transpose(&A(i, 0), A.row_stride, panel, tile.a_k_stride, rows, tile.k);
+      a = panel;
+    }
+    run_row_of_tiles(kernels, tile, a, product.B.data, product.C.data + i, rows, product.C.cols);
   }
 }
 
 template <class T>
-void multiply_small(Product<T> product, const Kernels<T>& kernels, Index columns_ahead = 0) {
-  OnStack<T, kMostCopied> stack;
-  if (const Matrix<const T> A = product.A; A.row_stride != 1) {
-    const Matrix<T> copy = stack.view(A.rows, A.cols);
-    kernels.transpose(A.data, A.row_stride, copy.data, copy.col_stride, A.rows, A.cols);
-    product.A = copy;
-  }
-  multiply_in_place(product, kernels, columns_ahead);
+void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
+  Tile<T> tile(product);
+  run_rows_of_tiles(product, kernels, tile);
 }
 
 }  // namespace gemmlab

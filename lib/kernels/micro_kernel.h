@@ -43,7 +43,7 @@ GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T
       if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL2>(a, tile.ahead);
       V of_a[MV];
       GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) of_a[v] = column.read(a, v);
+      for (int v = 0; v < MV; ++v) of_a[v] = kSums > 1 ? in_register(column.read(a, v)) : column.read(a, v);
       if constexpr (Also == Duty::kPackA) {
         prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
         GEMMLAB_UNROLL

@@ -88,10 +88,35 @@ TEST(Plan, SmallProblemsAreNeitherPackedNorThreaded) {
   EXPECT_EQ(plan.buffer_size(), 0);
 }
 
-TEST(Plan, ASweepsBlockOfAFitsTheSmallPathsBuffer) {
+TEST(Plan, ASweepHasASmallKAndWholeTiles) {
   for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
     if (!plan.sweeps) return;
-    EXPECT_LE(round_up(plan.mc, 64 / tile.element_bytes) * shape.k, kMostCopied);
+    EXPECT_LE(shape.k, kLongestSmallSide);
+    EXPECT_TRUE(!plan.pack_a || plan.mc % tile.mr == 0);
+  });
+}
+
+TEST(Plan, ThePiecesOfThePartsCoverCOnce) {
+  for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
+    Index area = 0;
+    for (int thread = 0; thread < plan.part.threads; ++thread) {
+      const Region part = plan.part.of_thread(thread, shape.m, shape.n);
+      Region rest = part;
+      for (int index = 0; index < plan.part.pieces; ++index) {
+        const Region piece = piece_of(part, index, plan.part.pieces, tile);
+        ASSERT_EQ(std::pair(piece.i, piece.j), std::pair(rest.i, rest.j));
+        ASSERT_TRUE(piece.rows > 0 && piece.cols >= 0 && piece.i % tile.lanes == 0);
+        ASSERT_TRUE(piece.rows == rest.rows || piece.cols == rest.cols);
+        if (piece.rows < rest.rows) {
+          rest.i += piece.rows, rest.rows -= piece.rows;
+        } else {
+          rest.j += piece.cols, rest.cols -= piece.cols;
+        }
+        area += piece.rows * piece.cols;
+      }
+      ASSERT_EQ(rest.cols, 0);
+    }
+    EXPECT_EQ(area, shape.m * shape.n);
   });
 }
 

@@ -75,6 +75,29 @@ TEST(Threads, ReallyRunSideBySide) {
   }
 }
 
+TEST(Threads, EveryPieceRunsOnce) {
+  lab::Random random(1);
+  for (int round = 0; round < 3000; ++round) {
+    const auto count = int(random.between(1, 6)), pieces = int(random.between(1, 9));
+    std::vector<std::atomic<int>> runs(std::size_t(count) * pieces);
+    parallel_for(count, pieces, [&](int task, int piece) { ++runs[task * pieces + piece]; });
+    ASSERT_EQ(std::count(runs.begin(), runs.end(), 1), count * pieces) << round;
+  }
+}
+
+TEST(Threads, TakeOverThePiecesOfOneThatIsStuck) {
+  for (const int stuck : {0, 1}) {
+    std::atomic<int> done = 0;
+    bool freed = false;
+    parallel_for(2, 5, [&](int task, int piece) {
+      if (task != stuck || piece != 0) return void(++done);
+      for (int waits = 0; done < 9 && waits < 20'000; ++waits) usleep(1000);
+      freed = done == 9;
+    });
+    EXPECT_TRUE(freed) << stuck;
+  }
+}
+
 TEST(Threads, ConcurrentCallersGetTheirOwnResults) {
   std::vector<std::future<bool>> callers(12);
   for (std::size_t seed = 0; seed < callers.size(); ++seed) {
