@@ -3,6 +3,7 @@
 
 #include <gemmlab/matrix.h>
 
+#include <algorithm>
 #include <string>
 
 namespace gemmlab {
@@ -10,6 +11,9 @@ namespace gemmlab {
 // In bytes. The defaults are modest ones, for a system that does not tell.
 struct Caches {
   Index l1 = Index{32} << 10, l2 = Index{512} << 10, l3 = Index{8} << 20;
+
+  // More data than this comes from memory, or from an L3 that many cores share and that is hardly faster.
+  constexpr Index near() const { return std::min(l3 / 2, Index{16} << 20); }
 };
 
 struct Machine {

@@ -9,17 +9,21 @@ namespace gemmlab {
 template <class T>
 void multiply_by_plan(const Product<T>& product, int max_threads);
 
+template <class T>
+void multiply_by_columns(const Product<T>& product, int max_threads) {
+  if constexpr (!kConverted<T>) {
+    if (suits_small_path(product)) return multiply_small(product, chosen_instruction_set().kernels<T>());
+  }
+  // A copy, member by member, or the original could not stay in registers.
+  multiply_by_plan(product.into(product.C), max_threads);
+}
+
 // `max_threads` below 1 stands for the machine's default.
 template <class T>
-void multiply(Product<T> product, int max_threads = 0) {
+void multiply(const Product<T>& product, int max_threads = 0) {
   // The kernels' vectors run down the columns of C.
-  if (product.C.row_stride != 1) product = product.transposed();
-  if constexpr (!kConverted<T>) {
-    if (is_small(product.C.rows, product.C.cols, product.A.cols) && has_contiguous_lines(product) &&
-        product.alpha != T(0))
-      return multiply_small(product, chosen_instruction_set().kernels<T>());
-  }
-  multiply_by_plan(Product<T>(product), max_threads);  // a copy, or the original could not stay in registers
+  multiply_by_columns(product.C.row_stride == 1 ? product.into(product.C) : product.transposed(),
+                      max_threads);
 }
 
 template <class T>

@@ -14,11 +14,10 @@ constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10
                 kLargestBlock = Index{6} << 20;
 
 constexpr Index kTlbReach = 96 * 4096;
-constexpr Index kFarthestCache = Index{16} << 20;  // more L3 than this is shared by many cores, and slow
 
 constexpr Index kThinK = 16, kThinSide = 32;  // a product this thin is a pass over memory
 constexpr Index kShortK = 64;                 // and with this k, a tile is over before its C could arrive
-constexpr Index kMostStreams = 128;           // columns of A that are read side by side
+constexpr Index kMostStreams = 64;            // columns of A that are read side by side
 constexpr Index kBytesAhead = 1280;           // in a column, for a prefetch to arrive in time
 constexpr Index kWidestStage = 1024, kLargestStage = Index{2} << 20;
 
@@ -88,7 +87,7 @@ bool should_sweep(const Shape& shape) {
 void plan_sweep(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
   const auto [thin, length] = std::minmax(shape.m, shape.n);
   plan.sweeps = true;
-  plan.far = exceeds(std::min(caches.l3 / 2, kFarthestCache), length, thin + shape.k, tile);
+  plan.far = exceeds(caches.near(), length, thin + shape.k, tile);
   plan.pack_a = shape.m > kThinSide;
   plan.kc = shape.k;
   plan.mc = shape.m, plan.nc = shape.n;

@@ -33,15 +33,12 @@ class OnStack {
   alignas(64) Real<T> parts_[Size * kParts<T>];
 };
 
-inline bool is_small(Index m, Index n, Index k) {
-  const auto is_short = [](Index side) { return side > 0 && side <= kLongestSmallSide; };
-  return is_short(m) && is_short(n) && is_short(k);
-}
-
-// Whether the small path can read and write these matrices.
 template <class T>
-bool has_contiguous_lines(const Product<T>& product) {
-  return product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1);
+bool suits_small_path(const Product<T>& product) {
+  const auto is_short = [](Index side) { return side > 0 && side <= kLongestSmallSide; };
+  return is_short(product.C.rows) && is_short(product.C.cols) && is_short(product.A.cols) &&
+         product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
+         product.alpha != T(0);
 }
 
 // How to cut n columns evenly into the fewest tiles: some `width` wide, and some one wider.
@@ -92,8 +89,9 @@ void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Til
     const T* a = A.data + i;
     if (A.row_stride != 1) {
       T* const panel = reinterpret_cast<T*>(stack);
-      tile.a_k_stride = padded_length<T>(rows);
-      kernels.transpose(&A(i, 0), A.row_stride, panel, tile.a_k_stride, rows, tile.k);
+      const TileFamily<T>& family = *kernels.by_height[rows];
+      family.transpose_a(&A(i, 0), A.row_stride, panel, rows, tile.k);
+      tile.a_k_stride = family.most_rows;
       a = panel;
     }
     run_row_of_tiles(kernels, tile, a, product.B.data, product.C.data + i, rows, product.C.cols);

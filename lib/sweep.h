@@ -13,7 +13,7 @@ constexpr Index kLinesAhead = 128;  // rows or columns, whichever the sweep goes
 template <class T>
 [[gnu::always_inline]] inline void prefetch_run(const T* first, Index lines, Index length, Index stride) {
   if (stride >= length + kLine<T>) return;
-  for (Index i = 0; i < lines * stride; i += kLine<T>) prefetch(first, i + kLinesAhead * stride);
+  for (Index i = 0; i < lines * stride; i += kLine<T>) prefetch<Cache::kL1>(first, i + kLinesAhead * stride);
 }
 
 // A row of small products. The tiles prefetch B.

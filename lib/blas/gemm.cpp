@@ -29,6 +29,20 @@ void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha, c
   batch ? multiply_batch(product, *batch) : multiply(product);
 }
 
+template <class Use>
+void with_known_flag(int trans, const Use& use) {
+  if (trans == CblasNoTrans) return use(CblasNoTrans);
+  if (trans == CblasTrans) return use(CblasTrans);
+  use(trans);
+}
+
+// Inlined, this is a gemm for each pair of flags, in which half the strides are constants.
+template <class... Rest>
+void one_gemm(Caller caller, int transa, int transb, Rest... rest) {
+  with_known_flag(transa,
+                  [&](int a) { with_known_flag(transb, [&](int b) { gemm(caller, a, b, rest...); }); });
+}
+
 }  // namespace
 }  // namespace gemmlab::blas
 
@@ -36,19 +50,19 @@ using namespace gemmlab::blas;
 
 // The headers' macros give each function's head, with its parameters' names.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                \
-  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                          \
-    gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k, value_of<T>(alpha), a, \
-         *lda, b, *ldb, value_of<T>(beta), c, *ldc);                                                      \
-  }                                                                                                       \
-  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                            \
-    gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, ldb,         \
-         value_of<T>(beta), c, ldc);                                                                      \
-  }                                                                                                       \
-  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                              \
-    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                       \
-    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, \
-         ldb, value_of<T>(beta), c, ldc, &strides);                                                       \
+#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                 \
+  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                           \
+    one_gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k, value_of<T>(alpha), \
+             a, *lda, b, *ldb, value_of<T>(beta), c, *ldc);                                                \
+  }                                                                                                        \
+  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                             \
+    one_gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, ldb,      \
+             value_of<T>(beta), c, ldc);                                                                   \
+  }                                                                                                        \
+  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                               \
+    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                        \
+    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b,  \
+         ldb, value_of<T>(beta), c, ldc, &strides);                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 GEMMLAB_FOR_ALL_LETTERS(DEFINE_GEMM)

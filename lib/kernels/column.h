@@ -16,7 +16,8 @@ class WholeVectors {
  public:
   using T = Element;
   using V = Vector<T, Bytes>;
-  static constexpr int kVectors = Count, kLanes = Bytes / sizeof(T), kMostRows = Count * kLanes;
+  static constexpr int kVectors = Count, kLanes = Bytes / sizeof(T), kMostRows = Count * kLanes,
+                       kPieceBytes = Bytes;
 
   GEMMLAB_INLINE explicit WholeVectors(Index rows) : last_(rows - kLanes) {}
   GEMMLAB_INLINE V read(const T* column, int v) const { return load<V>(column + first_row(v)); }
@@ -33,7 +34,7 @@ class TwoHalves {
  public:
   using T = Element;
   using V = Vector < T, HalfBytes<8 ? 16 : 2 * HalfBytes>;
-  static constexpr int kVectors = 1, kMostRows = 2 * HalfBytes / sizeof(T);
+  static constexpr int kVectors = 1, kMostRows = 2 * HalfBytes / sizeof(T), kPieceBytes = HalfBytes;
 
   GEMMLAB_INLINE explicit TwoHalves(Index rows) : last_(rows - kMostRows / 2) {}
   GEMMLAB_INLINE V read(const T* column, int) const {

@@ -1,6 +1,8 @@
 // Copying: the packing that the micro-kernel cannot do on its way, and C's way to and from its stage.
 #pragma once
 
+#include <algorithm>
+
 #include "simd.h"
 #include "table.h"
 
@@ -11,40 +13,60 @@ namespace {
 // registers.
 template <int Bytes, int Width, class T>
 GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Index col_stride) {
-  Vector<T, Bytes> vectors[Width];
-  GEMMLAB_UNROLL
-  for (int i = 0; i < Width; ++i) {
-    vectors[i] = gather<Vector<T, Bytes>, Width * sizeof(T)>(
-        [&](int square) GEMMLAB_LAMBDA { return from + (square * Width + i) * row_stride; });
+  if constexpr (Bytes < 16) {  // less than any vector
+    for (int i = 0; i < int{Bytes / sizeof(T)}; ++i) to[i] = from[i * row_stride];
+  } else {
+    Vector<T, Bytes> vectors[Width];
+    GEMMLAB_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      vectors[i] = in_register(gather<Vector<T, Bytes>, Width * sizeof(T)>(
+          [&](int square) GEMMLAB_LAMBDA { return from + (square * Width + i) * row_stride; }));
+    }
+    transpose_squares<Width, kParts<T>>(vectors);
+    GEMMLAB_UNROLL
+    for (int j = 0; j < Width; ++j) store(to + j * col_stride, vectors[j]);
   }
-  transpose_squares<Width, kParts<T>>(vectors);
-  GEMMLAB_UNROLL
-  for (int j = 0; j < Width; ++j) store(to + j * col_stride, vectors[j]);
 }
 
-// From contiguous rows to contiguous columns. The last piece each way overlaps the one before it, and a
-// matrix too small for one piece gets smaller ones.
-template <class T, int Bytes, int Width = (Bytes < 4 * sizeof(T) ? Bytes / sizeof(T) : 4)>
+// Count strips, of which the last may overlap the one above. So may the last pieces those to their left.
+template <class T, int Bytes, int Count,
+          int Width =
+              Bytes<16 ? 1 : std::min<int>(Bytes / sizeof(T), 4)> GEMMLAB_INLINE void transpose_strips(
+                  const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols) {
+  constexpr int kLanes = Bytes / sizeof(T);
+  if constexpr (Width > 1) {
+    if (cols < Width)
+      return transpose_strips<T, Bytes, Count, Width / 2>(from, row_stride, to, col_stride, rows, cols);
+  }
+  for (Index j = 0, last = cols - Width;; j = j + Width < last ? j + Width : last) {
+    GEMMLAB_UNROLL
+    for (int strip = 0; strip < Count; ++strip) {
+      const Index i = Count > 1 && strip == Count - 1 ? rows - kLanes : strip * kLanes;
+      transpose_piece<Bytes, Width>(opaque(from + i * row_stride + j), row_stride, to + i + j * col_stride,
+                                    col_stride);
+    }
+    if (j == last) return;
+  }
+}
+
+// From the contiguous rows of one tile's A to a panel of Columns.
+template <class Column, class T = typename Column::T>
+void transpose_panel(const T* from, Index row_stride, T* panel, Index rows, Index cols) {
+  constexpr int kPieces = Column::kMostRows * sizeof(T) / Column::kPieceBytes;
+  transpose_strips<T, Column::kPieceBytes, kPieces>(from, row_stride, panel, Column::kMostRows, rows, cols);
+}
+
+// From contiguous rows to contiguous columns. A matrix too low for a strip gets lower ones.
+template <class T, int Bytes>
 void transpose(const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols) {
   constexpr int kLanes = Bytes / sizeof(T);
-  if (rows < kLanes) {
-    if constexpr (Bytes > 16) return transpose<T, Bytes / 2>(from, row_stride, to, col_stride, rows, cols);
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = 0; j < cols; ++j) to[i + j * col_stride] = from[i * row_stride + j];
-    }
-    return;
+  if constexpr (kLanes > 1) {
+    if (rows < kLanes) return transpose<T, Bytes / 2>(from, row_stride, to, col_stride, rows, cols);
   }
-  if constexpr (Width > 1) {
-    if (cols < Width) return transpose<T, Bytes, Width / 2>(from, row_stride, to, col_stride, rows, cols);
-  }
+  if (rows == 0 || cols == 0) return;
   for (Index strip = 0; strip < rows; strip += kLanes) {
     const Index top = strip < rows - kLanes ? strip : rows - kLanes;
-    const T *source = from + top * row_stride, *const last = source + cols - Width;
-    for (T* target = to + top; source < last; source += Width, target += Width * col_stride) {
-      transpose_piece<Bytes, Width>(source, row_stride, target, col_stride);
-    }
-    transpose_piece<Bytes, Width>(opaque(last), row_stride, opaque(to + top + (cols - Width) * col_stride),
-                                  col_stride);
+    transpose_strips<T, Bytes, 1>(from + top * row_stride, row_stride, to + top, col_stride, kLanes, cols);
   }
 }
 

@@ -34,7 +34,7 @@ constexpr int widest(int vectors) {
 template <Registers R, class Column, class T = typename Column::T>
 constexpr TileFamily<T> make_family() {
   constexpr int kWidest = widest<R, T>(Column::kVectors);
-  TileFamily<T> family{kWidest, {}, nullptr};
+  TileFamily<T> family{kWidest, Column::kMostRows, transpose_panel<Column>};
   for_each_up_to<kWidest>([&]<int Cols>() { family.by_width[Cols - 1] = micro_kernel<Column, Cols>; });
   if constexpr (Column::kVectors > 1 && Column::kVectors <= R.mv) {
     family.packing = micro_kernel<Column, widest<R, T>(R.mv), Duty::kPackA>;
@@ -46,17 +46,11 @@ template <Registers R, class Column>
 constexpr TileFamily<typename Column::T> kFamily = make_family<R, Column>();
 
 // The kind of column for a tile of this height: whole vectors if it fills one, and else two halves.
-template <Registers R, class T, int Rows>
-constexpr const TileFamily<T>* family_for() {
-  constexpr int kBytes = Rows * sizeof(T), kPiece = std::bit_floor(unsigned{kBytes});
-  if constexpr (kBytes >= R.bytes) {
-    return &kFamily<R, WholeVectors<T, R.bytes, ceil_div(kBytes, R.bytes)>>;
-  } else if constexpr (kBytes == kPiece && kBytes >= 16) {
-    return &kFamily<R, WholeVectors<T, kBytes, 1>>;
-  } else {
-    return &kFamily<R, TwoHalves<T, kPiece>>;
-  }
-}
+template <Registers R, class T, int Rows, int Bytes = Rows * sizeof(T),
+          int Piece = std::bit_floor(unsigned{Bytes})>
+using ColumnFor = std::conditional_t<
+    Bytes >= R.bytes, WholeVectors<T, R.bytes, ceil_div(Bytes, R.bytes)>,
+    std::conditional_t<Bytes == Piece && Bytes >= 16, WholeVectors<T, Piece, 1>, TwoHalves<T, Piece>>>;
 
 template <Registers R, class T>
 constexpr Kernels<T> make_kernels() {
@@ -65,7 +59,12 @@ constexpr Kernels<T> make_kernels() {
   Kernels<T> kernels{.shape = {R.mv * kLanes, NR, kTallest, kLanes, sizeof(T), kParts<T> == 1},
                      .transpose = transpose<T, R.bytes>,
                      .pack_b = pack_b<NR, T>};
-  for_each_up_to<kTallest>([&]<int Rows>() { kernels.by_height[Rows] = family_for<R, T, Rows>(); });
+  for_each_up_to<kTallest>([&]<int Rows>() {
+    using Column = ColumnFor<R, T, Rows>;
+    kernels.by_height[Rows] = &kFamily<R, Column>;
+    if constexpr (Rows <= std::min(kMaxCube, widest<R, T>(Column::kVectors)))
+      kernels.cubes[Rows] = micro_kernel<Column, Rows, Duty::kFetchB, Rows>;
+  });
   for_each_up_to<NR>([&]<int Cols>() {
     for_each_up_to<int(Duty::kPackA)>([&]<int Nth>() {
       kernels.full_height[Nth - 1][Cols - 1] =

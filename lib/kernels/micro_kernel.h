@@ -15,7 +15,8 @@ GEMMLAB_INLINE void prefetch_column(const T* base, Index offset) {
 }
 
 // The tile is one Column high and NR columns wide. A complex number of B counts as two real ones.
-template <class Column, int NR, Duty Also, class T>
+// K is tile.k, or 0 if that is not known yet.
+template <class Column, int NR, Duty Also, int K, class T>
 GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T* c, const Column& column) {
   using V = typename Column::V;
   constexpr int MV = Column::kVectors, kSums = NR * kParts<T>;
@@ -29,40 +30,50 @@ GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T
   // The address to prefetch also counts the steps.
   std::uintptr_t later_b = address_of(b, tile.ahead);
   const std::uintptr_t later_b_stride = tile.ahead_stride * sizeof(T),
-                       last_stop = later_b + tile.k * later_b_stride;
-  // C is asked for a column at a time, in the first half of the loop. All at once it would hold up A.
-  constexpr int kStops = Also == Duty::kFetchBAndC ? NR : 0;
-  for (int stop = 0; stop <= kStops; ++stop) {
-    const std::uintptr_t end = stop < kStops ? later_b + tile.k / (2 * NR) * later_b_stride : last_stop;
-    if (stop < kStops) {
-      prefetch(c, stop * tile.c_col_stride);
-      prefetch_column<Column, Cache::kL2>(c, stop * tile.c_col_stride);
-    }
-    do {
-      if constexpr (Also != Duty::kFetchC && Also != Duty::kFetchAAndC) prefetch(later_b);
-      if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL2>(a, tile.ahead);
-      V of_a[MV];
-      GEMMLAB_UNROLL
-      for (int v = 0; v < MV; ++v) of_a[v] = kSums > 1 ? in_register(column.read(a, v)) : column.read(a, v);
-      if constexpr (Also == Duty::kPackA) {
-        prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
-        GEMMLAB_UNROLL
-        for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
-        packed_a += Column::kMostRows;
-      }
-      GEMMLAB_UNROLL
-      for (int s = 0; s < kSums; ++s) {
-        const int j = s / kParts<T>;
-        const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
-        GEMMLAB_UNROLL
-        for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
-      }
-      a += a_k_stride;
-      GEMMLAB_UNROLL
-      for (const T*& four : fours) four = opaque(four + b_k_stride);
-    } while ((later_b += later_b_stride) != end);
-  }
+                       end = later_b + tile.k * later_b_stride;
 
+  const auto step = [&]() GEMMLAB_LAMBDA {
+    if constexpr (K == 0 && Also != Duty::kFetchC && Also != Duty::kFetchAAndC) prefetch(later_b);
+    if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL1>(a, tile.ahead);
+    V of_a[MV];
+    GEMMLAB_UNROLL
+    for (int v = 0; v < MV; ++v) of_a[v] = kSums > 1 ? in_register(column.read(a, v)) : column.read(a, v);
+    if constexpr (Also == Duty::kPackA) {
+      prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
+      GEMMLAB_UNROLL
+      for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
+      packed_a += Column::kMostRows;
+    }
+    GEMMLAB_UNROLL
+    for (int s = 0; s < kSums; ++s) {
+      const int j = s / kParts<T>;
+      const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
+      GEMMLAB_UNROLL
+      for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
+    }
+    a += a_k_stride;
+    GEMMLAB_UNROLL
+    for (const T*& four : fours) four = opaque(four + b_k_stride);
+    later_b += later_b_stride;
+  };
+
+  if constexpr (Also == Duty::kFetchBAndC) {
+    // A column at a time, in the first half of the steps. All at once, the requests would hold up A.
+    for (int j = 0; j < NR; ++j) {
+      prefetch(c, j * tile.c_col_stride);
+      prefetch_column<Column, Cache::kL2>(c, j * tile.c_col_stride);
+      const std::uintptr_t stop = later_b + tile.k / (2 * NR) * later_b_stride;
+      do step();
+      while (later_b != stop);
+    }
+  }
+  if constexpr (K == 0) {
+    do step();
+    while (later_b != end);
+  } else {
+    GEMMLAB_UNROLL
+    for (int p = 0; p < K; ++p) step();
+  }
   if constexpr (Also == Duty::kFetchC || Also == Duty::kFetchAAndC) {
     GEMMLAB_UNROLL
     for (int j = 0; j < NR; ++j)
@@ -71,10 +82,10 @@ GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T
   update_c(tile, column, sums, c);
 }
 
-template <class Column, int NR, Duty Also = Duty::kFetchB, class T = typename Column::T>
+template <class Column, int NR, Duty Also = Duty::kFetchB, int K = 0, class T = typename Column::T>
 void micro_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c, Index rows, Index count) {
   for (;; a += tile.a_step, b += tile.b_step, c += tile.c_step) {
-    multiply_tile<Column, NR, Also>(tile, a, b, c, Column(rows));
+    multiply_tile<Column, NR, Also, K>(tile, a, b, c, Column(rows));
     if (--count == 0) return;
   }
 }

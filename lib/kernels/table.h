@@ -11,7 +11,7 @@
 namespace gemmlab {
 
 constexpr int kMaxTileCols = 12, kMaxColumnBytes = 256;  // no tile is wider or higher
-constexpr int kMaxDotRows = 3, kMaxDotCols = 8;
+constexpr int kMaxDotRows = 3, kMaxDotCols = 8, kMaxCube = 6;
 
 // Elements in a cache line.
 template <class T>
@@ -31,9 +31,9 @@ template <Cache Into = Cache::kL2>
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, int(Into));
 }
 
-template <class T>
+template <Cache Into = Cache::kL2, class T>
 [[gnu::always_inline]] static inline void prefetch(const T* base, Index offset) {
-  prefetch(address_of(base, offset));
+  prefetch<Into>(address_of(base, offset));
 }
 
 // What a micro-kernel does on the side, where the multiply-adds hide it.
@@ -102,7 +102,9 @@ struct TileShape {
 // The kernels for tiles of about one height.
 template <class T>
 struct TileFamily {
-  Index widest;
+  Index widest, most_rows;
+  // Its columns in `panel` are most_rows apart.
+  void (*transpose_a)(const T* from, Index row_stride, T* panel, Index rows, Index cols);
   MicroKernel<T> by_width[kMaxTileCols];
   MicroKernel<T> packing;  // nr columns wide, or null
 
@@ -114,6 +116,7 @@ struct Kernels {
   TileShape shape;
   const TileFamily<T>* by_height[kMaxColumnBytes / sizeof(T) + 1];
   MicroKernel<T> full_height[int(Duty::kPackA)][kMaxTileCols];  // mr rows high, by duty and width
+  MicroKernel<T> cubes[kMaxCube + 1];                           // m = n = k, with no loop over k; or null
   void (*dot_kernels[kMaxDotRows][kMaxDotCols])(const Tile<T>&, const T* a, const T* b,
                                                 T* c);  // by size, or null
   Index widest_dots[kMaxDotRows];

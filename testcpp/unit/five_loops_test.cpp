@@ -87,11 +87,30 @@ TYPED_TEST(SmallPath, HasARightKernelForEveryTile) {
       const std::vector<Wide> expected = problem.expected();
       for (const InstructionSet* set : usable_instruction_sets()) {
         const auto run = [&](const Product<T>& product) {
-          ASSERT_TRUE(is_small(m, n, k) && has_contiguous_lines(product));
+          ASSERT_TRUE(suits_small_path(product) || product.alpha == T(0));
           multiply_small(product, set->kernels<T>());
         };
         ASSERT_EQ(problem.result(run), expected) << set->name << ": " << m << " x " << n << " x " << k;
       }
+    }
+  }
+}
+
+TYPED_TEST(SmallPath, HasRightKernelsForCubes) {
+  using T = typename TypeParam::type;
+  lab::Random random(4);
+  for (const InstructionSet* set : usable_instruction_sets()) {
+    EXPECT_NE(set->kernels<T>().cubes[2], nullptr) << set->name;
+    for (Index size = 1; size <= kMaxCube; ++size) {
+      const MicroKernel<T> kernel = set->kernels<T>().cubes[size];
+      if (!kernel) continue;
+      Case<T> problem(size, size, size, random);
+      for (Owned<T>* each : {&problem.A, &problem.C})
+        *each = Owned<T>(size, size, random, Storage::kColumns, 1);
+      const auto run = [&](const Product<T>& x) {
+        kernel(Tile<T>(x), x.A.data, x.B.data, x.C.data, size, 1);
+      };
+      ASSERT_EQ(problem.result(run), problem.expected()) << set->name << ", size " << size;
     }
   }
 }

@@ -1,6 +1,7 @@
 // The contract of the C++ calls.
 #include <sys/mman.h>
 
+#include "lib/machine.h"
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -38,7 +39,9 @@ TYPED_TEST(Gemm, BatchesEqualALoop) {
   for (int round = 0; round < 150; ++round) {
     const Index most = random.one_of<Index>({4, 12, 12, 70}),
                 count = random.between(0, 300 / most / (most > 50 ? 1 : 2)) * (round % 10 == 0 ? 9 : 1);
-    const Index m = random.between(1, most), n = random.between(1, most), k = random.between(0, most);
+    const bool cube = round % 4 == 0;  // the smallest have kernels of their own
+    const Index m = random.between(1, cube ? 7 : most), n = cube ? m : random.between(1, most),
+                k = cube ? m : random.between(0, most);
     struct Stack {
       Owned<T> all;
       Index rows, cols, stride;
@@ -63,6 +66,26 @@ TYPED_TEST(Gemm, BatchesEqualALoop) {
     gemm_batched<T>(alpha, {a.first(), a.stride}, {b.first(), b.stride, true}, beta, c.first(), c.stride,
                     count, static_cast<int>(random.between(0, 5)));
     ASSERT_EQ(c.all.contents(), expected.all.contents()) << "round " << round;
+  }
+}
+
+TEST(Batches, BeyondTheCachesEqualALoop) {
+  constexpr Index kSide = 13, kEntries = kSide * kSide, kCount = 4201;
+  static_assert(3 * kEntries * kCount * Index{sizeof(double)} > Caches{.l3 = Index{1} << 40}.near());
+  lab::Random random(7);
+  Owned<double> A(kEntries, kCount, random, Storage::kColumns, 0),
+      B(kEntries, kCount, random, Storage::kColumns, 0);
+  const auto first = [](double* data) { return column_major(data, kSide, kSide, kSide); };
+  const Matrix<double> b = first(B.view().data);
+  for (const Matrix<double> a : {first(A.view().data), first(A.view().data).transposed()}) {
+    std::vector<double> together(kEntries * kCount, 1), in_turn = together;
+    gemm_batched(1, {a, kEntries}, {b, kEntries}, 1, first(together.data()), kEntries, kCount, 2);
+    for (Index index = 0; index < kCount; ++index) {
+      const Product<double> member = Batch{kCount, kEntries, kEntries, kEntries}.member<double>(
+          {1, a, b, 1, first(in_turn.data())}, index);
+      call_gemm(member, 1);
+    }
+    EXPECT_TRUE(together == in_turn);
   }
 }
 
