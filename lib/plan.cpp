@@ -68,12 +68,15 @@ Index count_spare_rows(const Shape& shape, const TileShape& tile) {
 }
 
 // Roughly, in multiply-adds, idle lanes included. Transposing an entry of A, or one of C there or back, is
-// worth 8.
+// worth 8. So is fetching an entry of a large B across the way it lies.
 double cost(const Shape& shape, const TileShape& tile) {
   const auto m = double(shape.m), n = double(shape.n), k = double(shape.k);
   const double staging = shape.c.down != 1 ? 16 * m * n : 0;
   if (shape.b.down == 1 && count_spare_rows(shape, tile) == shape.m) return m * n * k + staging;
-  return double(round_up(shape.m, tile.lanes)) * n * k + (shape.a.down != 1 ? 8 * m * k : 0) + staging;
+  const bool b_lies_badly = shape.b.down != 1 && shape.n > kThinSide && shape.k > kShortK &&
+                            exceeds(kTlbReach, shape.k, shape.n, tile);
+  return double(round_up(shape.m, tile.lanes)) * n * k + (shape.a.down != 1 ? 8 * m * k : 0) +
+         (b_lies_badly ? 8 * n * k : 0) + staging;
 }
 
 // A tall A with contiguous columns is left to the kernels that prefetch.
