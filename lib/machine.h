@@ -13,7 +13,8 @@ struct Caches {
   Index l1 = Index{32} << 10, l2 = Index{512} << 10, l3 = Index{8} << 20;
 
   // More data than this comes from memory, or from an L3 that many cores share and that is hardly faster.
-  constexpr Index near() const { return std::min(l3 / 2, Index{16} << 20); }
+  static constexpr Index kMostNear = Index{16} << 20;
+  Index near() const { return std::min(l3 / 2, kMostNear); }
 };
 
 struct Machine {

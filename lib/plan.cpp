@@ -49,22 +49,27 @@ bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& cach
   return plan.part.rows > 2 * tile.mr && exceeds(room, std::abs(shape.b.down), plan.kc, tile);
 }
 
+// Whether all of C is best computed as dot products. It has few rows, and they would take a transposed copy
+// of A or leave the vectors mostly idle.
+bool suits_dots(const Shape& shape, const TileShape& tile) {
+  if (shape.b.down != 1 || shape.k < 8 * shape.m) return false;
+  // With no tiles, nothing would prefetch a wide B.
+  if (shape.n > 4 * tile.nr && exceeds(Caches::kMostNear, shape.k, shape.n, tile)) return false;
+  if (shape.a.across == 1) return shape.m <= (shape.n <= kThinK ? kThinK : 2 * kMaxDotRows);
+  return shape.m < tile.lanes && shape.m <= std::max<Index>(tile.lanes / 2, kMaxDotRows);
+}
+
 // The rows below the last whole vector are better off in a kernel of their own, if they would leave it mostly
-// idle, and k is long enough to pay for finishing a row. So are all the rows of a few long dot products.
+// idle, and k is long enough to pay for finishing a row.
 Index count_spare_rows(const Shape& shape, const TileShape& tile) {
   if (!tile.is_real || shape.converted) return 0;
-  const bool a_by_rows = shape.a.across == 1;
-  if (a_by_rows && shape.b.down == 1 && std::max(shape.m, shape.n) <= kThinK && shape.k >= 16 * shape.m)
-    return shape.m;
+  if (suits_dots(shape, tile)) return shape.m;
   const Index rows = shape.m & (tile.lanes - 1);
   if (shape.k < 16 * rows) return 0;
   if (shape.b.down != 1) return shape.b.across == 1 && tile.nr == tile.lanes && rows <= 2 ? rows : 0;
   // Their copy of A pays sooner if it is a plain one, or if many columns share it.
-  const Index most = (a_by_rows || shape.n > kShortK) && shape.k >= 32 * rows ? kMaxDotRows : 0;
-  if (rows < shape.m) return rows <= std::max(most, 3 * tile.lanes / 8) ? rows : 0;
-  // With no tile above them, nothing would prefetch a wide B.
-  const bool far = shape.n > 4 * tile.nr && exceeds(kLargestBlock, shape.k, shape.n, tile);
-  return !far && rows <= std::max<Index>(tile.lanes / 2, 3) ? rows : 0;
+  const bool cheap = (shape.a.across == 1 || shape.n > kShortK) && shape.k >= 32 * rows;
+  return rows < shape.m && rows <= std::max<Index>(cheap ? kMaxDotRows : 0, 3 * tile.lanes / 8) ? rows : 0;
 }
 
 // Roughly, in multiply-adds, idle lanes included. Transposing an entry of A, or one of C there or back, is
@@ -106,14 +111,15 @@ void plan_sweep(const Shape& shape, const TileShape& tile, const Caches& caches,
 }
 
 void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
-  const bool c_is_far = exceeds(caches.l2 / 2, shape.m, shape.n, tile), is_tall = shape.m >= 4 * tile.mr;
+  const bool is_tall = shape.m >= 4 * tile.mr;
   if (is_tall && shape.n <= 3 * tile.nr && shape.a.down == 1 && !shape.converted &&
       exceeds(4 * caches.l2, shape.m, shape.k + shape.n, tile)) {
     plan.duty = Duty::kFetchAAndC;  // A meets only a few panels of B, so it is read once, from far away
-  } else if (is_tall && c_is_far && shape.k <= kShortK) {
+  } else if (is_tall && shape.k <= kShortK) {
+    if (!exceeds(caches.l3 / 2, shape.m, shape.n, tile)) return;  // the processor keeps up by itself
     plan.duty = Duty::kFetchC;
     plan.rows_ahead = std::clamp<Index>(9216 / shape.k, 384, 1536) / tile.element_bytes;
-  } else if (c_is_far) {
+  } else if (exceeds(caches.l2 / 2, shape.m, shape.n, tile)) {
     plan.duty = Duty::kFetchBAndC;
   }
 }

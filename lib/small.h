@@ -35,9 +35,13 @@ class OnStack {
 
 template <class T>
 bool suits_small_path(const Product<T>& product) {
-  const auto is_short = [](Index side) { return side > 0 && side <= kLongestSmallSide; };
-  return is_short(product.C.rows) && is_short(product.C.cols) && is_short(product.A.cols) &&
-         product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
+  const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
+  const auto within = [](Index side, Index least, Index most) { return side >= least && side <= most; };
+  const auto is_short = [&](Index side) { return within(side, 1, kLongestSmallSide); };
+  // A longer side is too little work to plan for, unless a few rows would leave the vectors idle.
+  const bool is_small = is_short(k) && ((is_short(m) && is_short(n)) ||
+                                        (within(m, 8, 1024) && within(n, 1, 1024) && m * n * k <= 1 << 17));
+  return is_small && product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
          product.alpha != T(0);
 }
 

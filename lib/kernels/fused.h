@@ -60,7 +60,8 @@ struct Fused {
       V products{};
       for (Index p = 0; p < terms.pairs; p += kLanes)
         products = multiply_add(load<V>(buffer + p), load<V>(buffer + terms.pairs + p), products);
-      buffer[terms.k] = sum_of_lanes(products);
+      add_up_lanes<1>(&products);
+      buffer[terms.k] = products[0];
     }
   }
 

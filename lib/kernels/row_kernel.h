@@ -18,32 +18,38 @@ template <class T, int Bytes, int Rows, int Cols>
 void dot_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c) {
   using V = Vector<T, Bytes>;
   constexpr Index kLanes = Bytes / sizeof(T);
-  const Index k_in_vectors = tile.k & -kLanes;
-  V sums[Cols][Rows] = {};
-  for (Index p = 0; p < k_in_vectors; p += kLanes) {
+  V sums[Cols * Rows] = {};
+  const auto add_terms = [&](const auto& read) GEMMLAB_LAMBDA {
     V of_a[Rows];
     GEMMLAB_UNROLL
-    for (int i = 0; i < Rows; ++i) of_a[i] = load<V>(a + i * tile.a_k_stride + p);
+    for (int i = 0; i < Rows; ++i) of_a[i] = read(a + i * tile.a_k_stride);
     GEMMLAB_UNROLL
     for (int j = 0; j < Cols; ++j) {
-      const V of_b = in_register(load<V>(b + j * tile.b_col_stride + p));
+      const V of_b = in_register(read(b + j * tile.b_col_stride));
       GEMMLAB_UNROLL
-      for (int i = 0; i < Rows; ++i) sums[j][i] = multiply_add(of_a[i], of_b, sums[j][i]);
+      for (int i = 0; i < Rows; ++i) sums[j * Rows + i] = multiply_add(of_a[i], of_b, sums[j * Rows + i]);
     }
+  };
+  Index p = 0;
+  for (; p + kLanes <= tile.k; p += kLanes)
+    add_terms([&](const T* line) GEMMLAB_LAMBDA { return load<V>(line + p); });
+  // The last vector overlaps the one before it.
+  if (const int repeated = p + kLanes - tile.k; p > 0 && p < tile.k) {
+    add_terms([&](const T* line)
+                  GEMMLAB_LAMBDA { return without_first(load<V>(line + tile.k - kLanes), repeated); });
+    p = tile.k;
   }
-  T totals[Cols][Rows];
+  add_up_lanes<Cols * Rows>(sums);
+  T totals[Cols * Rows + kLanes];
   GEMMLAB_UNROLL
-  for (int j = 0; j < Cols; ++j) {
-    GEMMLAB_UNROLL
-    for (int i = 0; i < Rows; ++i) totals[j][i] = sum_of_lanes(sums[j][i]);
+  for (int first = 0; first < Cols * Rows; first += kLanes) store(totals + first, sums[first / kLanes]);
+  for (; p < tile.k; ++p) {  // only if k is less than a vector
+    for (int s = 0; s < Cols * Rows; ++s)
+      totals[s] += a[s % Rows * tile.a_k_stride + p] * b[s / Rows * tile.b_col_stride + p];
   }
-  for (Index j = 0; j < Cols; ++j, b += tile.b_col_stride, c += tile.c_col_stride) {
-    for (Index p = k_in_vectors; p < tile.k; ++p) {
-      GEMMLAB_UNROLL
-      for (int i = 0; i < Rows; ++i) totals[j][i] += a[i * tile.a_k_stride + p] * b[p];
-    }
+  for (Index j = 0; j < Cols; ++j, c += tile.c_col_stride) {
     GEMMLAB_UNROLL
-    for (int i = 0; i < Rows; ++i) update_entry(tile, totals[j][i], c[i]);
+    for (int i = 0; i < Rows; ++i) update_entry(tile, totals[j * Rows + i], c[i]);
   }
 }
 

@@ -104,13 +104,15 @@ GEMMLAB_INLINE V flip_signs(V v, V zeros) {
   return reinterpret_cast<V>(reinterpret_cast<Bits>(v) ^ reinterpret_cast<Bits>(zeros));
 }
 
-template <int Distance = 1, class V>
-GEMMLAB_INLINE auto sum_of_lanes(V v) {
-  if constexpr (Distance < Lanes<V>::size()) {
-    return sum_of_lanes<2 * Distance>(v + swapped<Distance>(v));
-  } else {
-    return v[0];
+// Clears the first `count` lanes.
+template <class V>
+GEMMLAB_INLINE V without_first(V v, int count) {
+  using Bits = decltype(v < v);
+  const Bits numbers = []<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
+    return Bits{Lane...};
   }
+  (Lanes<V>());
+  return reinterpret_cast<V>(reinterpret_cast<Bits>(v) & (numbers >= count));
 }
 
 // A vector put together from pieces of PieceBytes, which lie at address(First), address(First + 1) and so on.
@@ -171,23 +173,42 @@ GEMMLAB_INLINE V in_register(V v) {
   return v;
 }
 
-// Transposes every square of Size x Size elements in Size vectors: swap the off-diagonal halves of every 2 x
-// 2 block, then of every 4 x 4 block, and so on. An element is Parts lanes.
+// Seen as 2 x 2 blocks of runs of lanes, the two vectors are transposed.
+template <int Run, class V>
+GEMMLAB_INLINE void trade_runs(V& upper, V& lower) {
+  [&]<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
+    constexpr int kLanes = sizeof...(Lane);
+    const V firsts = shuffle<(Lane & Run ? kLanes + Lane - Run : Lane)...>(upper, lower);
+    lower = shuffle<(Lane & Run ? kLanes + Lane : Lane + Run)...>(upper, lower);
+    upper = firsts;
+  }
+  (Lanes<V>());
+}
+
+// Transposes every square of Size x Size elements in Size vectors: swap the off-diagonal halves of every
+// 2 x 2 block, then of every 4 x 4 block, and so on. An element is Parts lanes.
 template <int Size, int Parts, int Half = 1, class V>
 GEMMLAB_INLINE void transpose_squares(V* vectors) {
   if constexpr (Half < Size) {
-    [&]<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
-      constexpr int kLanes = sizeof...(Lane), kRun = Half * Parts;
-      GEMMLAB_UNROLL
-      for (int i = 0; i < Size; ++i) {
-        if (i & Half) continue;
-        const V upper = vectors[i], lower = vectors[i + Half];
-        vectors[i] = shuffle<(Lane & kRun ? kLanes + Lane - kRun : Lane)...>(upper, lower);
-        vectors[i + Half] = shuffle<(Lane & kRun ? kLanes + Lane : Lane + kRun)...>(upper, lower);
-      }
+    GEMMLAB_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      if (!(i & Half)) trade_runs<Half * Parts>(vectors[i], vectors[i + Half]);
     }
-    (Lanes<V>());
     transpose_squares<Size, Parts, 2 * Half>(vectors);
+  }
+}
+
+// Adds up the lanes of each of Count vectors. The totals end up in order, in the first few.
+template <int Count, int Run = 1, class V>
+GEMMLAB_INLINE void add_up_lanes(V* vectors) {
+  if constexpr (Run < Lanes<V>::size()) {
+    GEMMLAB_UNROLL
+    for (int i = 0; i < Count; i += 2) {
+      V upper = vectors[i], lower = vectors[i + 1 < Count ? i + 1 : i];
+      trade_runs<Run>(upper, lower);
+      vectors[i / 2] = upper + lower;
+    }
+    add_up_lanes<(Count + 1) / 2, 2 * Run>(vectors);
   }
 }
 

@@ -71,7 +71,7 @@ TYPED_TEST(Gemm, BatchesEqualALoop) {
 
 TEST(Batches, BeyondTheCachesEqualALoop) {
   constexpr Index kSide = 13, kEntries = kSide * kSide, kCount = 4201;
-  static_assert(3 * kEntries * kCount * Index{sizeof(double)} > Caches{.l3 = Index{1} << 40}.near());
+  static_assert(3 * kEntries * kCount * Index{sizeof(double)} > Caches::kMostNear);
   lab::Random random(7);
   Owned<double> A(kEntries, kCount, random, Storage::kColumns, 0),
       B(kEntries, kCount, random, Storage::kColumns, 0);
