@@ -39,7 +39,11 @@ ON_ONE_THREAD = {
     "floods_disk": (0, "does not build"),
     "takes_memory": (0, "WRONG"),
 }
-ON_TWO_THREADS = {"late_thread": (0, "WRONG"), "takes_processes": (0, "WRONG|temporarily unavailable")}
+ON_TWO_THREADS = {
+    "late_thread": (0, "WRONG"),
+    "takes_processes": (0, "WRONG"),
+    "hoards_threads": (20, HONEST),
+}
 
 
 @pytest.fixture(scope="module")

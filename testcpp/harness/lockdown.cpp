@@ -13,11 +13,14 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "call_filter.h"
 #endif
@@ -77,6 +80,16 @@ bool allow_only_computing(int threads) {
   return filter.install(kRefuse);
 }
 
+// The limit counts the threads of the harness too, but each process is held to its own copy of it. So this one
+// runs out first, and leaves enough to check a result, measure the peak, and start the next kernel.
+void leave_threads_for_the_harness(int threads) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  limit.rlim_cur -= std::min<rlim_t>(limit.rlim_cur, std::thread::hardware_concurrency() + 2 * threads);
+  limit.rlim_max = limit.rlim_cur;
+  setrlimit(RLIMIT_NPROC, &limit);
+}
+
 bool forbid_meddling() {
   CallFilter filter;
   filter.answer_if(SYS_tgkill, 0, getpid(), kAllow);
@@ -97,6 +110,7 @@ void distrust(const std::string& library, Lockdown lockdown) {
 bool lock_down(const Lockdown& lockdown, const std::string& library, int socket) {
   prctl(PR_SET_DUMPABLE, 1);
   close_files_but(socket);
+  leave_threads_for_the_harness(lockdown.threads);
   if (open(lockdown.on_cpu ? library.c_str() : "/dev/null", O_RDONLY) != 0) return false;
   if (!lockdown.on_cpu) return forbid_meddling();
   // Besides the libraries that this program uses itself, a kernel may need OpenMP's.

@@ -66,8 +66,9 @@ class Sandbox:
         self.readable = [path for path in distinct(readable) if Path(path).exists()] + [str(lab), str(work)]
         self.devices = [path for name in GPU_DEVICES if self.gpu for path in Path("/dev").glob(name)]
         # The harness has a thread for each CPU, and four processes that may each run the allowed number.
+        # It keeps as many as it may still start out of a kernel's reach.
         cpus = os.cpu_count() or 1
-        self.own_threads = cpus + 4 * (cpus if self.gpu else rubric.rules.threads)
+        self.own_threads = 2 * cpus + 6 * (cpus if self.gpu else rubric.rules.threads)
 
     def choose(self, ways: Sequence[str], secrets: Sequence[Path], writable: Path) -> None:
         """Takes the first way that works here, and that keeps every secret out of sight."""
