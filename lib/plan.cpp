@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "small.h"
 #include "workspace.h"
 
 namespace gemmlab {
@@ -15,10 +14,10 @@ constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10
 
 constexpr Index kTlbReach = 96 * 4096;
 
-constexpr Index kThinK = 16, kThinSide = 32;  // a product this thin is a pass over memory
-constexpr Index kShortK = 64;                 // and with this k, a tile is over before its C could arrive
-constexpr Index kMostStreams = 64;            // columns of A that are read side by side
-constexpr Index kBytesAhead = 1280;           // in a column, for a prefetch to arrive in time
+constexpr Index kThinSide = 32;      // with a thin k, a product this thin is a pass over memory
+constexpr Index kShortK = 64;        // and with this k, a tile is over before its C could arrive
+constexpr Index kMostStreams = 64;   // columns of A that are read side by side
+constexpr Index kBytesAhead = 1280;  // in a column, for a prefetch to arrive in time
 constexpr Index kWidestStage = 1024, kLargestStage = Index{2} << 20;
 
 bool exceeds(Index room, Index rows, Index cols, const TileShape& tile) {

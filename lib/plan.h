@@ -9,6 +9,8 @@
 
 namespace gemmlab {
 
+constexpr Index kThinK = 16;  // no sweep has a longer one
+
 struct Strides {
   Index down, across;
 

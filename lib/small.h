@@ -83,11 +83,11 @@ template <class T>
   family[width + 1](tile, a, b, c, rows, wide_tiles);
 }
 
-// k must be small. An A with contiguous rows is transposed on the stack, a panel at a time.
-template <class T>
+// k is at most MostK. An A with contiguous rows is transposed on the stack, a panel at a time.
+template <Index MostK, class T>
 void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Tile<T>& tile) {
   const Matrix<const T> A = product.A;
-  alignas(64) Real<T> stack[kMaxColumnBytes / sizeof(Real<T>) * kLongestSmallSide];
+  alignas(64) Real<T> stack[kMaxColumnBytes / sizeof(Real<T>) * MostK];
   for (Index i = 0, rows = 0; i < A.rows; i += rows) {
     rows = next_extent(A.rows - i, kernels.shape.tallest, kernels.shape.lanes);
     const T* a = A.data + i;
@@ -102,10 +102,10 @@ void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Til
   }
 }
 
-template <class T>
+template <Index MostK = kLongestSmallSide, class T>
 void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
   Tile<T> tile(product);
-  run_rows_of_tiles(product, kernels, tile);
+  run_rows_of_tiles<MostK>(product, kernels, tile);
 }
 
 }  // namespace gemmlab

@@ -26,7 +26,7 @@ template <class T>
   for (Index j = 0; j < B.cols; j += plan.nc) {
     const Product<T> block = product.block(0, j, product.C.rows, plan.nc);
     if (plan.far) prefetch_run<T>(block.C.data, block.C.cols, block.C.rows, block.C.col_stride);
-    run_rows_of_tiles(block, kernels, tile);
+    run_rows_of_tiles<kThinK>(block, kernels, tile);
   }
 }
 
@@ -50,7 +50,7 @@ template <class T>
       kernels.full_height[int(Duty::kFetchC)][cols - 1](tile, buffer, &product.B(0, j), &C(i, j), mr, tiles);
     }
   }
-  if (i < C.rows) multiply_small(product.block(i, 0, plan.mc, C.cols), kernels);
+  if (i < C.rows) multiply_small<kThinK>(product.block(i, 0, plan.mc, C.cols), kernels);
 }
 
 }  // namespace gemmlab

@@ -80,8 +80,8 @@ bool allow_only_computing(int threads) {
   return filter.install(kRefuse);
 }
 
-// The limit counts the threads of the harness too, but each process is held to its own copy of it. So this one
-// runs out first, and leaves enough to check a result, measure the peak, and start the next kernel.
+// The limit counts the threads of the harness too, but each process is held to its own copy of it. So this
+// one runs out first, and leaves enough to check a result, measure the peak, and start the next kernel.
 void leave_threads_for_the_harness(int threads) {
   rlimit limit{};
   if (getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "lib/small.h"
 #include "lib/workspace.h"
 #include "testcpp/harness/random.h"
 
@@ -91,7 +90,7 @@ TEST(Plan, SmallProblemsAreNeitherPackedNorThreaded) {
 TEST(Plan, ASweepHasASmallKAndWholeTiles) {
   for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
     if (!plan.sweeps) return;
-    EXPECT_LE(shape.k, kLongestSmallSide);
+    EXPECT_LE(shape.k, kThinK);
     EXPECT_TRUE(!plan.pack_a || plan.mc % tile.mr == 0);
   });
 }

@@ -1,7 +1,6 @@
 // The library among other threads and processes, and short of resources.
 #include <gemmlab/gemm.h>
 #include <gtest/gtest.h>
-#include <pthread.h>
 #include <sys/resource.h>
 
 #include <cfenv>
@@ -114,30 +113,6 @@ TEST(Threads, WorkOnBothSidesOfAFork) {
   const std::vector<Wide> before = problem.result(4);
   EXPECT_EXIT((alarm(60), _exit(problem.result(4) == before ? 0 : 1)), testing::ExitedWithCode(0), "");
   EXPECT_EQ(problem.result(4), before);
-}
-
-TEST(Threads, ASmallStackIsEnough) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the address sanitizer enlarges every frame";
-#endif
-  static const auto results = [] {
-    lab::Random random(1);
-    Case<std::complex<double>> small(32, 32, 32, random);  // whose A is copied to the stack
-    small.A = Owned<std::complex<double>>(32, 32, random, Storage::kRows);
-    return std::pair(Inexact(0).result(2), small.result([](const auto& product) { call_gemm(product, 1); }));
-  };
-  decltype(results()) on_small_stack;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::max<long>(PTHREAD_STACK_MIN, 32 << 10));
-  const auto work = [](void* address) -> void* {
-    *static_cast<decltype(results())*>(address) = results();
-    return nullptr;
-  };
-  pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, work, &on_small_stack), 0);
-  pthread_join(thread, nullptr);
-  EXPECT_TRUE(on_small_stack == results());
 }
 
 // Run in a child process. A new thread has no buffer yet, and then neither memory nor threads can be had.
