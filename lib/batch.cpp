@@ -65,7 +65,7 @@ Index bytes_of(const Product<T>& product) {
 
 // Each kernel does its tile of a whole group of products in one call. A group stays in L1 for the next tile.
 template <class T>
-void run_small(const Product<T>& first, const Batch& batch, bool far) {
+[[gnu::noinline]] void run_small(const Product<T>& first, const Batch& batch, bool far) {
   const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
   const Index m = first.C.rows, n = first.C.cols, k = first.A.cols;
   Lookahead<T> lookahead(first, batch);

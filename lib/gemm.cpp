@@ -33,7 +33,7 @@ Product<T> checked_product(Scalar<T> alpha, const In<T>& a, const In<T>& b, Scal
 
 template <class T>
 [[gnu::flatten]] void gemm(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, int max_threads) {
-  multiply(checked_product(alpha, A, B, beta, C), max_threads);
+  multiply_inline(checked_product(alpha, A, B, beta, C), max_threads);
 }
 
 template <class T>

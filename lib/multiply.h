@@ -9,21 +9,22 @@ namespace gemmlab {
 template <class T>
 void multiply_by_plan(const Product<T>& product, int max_threads);
 
+// For the public calls. `max_threads` below 1 stands for the machine's default.
 template <class T>
-void multiply_by_columns(const Product<T>& product, int max_threads) {
+[[gnu::always_inline]] inline void multiply_inline(const Product<T>& request, int max_threads = 0) {
+  // The kernels' vectors run down the columns of C. Copies go member by member, or the original could not
+  // stay in registers.
+  const Product<T> product = request.C.row_stride == 1 ? request.into(request.C) : request.transposed();
   if constexpr (!kConverted<T>) {
     if (suits_small_path(product)) return multiply_small(product, chosen_instruction_set().kernels<T>());
   }
-  // A copy, member by member, or the original could not stay in registers.
   multiply_by_plan(product.into(product.C), max_threads);
 }
 
-// `max_threads` below 1 stands for the machine's default.
+// For the library itself, whose recursions should not each hold the small path's large frame.
 template <class T>
-void multiply(const Product<T>& product, int max_threads = 0) {
-  // The kernels' vectors run down the columns of C.
-  multiply_by_columns(product.C.row_stride == 1 ? product.into(product.C) : product.transposed(),
-                      max_threads);
+[[gnu::noinline, gnu::flatten]] void multiply(const Product<T>& product, int max_threads = 0) {
+  multiply_inline(product, max_threads);
 }
 
 template <class T>

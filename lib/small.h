@@ -34,7 +34,7 @@ class OnStack {
 };
 
 template <class T>
-bool suits_small_path(const Product<T>& product) {
+[[gnu::always_inline]] inline bool suits_small_path(const Product<T>& product) {
   const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
   const auto within = [](Index side, Index least, Index most) { return side >= least && side <= most; };
   const auto is_short = [&](Index side) { return within(side, 1, kLongestSmallSide); };
@@ -85,7 +85,8 @@ template <class T>
 
 // k is at most MostK. An A with contiguous rows is transposed on the stack, a panel at a time.
 template <Index MostK, class T>
-void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Tile<T>& tile) {
+[[gnu::always_inline]] inline void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels,
+                                                     Tile<T>& tile) {
   const Matrix<const T> A = product.A;
   alignas(64) Real<T> stack[kMaxColumnBytes / sizeof(Real<T>) * MostK];
   for (Index i = 0, rows = 0; i < A.rows; i += rows) {
@@ -103,7 +104,7 @@ void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels, Til
 }
 
 template <Index MostK = kLongestSmallSide, class T>
-void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
+[[gnu::always_inline]] inline void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
   Tile<T> tile(product);
   run_rows_of_tiles<MostK>(product, kernels, tile);
 }

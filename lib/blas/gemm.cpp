@@ -9,8 +9,9 @@ namespace {
 
 // A `batch` brings three more arguments, which move the last ones along.
 template <class T>
-void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha, const void* a, int lda,
-          const void* b, int ldb, T beta, void* c, int ldc, const Batch* batch = nullptr) {
+[[gnu::always_inline]] inline void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha,
+                                        const void* a, int lda, const void* b, int ldb, T beta, void* c,
+                                        int ldc, const Batch* batch = nullptr) {
   const Stored<const T> A(caller, transa, a, m, k, lda), B(caller, transb, b, k, n, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, m, n, ldc);
   const int ldb_at = batch ? 11 : 10, ldc_at = batch ? 15 : 13;
@@ -26,21 +27,18 @@ void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha, c
     return;
   }
   const Product<T> product{alpha, A.view, B.view, beta, C.view, conjugates(transa), conjugates(transb)};
-  batch ? multiply_batch(product, *batch) : multiply(product);
+  batch ? multiply_batch(product, *batch) : multiply_inline(product);
 }
 
-template <class Use>
-void with_known_flag(int trans, const Use& use) {
-  if (trans == CblasNoTrans) return use(CblasNoTrans);
-  if (trans == CblasTrans) return use(CblasTrans);
-  use(trans);
-}
-
-// Inlined, this is a gemm for each pair of flags, in which half the strides are constants.
+// A gemm of its own for each usual pair of flags, in which half the strides are constants.
 template <class... Rest>
-void one_gemm(Caller caller, int transa, int transb, Rest... rest) {
-  with_known_flag(transa,
-                  [&](int a) { with_known_flag(transb, [&](int b) { gemm(caller, a, b, rest...); }); });
+[[gnu::always_inline]] inline void one_gemm(Caller caller, int transa, int transb, Rest... rest) {
+  constexpr int kN = CblasNoTrans, kT = CblasTrans;
+  if (transa == kN && transb == kN) return gemm(caller, kN, kN, rest...);
+  if (transa == kN && transb == kT) return gemm(caller, kN, kT, rest...);
+  if (transa == kT && transb == kN) return gemm(caller, kT, kN, rest...);
+  if (transa == kT && transb == kT) return gemm(caller, kT, kT, rest...);
+  gemm(caller, transa, transb, rest...);
 }
 
 }  // namespace

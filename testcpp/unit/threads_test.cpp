@@ -126,8 +126,10 @@ bool same_bits_without_memory(std::uint64_t seed) {
   std::thread([&] {
     const rlimit nothing{};
     setrlimit(RLIMIT_AS, &nothing);
-    while (std::malloc(1 << 16)) {  // NOLINT(clang-analyzer-unix.Malloc): using it all up is the point
-    }
+    static void* volatile taken;  // or the compiler may assume that malloc succeeds, and not call it
+    do {
+      taken = std::malloc(1 << 16);
+    } while (taken);
     starved = thread_workspace(1) == nullptr;
     call_gemm(product, 40);
   }).join();
