@@ -30,6 +30,14 @@ def test_times_kernels_and_peers(bench):
     assert entry["FLOP/s"] * entry["real_time"] * 1e-9 == pytest.approx(2 * 8 * 4 * 2 * 3)
 
 
+def test_an_effective_rate_is_marked(bench, save):
+    source = """#include "testcpp/wrong/wrong.h"
+    gemmlab::Method kernel_method() { return gemmlab::Method::kEffective; }
+    void gemm(double alpha, In A, In B, double beta, Out C) { plain_gemm(alpha, A, B, beta, C); }"""
+    done = bench(f"{save(source, 'clever.cpp')} naive --vs none --sizes 8")
+    assert [row.effective for row in parse(done.stdout).rows] == [True, False]
+
+
 def test_takes_google_benchmarks_flags(bench):
     done = bench("naive --vs none --suite course --benchmark_filter=/31x --benchmark_repetitions=3")
     assert [row.shape.m for row in parse(done.stdout).rows] == [31] * 3

@@ -35,6 +35,7 @@ GemmBenchmarks::GemmBenchmarks(Project& project, const Options& options, const G
     verdicts_[&entrant] = entrant.verdict;
     if (entrant.kernel.peer) context["peer " + entrant.kernel.name] = entrant.version();
     if (!entrant.kernel.compiler.empty()) context["built " + entrant.kernel.name] = entrant.kernel.compiler;
+    if (entrant.method() != Method::kPlain) context["effective " + entrant.kernel.name] = "2mnk over time";
   }
   std::set<std::string> names;  // a suite may hold a shape twice
   for (const Problem& problem : group.problems) {

@@ -66,6 +66,7 @@ def read_row(entry: dict[str, Any], facts: dict[str, str]) -> Row:
         gflops=(gflops_of(entry) or None) if status == "pass" else None,
         beta=0 if facts.get("beta") == "0" else 1,
         peer=f"peer {kernel}" in facts,
+        effective=f"effective {kernel}" in facts,
         version=facts.get(f"peer {kernel}", ""),
         machine=facts.get("gpu" if gpu else "machine", facts.get("host_name", "")),
         compiler=facts.get(f"built {kernel}", ""),
