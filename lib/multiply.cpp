@@ -5,6 +5,7 @@
 #include "five_loops.h"
 #include "machine.h"
 #include "plan.h"
+#include "race.h"
 #include "thread_pool.h"
 #include "tuned_blocks.h"
 #include "workspace.h"
@@ -31,6 +32,24 @@ template <class T>
   run_plan(part, with_least_memory(plan, set.kernels<T>().shape), set, static_cast<Sum*>(Reserve::data()));
 }
 
+Lag lately;
+
+// Parts of C share nothing, so no sum's order depends on the number of threads, or on who does which piece.
+template <class T>
+void run_on_threads(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
+  // Pieces read more of A and B twice, so they are only for when the threads are not equally fast.
+  const bool divisible = plan.part.pieces > 1;
+  const int pieces = lately.is_large() ? plan.part.pieces : 1;
+  Race race;
+  parallel_for(plan.part.threads, pieces, [&](int thread, int piece) {
+    const Region part = plan.part.of_thread(thread, product.C.rows, product.C.cols);
+    const auto [i, j, rows, cols] = piece_of(part, piece, pieces, set.kernels<T>().shape);
+    if (cols > 0) run_part(product.block(i, j, rows, cols), plan, set);
+    if (divisible && piece == 0) race.finish(rows * cols);
+  });
+  if (divisible) lately.record(race.lag(plan.part.threads));
+}
+
 }  // namespace
 
 template <class T>
@@ -46,12 +65,7 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
       make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads), tuned);
   if (plan.part.threads == 1) return run_part(product, plan, set);
 
-  // Parts of C share nothing, so no thread waits for another, and no sum's order depends on their number.
-  parallel_for(plan.part.threads, plan.part.pieces, [&](int thread, int piece) {
-    const Region part = plan.part.of_thread(thread, product.C.rows, product.C.cols);
-    const auto [i, j, rows, cols] = piece_of(part, piece, plan.part.pieces, tile);
-    if (cols > 0) run_part(product.block(i, j, rows, cols), plan, set);
-  });
+  run_on_threads(product, plan, set);
 }
 
 #define INSTANTIATE(T) template void multiply_by_plan(const Product<T>&, int);

@@ -10,17 +10,17 @@ constexpr double kSmallestShare = 12'000;
 // And those that fit in the time it takes two cores to pass a cache line back and forth.
 constexpr Index kLineFight = 400;
 // And those that make a piece worth its own pass over A and B.
-constexpr double kSmallestPiece = 20'000;
+constexpr double kSmallestPiece = 40'000;
 constexpr int kMostPieces = 12;
 
 double work_in(Index m, Index n, Index k, const TileShape& tile) {
   return double(ceil_div(m, tile.lanes) * (tile.is_real ? 1 : 2)) * double(n) * double(k);
 }
 
-// Cuts off about a third of the longer side, so that less of A and B is read twice, and returns it.
+// Cuts off about a third, in the way that has less of A and B read twice, and returns it.
 Region take_third(Region& rest, const TileShape& tile) {
   Region third = rest;
-  if (rest.rows >= 2 * tile.mr && rest.rows > rest.cols) {
+  if (rest.rows >= 2 * tile.mr && 2 * rest.rows > rest.cols) {
     third.rows = round_up(rest.rows / 3, tile.mr);
     rest.i += third.rows, rest.rows -= third.rows;
   } else {

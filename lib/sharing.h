@@ -11,7 +11,7 @@ struct Region {
 };
 
 // C is cut into a grid of parts of this size, one for each thread. Cores that share their hardware or differ
-// in design are not equally fast. So each part is cut into pieces, which a faster thread may take over.
+// in design are not equally fast. So each part can be cut into pieces, which a faster thread may take over.
 struct Part {
   Index rows, cols;
   int threads, pieces = 1;

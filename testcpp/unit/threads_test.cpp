@@ -6,6 +6,8 @@
 #include <cfenv>
 #include <future>
 
+#include "lib/five_loops.h"
+#include "lib/race.h"
 #include "lib/thread_pool.h"
 #include "lib/workspace.h"
 #include "matrices.h"
@@ -49,6 +51,41 @@ TYPED_TEST(AnyThreads, GiveTheSameBits) {
     for (const int threads : {2, 3, 17})
       ASSERT_TRUE(problem.result(threads) == alone) << seed << ", " << threads;
   }
+}
+
+TYPED_TEST(AnyThreads, GiveTheSameBitsInPieces) {
+  using T = typename TypeParam::type;
+  const InstructionSet& set = chosen_instruction_set();
+  const TileShape& tile = set.kernels<T>().shape;
+  int most_pieces = 0;
+  for (int seed = 0; seed < 12; ++seed) {
+    Inexact<T> problem(seed);
+    const auto result = [&](int threads) {
+      return problem.request.result([&](const Product<T>& product) {
+        const Plan plan = make_plan(shape_of(product, tile), tile, Caches{}, threads);
+        std::vector<Scalar<T>> buffer(plan.buffer_size());
+        most_pieces = std::max(most_pieces, plan.part.pieces);
+        for (int task = 0; task < plan.part.threads * plan.part.pieces; ++task) {
+          const Region part = plan.part.of_thread(task % plan.part.threads, product.C.rows, product.C.cols);
+          const auto [i, j, rows, cols] = piece_of(part, task / plan.part.threads, plan.part.pieces, tile);
+          if (cols > 0) run_plan(product.block(i, j, rows, cols), plan, set, buffer.data());
+        }
+      });
+    };
+    ASSERT_TRUE(result(2) == result(1)) << seed;
+  }
+  EXPECT_GT(most_pieces, 2);
+}
+
+TEST(Lag, FollowsTheLatestCallsButNotOneInterruption) {
+  Lag lag;
+  EXPECT_TRUE(lag.is_large());
+  for (int call = 0; call < 20; ++call) lag.record(1.02f);
+  EXPECT_FALSE(lag.is_large());
+  lag.record(9);
+  EXPECT_FALSE(lag.is_large());
+  for (int call = 0; call < 3; ++call) lag.record(1.3f);
+  EXPECT_TRUE(lag.is_large());
 }
 
 TEST(Threads, FollowTheCallersRoundingMode) {
