@@ -45,7 +45,7 @@ Shape shape_of(const Product<T>& product, const TileShape& tile) {
 
 struct Plan {
   Part part;
-  bool sweeps;       // whether blocks of mc x nc go to the small path; the rest is for the five loops
+  bool sweeps;       // whether it is a sweep: down C if it packs A, and else across. Or else the five loops
   bool far;          // whether a sweep reads from beyond the caches
   Index mc, nc, kc;  // a block of A is mc x kc, a block of B is kc x nc
   bool pack_a, pack_b;

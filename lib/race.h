@@ -7,6 +7,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "thread_pool.h"
+
 namespace gemmlab {
 
 // The slowest thread's time for its work over the mean, averaged over a few calls.
@@ -31,8 +33,7 @@ class Race {
   void finish(Index entries) {
     const Index pace = std::chrono::nanoseconds(Clock::now() - start_).count() * 1024 / entries + 1;
     total_ += pace;
-    for (Index seen = slowest_; seen < pace && !slowest_.compare_exchange_weak(seen, pace);) {
-    }
+    raise_to(slowest_, pace);
   }
 
   float lag(int threads) const { return float(slowest_ * threads) / float(total_); }

@@ -25,9 +25,8 @@ Index padded_length(Index length) {
 template <class T, Index Size>
 class OnStack {
  public:
-  Matrix<T> view(Index rows, Index cols) {
-    return column_major(reinterpret_cast<T*>(parts_), rows, cols, padded_length<T>(rows));
-  }
+  T* data() { return reinterpret_cast<T*>(parts_); }
+  Matrix<T> view(Index rows, Index cols) { return column_major(data(), rows, cols, padded_length<T>(rows)); }
 
  private:
   alignas(64) Real<T> parts_[Size * kParts<T>];
@@ -88,16 +87,15 @@ template <Index MostK, class T>
 [[gnu::always_inline]] inline void run_rows_of_tiles(const Product<T>& product, const Kernels<T>& kernels,
                                                      Tile<T>& tile) {
   const Matrix<const T> A = product.A;
-  alignas(64) Real<T> stack[kMaxColumnBytes / sizeof(Real<T>) * MostK];
+  OnStack<T, kMaxColumnBytes / sizeof(T) * MostK> panel;
   for (Index i = 0, rows = 0; i < A.rows; i += rows) {
     rows = next_extent(A.rows - i, kernels.shape.tallest, kernels.shape.lanes);
     const T* a = A.data + i;
     if (A.row_stride != 1) {
-      T* const panel = reinterpret_cast<T*>(stack);
       const TileFamily<T>& family = *kernels.by_height[rows];
-      family.transpose_a(&A(i, 0), A.row_stride, panel, rows, tile.k);
+      family.transpose_a(&A(i, 0), A.row_stride, panel.data(), rows, tile.k);
       tile.a_k_stride = family.most_rows;
-      a = panel;
+      a = panel.data();
     }
     run_row_of_tiles(kernels, tile, a, product.B.data, product.C.data + i, rows, product.C.cols);
   }

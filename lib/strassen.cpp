@@ -126,8 +126,7 @@ double largest_magnitude(Matrix<const double> X, const FusedKernels& kernels, in
     for (Index j = X.cols * thread / threads; j < X.cols * (thread + 1) / threads; ++j) {
       own = std::max(own, std::bit_cast<std::int64_t>(kernels.largest_magnitude(&X(0, j), X.rows)));
     }
-    for (std::int64_t seen = bits; seen < own && !bits.compare_exchange_weak(seen, own);) {
-    }
+    raise_to(bits, own);
   });
   return std::bit_cast<double>(bits.load());
 }

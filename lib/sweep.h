@@ -8,8 +8,8 @@ namespace gemmlab {
 
 constexpr Index kLinesAhead = 128;  // rows or columns, whichever the sweep goes through
 
-// Asks for the lines further on, if they are one run of memory. The processor's own
-// prefetcher falls behind once the run comes from beyond the caches.
+// Asks for the lines further on, if they are one run of memory. The processor's own prefetcher falls
+// behind once the run comes from beyond the caches.
 template <class T>
 [[gnu::always_inline]] inline void prefetch_run(const T* first, Index lines, Index length, Index stride) {
   if (stride >= length + kLine<T>) return;

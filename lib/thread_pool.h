@@ -1,6 +1,9 @@
 // Helper threads that outlive a call, since starting one costs as much as a 100 x 100 x 100 product.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 namespace gemmlab {
 
 using TaskFunction = void (*)(const void* context, int task, int piece);
@@ -21,6 +24,12 @@ void parallel_for(int count, int pieces, const Body& body) {
 template <class Body>
 void parallel_for(int count, const Body& body) {
   parallel_for(count, 1, [&](int task, int) { body(task); });
+}
+
+// For the largest of the threads' values.
+inline void raise_to(std::atomic<std::int64_t>& largest, std::int64_t value) {
+  for (std::int64_t seen = largest; seen < value && !largest.compare_exchange_weak(seen, value);) {
+  }
 }
 
 }  // namespace gemmlab

@@ -28,11 +28,13 @@ GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Inde
   }
 }
 
+template <class T, int Bytes>
+constexpr int kWidestPiece = Bytes >= 16 ? std::min<int>(Bytes / sizeof(T), 4) : 1;
+
 // Count strips, of which the last may overlap the one above. So may the last pieces those to their left.
-template <class T, int Bytes, int Count,
-          int Width =
-              Bytes<16 ? 1 : std::min<int>(Bytes / sizeof(T), 4)> GEMMLAB_INLINE void transpose_strips(
-                  const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols) {
+template <class T, int Bytes, int Count, int Width = kWidestPiece<T, Bytes>>
+GEMMLAB_INLINE void transpose_strips(const T* from, Index row_stride, T* to, Index col_stride, Index rows,
+                                     Index cols) {
   constexpr int kLanes = Bytes / sizeof(T);
   if constexpr (Width > 1) {
     if (cols < Width)
