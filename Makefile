@@ -43,9 +43,18 @@ SETTINGS := $(foreach name,CXX CXXFLAGS LDFLAGS SANITIZE NATIVE,$(call quote,$(n
 record = $(shell mkdir -p $(BUILD); printf '%s\n' $(2) | cmp -s - $(1) || printf '%s\n' $(2) > $(1))
 $(call record,$(BUILD)/settings,$(SETTINGS))
 
+# make goes by times, and an older file can be moved over a newer one. So beside each object lie the checksums
+# of what it was made from, and it is made again if any has changed.
+note_checksums = { echo $<; sed -n 's/:$$//p' $(@:.o=.d); } | xargs cksum > $(@:.o=.sums)
+CHECKSUMS := $(shell find $(BUILD) -name '*.sums')
+CHANGED := $(if $(CHECKSUMS),$(shell cut -d ' ' -f 3- $(CHECKSUMS) | sort -u | tr '\n' '\0' | xargs -0 cksum 2> /dev/null \
+                                     | grep -lvxF -f /dev/stdin $(CHECKSUMS)))
+.PHONY: changed
+$(CHANGED:.sums=.o): changed
+
 $(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile
 	$(SAY) "  compile $<"
-	$(Q)$(COMPILE) -MMD -MP -c $< -o $@
+	$(Q)$(COMPILE) -MMD -MP -c $< -o $@ && $(note_checksums)
 
 # Only needed after `make clean` in the same command.
 $(BUILD)/settings:
@@ -55,24 +64,7 @@ $(BUILD)/settings:
 
 # ---- The rungs: one plug-in for each file ----
 
-RUNG_FLAGS = -O3 -g1 $(NATIVE) -ffp-contract=fast $(if $(X86),-mprefer-vector-width=512)
-# SIMD is step 3's idea. Until then the compiler may not add it, so that each gain has one cause.
-flags_for = $(RUNG_FLAGS) $(if $(filter step1/% step2/%,$(1)),-fno-tree-vectorize -fno-tree-slp-vectorize)
-FLAGS = $(call flags_for,$<)
-
-# link_plug_in OUTPUT,SOURCE. Beside the plug-in it notes the compiler and the flags, for the CSV.
-link_plug_in = $(CXX) $(SHARED) $^ $(LINK_FLAGS) -o $(1) && { $(CXX) --version | sed 1q; \
-    printf '%s\n' $(call quote,$(strip $(call flags_for,$(2)) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
-
-CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
-CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so
-$(CPU_ENTRY): FLAGS = -O2 # for any processor, valgrind's included
-
-$(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
-	$(Q)$(call link_plug_in,$@,$*)
-
-$(CPU_PEAK): $(CPU_PEAK:.so=.o)
-	$(Q)$(LINK) $(SHARED) $^ -o $@
+include testcpp/plugin/plug_ins.mk
 
 # The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpu-kernel.
 rungs = $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter step%.cpp,$(wildcard $(addsuffix /*.cpp,$(1))))))
@@ -83,7 +75,7 @@ define select
 	@echo "Ready: ./test_gemm runs $(SELECTION)"
 endef
 
-.PHONY: step1 step2 step3 all cpu-kernel no-avx512-kernel
+.PHONY: step1 step2 step3 all
 step1: SELECTION = step1
 step2: SELECTION = step1 step2
 step3 all: SELECTION = $(wildcard step1 step2 step3)
@@ -94,34 +86,13 @@ all: $(call rungs,step1 step2 step3) $(if $(wildcard lib/*.mk),lib) ## every run
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)
 
-# For ./test_gemm: a kernel from anywhere, built in the folder ELSEWHERE. KERNEL_FILES is like "0.c 1.cxx" and
-# KERNEL_INCLUDES like "0 1". The names are in the environment's KERNEL_FILE_0, KERNEL_INCLUDE_0 and so on.
-ifdef ELSEWHERE
-KERNEL_OBJECTS := $(KERNEL_FILES:%=$(ELSEWHERE)/%.o)
-KERNEL_PATH := $(foreach number,$(KERNEL_INCLUDES),-I"$$KERNEL_INCLUDE_$(number)")
-# Protected, so that a dgemm_ is exported, and yet may be inlined.
-$(KERNEL_OBJECTS): FLAGS = $(call flags_for,$(KERNEL_STEP)/) -fvisibility=$(if $(APPLE),default,protected) $(MORE_FLAGS)
-
-$(ELSEWHERE)/%.cxx.o:
-	$(CXX) $(KERNEL_PATH) $(COMMON) $(FLAGS) $(CXXFLAGS) -c "$$KERNEL_FILE_$*" -o $@
-$(ELSEWHERE)/%.c.o:
-	$(CXX) $(KERNEL_PATH) -fPIC -pthread $(SANITIZERS) $(FLAGS) $(CXXFLAGS) -x c -c "$$KERNEL_FILE_$*" -o $@
-
-cpu-kernel: LINK_FLAGS += $(MORE_FLAGS)
-cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
-	$(call link_plug_in,$(ELSEWHERE)/kernel.so,$(KERNEL_STEP)/)
-
-# For valgrind. The library is there for the rungs that call it.
-no-avx512-kernel: MORE_FLAGS = -mno-avx512f
-no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
-no-avx512-kernel: cpu-kernel
-endif
-
 # ---- The harness ----
 
 HARNESS := $(patsubst %,$(BUILD)/%.o,$(filter-out ref/clblast.cpp,\
                                      $(wildcard $(addsuffix /*.cpp,testcpp/harness testcpp/tutor testcpp/explain ref))))
-$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o: FLAGS = -O0
+SANITIZER_HOST := $(BUILD)/sanitizer_host
+SANITIZER_HOST_MAIN := $(BUILD)/testcpp/harness/host/sanitizer_host.cpp.o
+$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(SANITIZER_HOST_MAIN): FLAGS = -O0
 # These touch every entry of every matrix. The rest is better off compiling quickly.
 $(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
                               testcpp/tutor/probe): FLAGS = -O2
@@ -130,6 +101,12 @@ $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
 $(BUILD)/one_call: $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(HARNESS)
 $(BUILD)/test_gemm $(BUILD)/one_call:
 	$(Q)$(LINK) $^ -ldl -o $@
+
+# At a fixed address, because older sanitizers fail to start on systems that scatter programs widely.
+# It waits for the entry point, so that two builds of one kernel do not both set out to make that.
+$(SANITIZER_HOST): | $(CPU_ENTRY)
+$(SANITIZER_HOST): $(SANITIZER_HOST_MAIN) $(patsubst %,$(BUILD)/%.cpp.o,ref/blas ref/kernel_sets $(addprefix testcpp/harness/,serve loaded arena lockdown))
+	$(Q)$(LINK) $^ -fsanitize=address,bounds -rdynamic $(if $(APPLE),,-no-pie) -ldl -o $@
 
 -include lib/library.mk
 -include gpu/cuda/cuda.mk

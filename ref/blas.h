@@ -9,6 +9,7 @@ namespace lab {
 
 // `library` comes from dlopen.
 bool is_blas(void* library);
+bool has_only_sgemm(void* library);
 Outcome run_blas(void* library, const Call& call);
 
 // Its version and the kernels it chose for this processor, where it tells.

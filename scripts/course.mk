@@ -30,6 +30,14 @@ targets-course:
 graded-%: %
 	@for file in $(ELSEWHERE)/kernel.so*; do mv $$file $(ELSEWHERE)/$(PLUG_IN)$${file##*/kernel.so}; done
 
+# The optimiser can hide an OpenMP race, and the sanitizer cannot run confined. So such a kernel gets a
+# plain second build, which ./test_gemm --untrusted finds beside the first.
+graded-cpu-kernel: cpu-kernel
+	@mv $(ELSEWHERE)/kernel.so $(ELSEWHERE)/$(PLUG_IN)
+	@mv $(ELSEWHERE)/kernel.so.compiler $(ELSEWHERE)/$(PLUG_IN).compiler
+	@if $(call uses_openmp,$(KERNEL_OBJECTS)); then rm $(KERNEL_OBJECTS) && $(MAKE) unoptimised-kernel && \
+	    mv $(ELSEWHERE)/kernel.so $(ELSEWHERE)/$(PLUG_IN).unoptimised; fi
+
 # ---- In a handout ----
 
 ifdef ASSIGNMENT_GOAL

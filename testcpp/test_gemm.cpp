@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "harness/contest.h"
+#include "harness/debug.h"
 #include "harness/groups.h"
 #include "harness/progress.h"
 #include "harness/text.h"
@@ -16,25 +17,39 @@ namespace {
 // The kernels that use threads, the rung before them for comparison, and the peers. Empty if there are none.
 std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
   const auto threaded = [](const Entrant& entrant) {
-    return entrant.uses_threads && entrant.verdict.passed();
+    return entrant.uses_threads && !entrant.failed();
   };
   const auto first = std::find_if(entrants.begin(), entrants.end(), threaded);
   std::vector<Kernel> kernels;
   for (auto entrant = entrants.begin(); entrant != entrants.end() && first != entrants.end(); ++entrant) {
     const bool wanted = entrant->uses_threads || entrant->kernel.peer || entrant + 1 == first;
-    if (wanted && entrant->verdict.passed()) kernels.push_back(entrant->kernel);
+    if (wanted && entrant->final_verdict().passed()) kernels.push_back(entrant->kernel);
   }
   return kernels;
 }
 
+// Kernels that all take floats are checked as such, unless the user named a precision.
+void adopt_single_precision(Options& options, Group& group) {
+  if (options.names_precision || options.untrusted || options.in_process || group.device != Device::kCpu) return;
+  Arena unused(RegionSizes{});
+  for (const Kernel& kernel : group.kernels) {
+    if (!kernel.peer && !Worker(kernel.libraries, unused, {}).only_single()) return;
+  }
+  options.fixed.precision = Precision::kSingle;
+  group.problems = problems_to_time(options, true);
+}
+
 // Returns whether a kernel failed.
-bool run_group(Project& project, const Options& options, const Group& group, Csv& csv) {
+bool run_group(Project& project, Options options, Group group, Csv& csv) {
+  adopt_single_precision(options, group);
   std::optional<Contest> contest;
-  contest.emplace(project, options, group.kernels, group.machine, problems_to_check(options), group.problems);
+  contest.emplace(project, options, group.kernels, group.machine, problems_to_check(options, group.device == Device::kCpu), group.problems);
   contest->check();
   contest->print_conditions();
   contest->time_and_report(csv);
   const bool failed = contest->failed();
+  const Entrant& first = contest->entrants().front();
+  if (options.debug && first.verdict.status != Status::kBuildError) open_debugger(first, options, project);
 
   // The default run ends on all the cores, so that the rungs that use threads can show it.
   const bool default_run =
@@ -60,6 +75,13 @@ void become_sanitized(const Project& project, const Options& options) {
   throw UsageError("cannot run " + program);
 }
 
+void require_debuggable(const std::vector<Group>& groups) {
+  const Group& group = groups.front();
+  if (groups.size() > 1 || group.kernels.size() > 1 || group.device != Device::kCpu || group.kernels.front().source.empty())
+    throw UsageError("--debug takes one CPU kernel that has a source file");
+  find_debugger();
+}
+
 int run(const Options& options, const char* program) {
   Project project(program);
   if (options.sanitize) become_sanitized(project, options);
@@ -74,6 +96,7 @@ int run(const Options& options, const char* program) {
     return 0;
   }
   std::vector<Group> groups = make_groups(project, options);
+  if (options.debug) require_debuggable(groups);
   Csv csv(options.csv);
   prepare(project, options, groups);
   bool failed = false;

@@ -28,11 +28,11 @@ std::string benchmark_name(const Kernel& kernel, const Problem& problem) {
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark owns what is registered
 GemmBenchmarks::GemmBenchmarks(Project& project, const Options& options, const Group& group, Context& context)
     : options_(options),
-      contest_(project, options, group.kernels, group.machine, problems_to_check(options), group.problems) {
+      contest_(project, options, group.kernels, group.machine, problems_to_check(options, group.device == Device::kCpu), group.problems) {
   contest_.check();
   context[group.device == Device::kCpu ? "machine" : "gpu"] = group.machine.name;
   for (const Entrant& entrant : contest_.entrants()) {
-    verdicts_[&entrant] = entrant.verdict;
+    verdicts_[&entrant] = entrant.final_verdict();
     if (entrant.kernel.peer) context["peer " + entrant.kernel.name] = entrant.version();
     if (!entrant.kernel.compiler.empty()) context["built " + entrant.kernel.name] = entrant.kernel.compiler;
     if (entrant.method() != Method::kPlain) context["effective " + entrant.kernel.name] = "2mnk over time";

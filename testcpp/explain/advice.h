@@ -18,6 +18,7 @@ struct Symptoms {
   double fall = 1;           // the speed on a cube that fits in cache over that on this shape
   double excess_misses = 0;  // the simulated L2 misses over a packed kernel's; 0 if not known
   bool small = false;        // whether a side of the shape is shorter than a cache block
+  bool machine_was_busy = false;
 };
 
 std::string next_step(const Symptoms& symptoms);

@@ -98,10 +98,13 @@ std::string cliffs_text(Entrant& entrant, Problem problem, double rate, const Tr
   alone.push_back(std::move(entrant));
   problem.batch = 1;
   std::vector<std::string> pairs;
+  bool busy = false;
   for (const Index size : {256, 512, 1024}) {
     const auto rate_at = [&](Index side) {
       problem.m = problem.n = problem.k = side;
-      return time_problem(problem, alone, track, "").results.front().flops_rate;
+      const Result result = time_problem(problem, alone, track, "").results.front();
+      busy = busy || result.withheld == Withheld::kBusy;
+      return result.flops_rate;
     };
     const double near = rate_at(size - 8), on = rate_at(size);
     if (on == 0) break;
@@ -111,6 +114,8 @@ std::string cliffs_text(Entrant& entrant, Problem problem, double rate, const Tr
   }
   entrant = std::move(alone.front());
   if (!entrant.verdict.passed()) throw Unavailable("it failed on one of these sizes");
+  symptoms.machine_was_busy = busy;
+  if (busy) throw Unavailable("the machine was too busy to time them");
   return (symptoms.cliff > kCliff ? format("yes, up to %.1fx slower at a power of two", symptoms.cliff)
                                   : "none at powers of two") +
          "\nGFLOP/s: " + join(pairs, ", ");
@@ -170,7 +175,10 @@ void explain(Entrant& entrant, const Heat& heat, const Result& result, const Out
   print_line("Cliffs:",
              [&] { return cliffs_text(entrant, heat.problem, result.flops_rate, track, symptoms); });
   symptoms.small = std::min({heat.problem.m, heat.problem.n, heat.problem.k}) < 128;
-  print_line("Try next:", [&] { return wrapped(next_step(symptoms)); });
+  print_line("Try next:", [&] {
+    if (symptoms.machine_was_busy) throw Unavailable("the advice rests on those timings. Run it again when the machine is idle");
+    return wrapped(next_step(symptoms));
+  });
 }
 
 }  // namespace lab

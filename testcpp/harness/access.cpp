@@ -26,7 +26,9 @@ Location locate_in(const Call& call, Which which, const Operand& operand, Index 
   const auto entry = [&](Index along, Index line) {
     return name + format("(%td, %td)", operand.by_rows ? line : along, operand.by_rows ? along : line);
   };
-  const Index along = offset % operand.leading_dimension, line = offset / operand.leading_dimension;
+  const Index along = offset % operand.leading_dimension / operand.step, line = offset / operand.leading_dimension;
+  if (offset % operand.leading_dimension % operand.step != 0)
+    return {which, false, "the gap after " + entry(along, line)};
   if (along < length && line < lines) return {which, true, entry(along, line)};
   // With no padding, the row after the last is the first of the next column.
   if (operand.leading_dimension == length && line == lines && lines > 0) {
@@ -58,10 +60,12 @@ std::optional<Location> locate(const Call& call, const void* address) {
 
 std::string describe(const Fault& fault, const Call& call) {
   if (fault.kind == Fault::kUnaligned) return "an aligned vector load or store met an unaligned address";
+  if (fault.kind == Fault::kStackOverflow) return "its stack overflowed";
   const std::optional<Location> location = locate(call, fault.address);
   if (location && location->inside) return "it wrote " + location->text + ", which is read-only";
   const char* verb = fault.kind == Fault::kRead ? "read" : fault.kind == Fault::kWrite ? "wrote" : "touched";
   if (location) return format("it %s %s", verb, location->text.c_str());
+  if (fault.is_null()) return format("it %s through a null pointer", verb);
   return format("it %s the bad address %#zx, which is not near A, B or C", verb,
                 reinterpret_cast<std::size_t>(fault.address));
 }

@@ -19,11 +19,17 @@ class Arena {
   // Wide enough that a stray access a few columns away still lands in it.
   static constexpr std::size_t kGuardBytes = std::size_t{16} << 20;
 
-  // Must exist before the processes that share it are forked.
-  explicit Arena(const RegionSizes& operand_bytes);
+  // Must exist before the processes that share it are forked. If it lies in a `file`, which it takes over,
+  // another program can share it too.
+  explicit Arena(const RegionSizes& operand_bytes, int file = -1);
   ~Arena();
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
+
+  static int new_memory_file();
+  int file() const { return file_; }
+  const RegionSizes& operand_bytes() const { return operand_bytes_; }
+  char* start() const { return memory_; }
 
   bool holds(const RegionSizes& operand_bytes) const;
 
@@ -31,7 +37,8 @@ class Arena {
   Call place(const Problem& problem) const;
 
   // In a kernel's process: A and B become read-only, and every page that holds no operand becomes a guard.
-  void confine_to(const Call& call);
+  // With `poison_gaps`, the address sanitizer also reports an access between two entries.
+  void confine_to(const Call& call, bool poison_gaps = true);
   void release();
 
   // The whole pages that confine_to() leaves open for an operand.
@@ -48,6 +55,9 @@ class Arena {
  private:
   void unpoison() const;
 
+  RegionSizes operand_bytes_;
+  int file_;
+  bool poisoned_ = false;
   char* memory_;
   std::size_t bytes_ = 0;
   std::array<Pages, 3> regions_, open_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "problem.h"
 
@@ -9,6 +10,9 @@ namespace lab {
 
 // The precision is not part of it.
 std::string case_text(const Problem& problem);
+
+// The options that have ./test_gemm run just these cases.
+std::vector<std::string> replay_options(const std::vector<Problem>& cases, Precision precision, bool fixes_row_major);
 
 // Throws UsageError.
 Problem parse_case(const std::string& text);

@@ -31,7 +31,7 @@ std::vector<Kernel> gpu_peers(const Project& project) {
 std::vector<Kernel> default_peers(const Project& project) {
   std::vector<Kernel> peers = gpu_peers(project);
   for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true});
+    if (blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true, .known_blas = true});
   }
   return peers;
 }
@@ -106,9 +106,12 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
     throw UsageError("'" + path.string() + "' is neither a .c, .cpp, .cu or .cl file nor a shared library");
   }
+  const std::string unoptimised = file.string() + ".unoptimised";  // which the grader builds
   return {.name = name.substr(0, name.find('.', 1)),
           .libraries = {file},
-          .device = from_sources(name, {}, {{path.stem()}}).device};  // x.cu.so was built from x.cu
+          .device = from_sources(name, {}, {{path.stem()}}).device,  // x.cu.so was built from x.cu
+          .compiler = Project::compiler_of(file),
+          .second_build = {fs::exists(unoptimised) ? unoptimised : ""}};
 }
 
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {
@@ -134,7 +137,7 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
     if (lower_case(peer.name) == lower_case(name)) return {peer};
   }
   for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates}};
+    if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates, .known_blas = blas.fast}};
   }
   if (std::error_code error; fs::is_regular_file(name, error)) return {from_file(name, rungs)};
   if (std::error_code error; fs::is_directory(name, error)) return {from_folder(name)};
@@ -172,6 +175,15 @@ std::string Kernel::argument() const {
   return near.starts_with("..")                                  ? file.string()
          : near.find('/') == std::string::npos || near[0] == '-' ? "./" + near
                                                                  : near;
+}
+
+bool Kernel::is_optimised() const {
+  std::string level;
+  for (const std::string& flag : split(compiler, ' ')) {
+    if (flag.starts_with("-fsanitize=")) return false;
+    if (flag.starts_with("-O")) level = flag.substr(0, flag.find(','));
+  }
+  return level != "-O0" && level != "-Og";
 }
 
 std::vector<Kernel> all_rungs(const Project& project) {
@@ -229,22 +241,22 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
     throw UsageError("--with and --include need a KERNEL that is a source file outside the steps' folders");
 }
 
-void build_kernels(Project& project, std::vector<Kernel>& kernels) {
-  const auto is_one_file = [](const Kernel& kernel) {
-    return kernel.own.files.size() <= 1 && kernel.own.includes.empty() && kernel.own.tuned.empty();
-  };
-  std::vector<fs::path> files;
-  for (const Kernel& kernel : kernels) {
-    if (!kernel.source.empty() && is_one_file(kernel)) files.push_back(kernel.source);
-  }
-  const std::vector<fs::path> plug_ins = project.build(files);
-  auto next = plug_ins.begin();
+void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitized_too) {
+  std::vector<Project::Order> orders;
   for (Kernel& kernel : kernels) {
     if (kernel.source.empty()) continue;
-    const fs::path plug_in = is_one_file(kernel) ? *next++ : project.build_afresh(kernel.own);
-    if (plug_in.empty()) continue;
-    kernel.libraries = {plug_in};
-    kernel.compiler = Project::compiler_of(plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
+    kernel.wants_second_build = sanitized_too && !kernel.peer && kernel.device == Device::kCpu;
+    orders.push_back({kernel.sources(), kernel.wants_second_build});
+  }
+  const std::vector<Project::Built> all_built = project.build(orders);
+  auto next = all_built.begin();
+  for (Kernel& kernel : kernels) {
+    if (kernel.source.empty()) continue;
+    const Project::Built& built = *next++;
+    if (built.plug_in.empty()) continue;
+    kernel.libraries = {built.plug_in};
+    kernel.compiler = Project::compiler_of(built.plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
+    kernel.second_build = {built.sanitized, built.sanitized.empty() ? "" : project.sanitizer_host(), built.warnings};
   }
 }
 

@@ -15,6 +15,13 @@ enum class Device { kCpu, kCuda, kCudaFromHost, kOpenCl };
 
 inline bool timed_on_device(Device device) { return device == Device::kCuda || device == Device::kOpenCl; }
 
+// A CPU kernel built again, hardly optimised, and where it can be with the address sanitizer.
+struct SecondBuild {
+  std::string plug_in;                 // empty if there is none
+  std::string sanitizer_host = {};     // the program that loads it, if it is sanitized
+  std::vector<std::string> warnings = {};  // the compiler's lines
+};
+
 struct Kernel {
   std::string name;
   std::filesystem::path source;        // a file or a folder; empty for a library
@@ -23,13 +30,18 @@ struct Kernel {
   bool peer = false;
   std::string compiler;    // its version and flags, once a source file is built
   bool optional = false;   // left out, not an error, if it is not installed
+  bool known_blas = false;  // OpenBLAS, BLIS or MKL
   Sources own = {};        // all the files of a source that is not a rung, or has been tuned
   std::string tuned = {};  // the values that a tuning file gave its parameters
+
+  bool wants_second_build = false;
+  SecondBuild second_build = {};
 
   Sources sources() const { return own.files.empty() ? Sources{{source}} : own; }
   bool compiles_as_it_goes() const {
     return device == Device::kOpenCl && !source.empty() && !sources().has(".cl");
   }
+  bool is_optimised() const;     // false if its flags make a timing meaningless
   std::string argument() const;  // what names it on the command line
 };
 
@@ -46,7 +58,7 @@ std::vector<Kernel> select_peers(const Project& project, const std::vector<std::
 void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& files,
                  const std::vector<std::string>& includes);
 
-// Gives each source its plug-in, if it builds.
-void build_kernels(Project& project, std::vector<Kernel>& kernels);
+// Gives each source its plug-in, if it builds, and if asked a CPU kernel its sanitized build too.
+void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitized_too = false);
 
 }  // namespace lab

@@ -4,92 +4,192 @@
 #include "random.h"
 
 namespace lab {
+namespace {
 
-std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed) {
-  Random random(seed);
-  std::vector<Problem> checks;
-  const auto add = [&](Problem problem) {
-    problem.seed = random.bits();
-    checks.push_back(fixed.applied_to(problem));
-  };
-  const auto awkward = [&](Index m, Index n, Index k) {
-    const bool real = format_of(fixed.precision).parts == 1;
-    const auto trans = [&] { return real ? random.one_of({'n', 't'}) : random.one_of({'n', 't', 'c'}); };
-    return Problem{.m = m,
-                   .n = n,
-                   .k = k,
-                   .row_major = random.one_of({false, false, true}),
-                   .transa = trans(),
-                   .transb = trans(),
-                   .alpha = random.one_of<Complex>({1, -1, {0.75, -1.5}}),
-                   .beta = random.one_of<Complex>({0, 1, {-1.25, 0.5}}),
-                   .padding = random.one_of<Index>({0, 0, 1, 3, 8}),
-                   .placement = random.one_of(
-                       {Placement::kAtEnd, Placement::kAtEnd, Placement::kAtStart, Placement::kMisaligned}),
-                   .threads = static_cast<int>(random.between(1, 4))};
-  };
-  const auto add_for_each_beta = [&](Problem problem) {
-    for (const Complex beta : {Complex(1), Complex(0), Complex(-1.25, 0.5)}) {
+// No float holds these.
+constexpr Complex kAlpha{0.7, -1.3}, kBeta{-1.1, 0.3};
+
+class Checks {
+ public:
+  Checks(const Fixed& fixed, std::uint64_t seed) : fixed_(fixed), random_(seed) {}
+
+  const std::vector<Problem>& all() const { return checks_; }
+
+  void add_one_complication_at_a_time() {
+    for (const Index size : {1, 2, 3, 5, 8, 13})
+      add({.m = size, .n = size, .k = size, .placement = Placement::kAtEnd});
+    add({.m = 5, .n = 3, .k = 7, .placement = Placement::kAtEnd});
+    add({.m = 5, .n = 3, .k = 7, .alpha = kAlpha});
+    add({.m = 5, .n = 3, .k = 7, .padding = 2});
+    add_for_each_beta({.m = 5, .n = 3, .k = 7});
+    add_for_each_beta({.m = 5, .n = 3, .k = 7, .alpha = 0});
+    add_for_each_beta({.m = 5, .n = 3, .k = 0});
+    add({.m = 0, .n = 3, .k = 7});
+    add({.m = 5, .n = 0, .k = 7});
+    add({});
+    add({.m = 5, .n = 3, .k = 7, .alpha = kAlpha * 1e-20, .beta = kBeta * 1e-20});
+    add({.m = 5, .n = 3, .k = 7, .alpha = 1 + 1e-10, .beta = 1 - 1e-10});
+  }
+
+  void add_every_edge_of_every_likely_tile() {
+    for (Index size = 1; size <= 70; ++size) {
+      add(awkward(size, random_.between(1, size), random_.between(1, size)));
+      add(awkward(random_.between(1, size), size, random_.between(1, size)));
+    }
+    for (int round = 0; round < 3; ++round) {
+      add(awkward(0, few(), few()));
+      add(awkward(few(), 0, few()));
+      add(awkward(few(), few(), 0));
+    }
+  }
+
+  // A kernel picks its fast paths by the strides and the scalars, so each choice meets whole tiles.
+  void add_whole_tiles() {
+    add_for_each_beta({.m = 96, .n = 120, .k = 16, .padding = 1, .placement = Placement::kMisaligned});
+    add_for_each_beta({.m = 128, .n = 128, .k = 32, .placement = Placement::kAtEnd});
+    for (const Index side : {33, 65}) {
+      for (int layouts = 0; layouts < 8; ++layouts) {
+        for (int spaced = -1; spaced < 3; ++spaced) {
+          Problem problem = awkward(side, side - 8, random_.between(4, 9));
+          problem.row_major = layouts & 1;
+          problem.transa = layouts & 2 ? 't' : 'n';
+          problem.transb = layouts & 4 ? 't' : 'n';
+          problem.make_strides_plain();
+          if (spaced >= 0) problem.steps[spaced] = 2;
+          add(problem);
+        }
+      }
+    }
+  }
+
+  void add_unusual_values() {
+    // The bound loosens as k grows. Equality does not.
+    for (const Values values : {Values::kWideIntegersInA, Values::kWideIntegersInB}) {
+      for (const Index k : {9, 300, 20'000}) {
+        Problem problem =
+            awkward(k < 1000 ? 37 : 9, k < 1000 ? 19 : 7, std::min(k, longest_exact_sum(fixed_.precision)));
+        problem.alpha = problem.beta = 1;
+        problem.values = values;
+        add(problem);
+      }
+    }
+    add_for_each_beta({.m = 35, .n = 26, .k = 3, .values = Values::kSparse});
+    add({.m = 35, .n = 26, .k = 19, .alpha = kAlpha, .values = Values::kSparse});
+    Problem scaled = awkward(130, 134, 138);
+    scaled.values = Values::kBadlyScaled;
+    add(scaled);
+  }
+
+  // The sizes and the addresses repeat, and so does every entry but one.
+  void add_repeated_calls() {
+    for (const Index size : {12, 72}) {
+      const Problem problem{.m = size, .n = size, .k = size, .seed = random_.bits()};
+      for (const Edit edit : {Edit::kNone, Edit::kInA, Edit::kNone, Edit::kInB})
+        checks_.emplace_back(fixed_.applied_to(problem)).edit = edit;
+    }
+  }
+
+  void add_one_long_dimension() {
+    for (const Problem& problem : {awkward(few(), few(), past(1100)), awkward(past(2100), few(), few()),
+                                   awkward(few(), past(8300), 9)}) {
+      add(usual(problem.m, problem.n, problem.k));
+      add_for_each_beta(problem);
+    }
+    add(usual(past(8300), few(), 3));
+    add(usual(few(), few(), past(4100)));
+  }
+
+  // The thin ones fill a packing buffer for few multiply-adds, so that even a sanitized build has time for them.
+  void add_full_buffers() {
+    add(usual(past(520), 2, past(520)));
+    add(usual(2, past(520), past(520)));
+    add(usual(2, past(2050), past(260)));
+  }
+
+  void add_work_for_threads() {
+    for (const int threads : {2, 3}) {
+      Problem problem = awkward(past(260), past(130), past(520));
+      problem.threads = threads;
+      add(problem);
+    }
+  }
+
+  // A loop over one kind of block may go wrong only in the second turn of another.
+  void add_pairs_of_cache_blocks() {
+    const auto thin = [&] { return random_.between(9, 13); };
+    add(usual(past(4100), thin(), past(1030)));
+    add(usual(past(4100), past(520), 2));
+    add(usual(past(1030), past(8200), 2));
+    add(usual(thin(), past(8200), past(1030)));
+  }
+
+ private:
+  Index few() { return random_.between(9, 40); }
+  Index past(Index block) { return block + random_.between(0, 40); }
+
+  Complex scalar() {
+    const auto part = [&] { return random_.one_of({-1, 1}) * (0.25 + 2 * random_.fraction()); };
+    return {part(), part()};
+  }
+
+  // Whatever the seed draws, the usual layout meets both scalars and padding.
+  static Problem usual(Index m, Index n, Index k) {
+    return {.m = m, .n = n, .k = k, .alpha = kAlpha, .beta = kBeta, .padding = 1};
+  }
+
+  // All else is drawn from the whole contract of kernel.h.
+  Problem awkward(Index m, Index n, Index k) {
+    const bool real = format_of(fixed_.precision).parts == 1;
+    const auto trans = [&] { return real ? random_.one_of({'n', 't'}) : random_.one_of({'n', 't', 'c'}); };
+    Problem problem{.m = m,
+                    .n = n,
+                    .k = k,
+                    .row_major = random_.one_of({false, false, true}),
+                    .transa = trans(),
+                    .transb = trans(),
+                    .alpha = random_.one_of<Complex>({1, 1, -1, scalar(), scalar(), scalar()}),
+                    .beta = random_.one_of<Complex>({0, 0, 1, 1, -1, scalar(), scalar()}),
+                    .padding = random_.one_of<Index>({0, 0, 1, 3, 8}),
+                    .placement = random_.one_of(
+                        {Placement::kAtEnd, Placement::kAtEnd, Placement::kAtStart, Placement::kMisaligned}),
+                    .threads = static_cast<int>(random_.between(1, 4))};
+    if (random_.between(0, 3) > 0) return problem;
+    for (Index& step : problem.steps) step = random_.one_of({1, 2, 3});
+    for (bool& backward : problem.backward) backward = random_.one_of({false, false, true});
+    return problem;
+  }
+
+  void add(Problem problem) {
+    problem.seed = random_.bits();
+    checks_.push_back(fixed_.applied_to(problem));
+  }
+
+  void add_for_each_beta(Problem problem) {
+    for (const Complex beta : {Complex(1), Complex(0), kBeta}) {
       problem.beta = beta;
       add(problem);
     }
-  };
-
-  // One complication at a time.
-  for (const Index size : {1, 2, 3, 5, 8, 13})
-    add({.m = size, .n = size, .k = size, .placement = Placement::kAtEnd});
-  add({.m = 5, .n = 3, .k = 7, .placement = Placement::kAtEnd});
-  add({.m = 5, .n = 3, .k = 7, .alpha = {0.75, -1.5}});
-  add({.m = 5, .n = 3, .k = 7, .padding = 2});
-  add_for_each_beta({.m = 5, .n = 3, .k = 7});
-  add_for_each_beta({.m = 5, .n = 3, .k = 7, .alpha = 0});
-  add_for_each_beta({.m = 5, .n = 3, .k = 0});
-  add({.m = 0, .n = 3, .k = 7});
-  add({.m = 5, .n = 0, .k = 7});
-  add({});
-
-  // Every edge of every likely tile, and then tiles with no edge at all.
-  for (Index size = 1; size <= 70; ++size) {
-    add(awkward(size, random.between(1, size), random.between(1, size)));
-    add(awkward(random.between(1, size), size, random.between(1, size)));
   }
-  add_for_each_beta({.m = 96, .n = 120, .k = 16, .padding = 1, .placement = Placement::kMisaligned});
-  add_for_each_beta({.m = 128, .n = 128, .k = 32, .placement = Placement::kAtEnd});
 
-  // The bound loosens as k grows. Equality does not.
-  for (const Values values : {Values::kWideIntegersInA, Values::kWideIntegersInB}) {
-    for (const Index k : {9, 300, 20'000}) {
-      Problem problem =
-          awkward(k < 1000 ? 37 : 9, k < 1000 ? 19 : 7, std::min(k, longest_exact_sum(fixed.precision)));
-      problem.alpha = problem.beta = 1;
-      problem.values = values;
-      add(problem);
-    }
-  }
-  Problem scaled = awkward(130, 134, 138);
-  scaled.values = Values::kBadlyScaled;
-  add(scaled);
+  const Fixed& fixed_;
+  Random random_;
+  std::vector<Problem> checks_;
+};
 
-  // Past the first cache block in each dimension, and large enough for threads.
-  const auto few = [&] { return random.between(9, 40); };
-  for (const Problem& problem :
-       {awkward(few(), few(), random.between(1100, 1200)), awkward(random.between(2100, 2200), few(), few()),
-        awkward(few(), random.between(8300, 8400), 9)}) {
-    // Whatever the seed draws, the usual layout meets both scalars and padding here.
-    add({.m = problem.m,
-         .n = problem.n,
-         .k = problem.k,
-         .alpha = {0.75, -1.5},
-         .beta = {-1.25, 0.5},
-         .padding = 1});
-    add_for_each_beta(problem);
-  }
-  for (const int threads : {2, 3}) {
-    Problem problem = awkward(random.between(260, 300), random.between(130, 170), random.between(520, 560));
-    problem.threads = threads;
-    add(problem);
-  }
-  return checks;
+}  // namespace
+
+std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on_cpu) {
+  Checks checks(fixed, seed);
+  checks.add_one_complication_at_a_time();
+  checks.add_every_edge_of_every_likely_tile();
+  checks.add_whole_tiles();
+  checks.add_repeated_calls();
+  checks.add_full_buffers();
+  checks.add_unusual_values();
+  checks.add_one_long_dimension();
+  checks.add_work_for_threads();
+  if (on_cpu) checks.add_pairs_of_cache_blocks();
+  return checks.all();
 }
 
 std::vector<Problem> make_few_checks(const Fixed& fixed, std::uint64_t seed) {

@@ -1,4 +1,4 @@
-// The problems that a kernel must get right before it is timed.
+// The problems that a kernel must get right before it is timed. docs/checking.md says what each kind catches.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,9 @@
 
 namespace lab {
 
-// The simplest come first, so that the first failure is easy to read.
-std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed);
+// The simplest come first, so that the first failure is easy to read. Only a kernel `on_cpu` has cache
+// blocks, and gets the large cases that cross two of them.
+std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on_cpu = true);
 
 // A few small ones, for a simulated device.
 std::vector<Problem> make_few_checks(const Fixed& fixed, std::uint64_t seed);

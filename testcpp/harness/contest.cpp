@@ -1,16 +1,24 @@
 #include "contest.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "cases.h"
+#include "checking.h"
+#include "peers.h"
 #include "progress.h"
 #include "table.h"
 #include "testcpp/explain/explain.h"
 #include "testcpp/tutor/tutor.h"
 #include "text.h"
 #include "timing.h"
-#include "trial.h"
 
 namespace lab {
+namespace {
+
+constexpr std::size_t kMostPrintedLines = 40, kMostPrintedLinesInReplay = 2000;
+
+}  // namespace
 
 Contest::Contest(Project& project, const Options& options, const std::vector<Kernel>& kernels,
                  const Machine& machine, std::vector<Problem> checks, std::vector<Problem> problems)
@@ -19,9 +27,11 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
       checks_(std::move(checks)),
       problems_(std::move(problems)),
       threads_(problems_.empty() ? options.fixed.threads.value_or(1) : problems_.front().threads),
-      arena_(Reference::room_for_all(checks_, problems_)),
+      arena_(Reference::room_for_all(checks_, problems_), options.untrusted ? -1 : Arena::new_memory_file()),
       reference_(arena_) {
-  for (const Kernel& kernel : kernels) enter(kernel);
+  if (options.untrusted) shield_harness();
+  for (const Kernel& kernel : kernels) enter(kernel, machine);
+  leave_out_peers_if_all_are_slow();
   if (!options.check_only)
     peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
                                      Worker::Terms{threads_, false, options.in_process});
@@ -33,40 +43,56 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
       .command = options.command(options.kernels.empty() ? project.default_selection() : options.kernels)};
 }
 
-void Contest::enter(const Kernel& kernel) {
+Worker::Terms Contest::terms_for(const Kernel& kernel) const {
+  const bool on_cpu = kernel.device == Device::kCpu;
+  const bool slow_to_answer = kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
+  // A BLAS that was asked for by name is the user's own, and loads other files.
+  const bool distrusted = options_.untrusted && kernel.libraries.size() == 1;
+  // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
+  return {.threads = threads_,
+          .guarded = !kernel.peer && on_cpu,
+          .in_process = options_.in_process,
+          .most_printed_lines = options_.cases.empty() ? kMostPrintedLines : kMostPrintedLinesInReplay,
+          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : 0,
+          .lockdown = distrusted ? std::optional(Lockdown{on_cpu, threads_}) : std::nullopt};
+}
+
+void Contest::enter(const Kernel& kernel, const Machine& machine) {
   show_progress("loading " + kernel.name);
   Entrant entrant{kernel};
   if (!kernel.source.empty() && kernel.libraries.empty()) {
     entrant.verdict = {Status::kBuildError, "it does not compile or link; the compiler's messages are above"};
-  } else {
-    // A BLAS that was asked for by name is the user's own, and loads other files.
-    if (options_.untrusted && kernel.libraries.size() == 1)
-      distrust(kernel.libraries.front(), {kernel.device == Device::kCpu, threads_});
-    // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
-    const bool slow_to_answer =
-        kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
-    entrant.worker = std::make_unique<Worker>(
-        kernel.libraries, arena_,
-        Worker::Terms{.threads = threads_,
-                      .guarded = !kernel.peer && kernel.device == Device::kCpu,
-                      .in_process = options_.in_process,
-                      .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : 0});
-    const Verdict& loading = entrant.worker->loading();
-    if (loading.status == Status::kSkipped) {
-      if (kernel.optional) return;
-      throw UsageError("cannot load " + kernel.name + ": " +
-                       (kernel.libraries.size() == 1 ? loading.reason : "it is not installed"));
-    }
-    if (!loading.passed()) entrant.verdict = loading;
-    entrant.interface = {entrant.worker->signature(), options_.fixed.row_major.value_or(false)};
-    const auto takes = [&](const Problem& problem) { return entrant.interface.takes(problem); };
-    const std::vector<Problem> asked = !options_.cases.empty() ? checks_
-                                       : !problems_.empty()    ? problems_
-                                                               : std::vector{options_.fixed.applied_to({})};
-    if (std::none_of(asked.begin(), asked.end(), takes))
-      entrant.verdict = {Status::kSkipped, "its signature can express only " + entrant.interface.limits()};
+    return entrants_.push_back(std::move(entrant));
   }
+  Worker::Terms terms = terms_for(kernel);
+  if (kernel.known_blas && !options_.check_only && !options_.in_process) {
+    const PeerSetting setting = best_setting(kernel, machine, reference_);
+    terms.environment = setting.environment;
+    if (kernel.peer && !setting.handicap.empty()) handicaps_[kernel.name] = setting.handicap;
+  }
+  entrant.worker = std::make_unique<Worker>(kernel.libraries, arena_, terms);
+  const Verdict& loading = entrant.worker->loading();
+  if (loading.status == Status::kSkipped) {
+    if (kernel.optional) return;
+    throw UsageError("cannot load " + kernel.name + ": " +
+                     (kernel.libraries.size() == 1 ? loading.reason : "it is not installed"));
+  }
+  if (!loading.passed()) entrant.verdict = loading;
+  entrant.interface = entrant.worker->interface(options_.fixed);
+  const auto takes = [&](const Problem& problem) { return entrant.interface.takes(problem); };
+  const std::vector<Problem> asked = !options_.cases.empty() ? checks_
+                                     : !problems_.empty()    ? problems_
+                                                             : std::vector{options_.fixed.applied_to({1, 1, 1})};
+  if (std::none_of(asked.begin(), asked.end(), takes))
+    entrant.verdict = {Status::kSkipped, "its signature can express only " + entrant.interface.limits()};
   entrants_.push_back(std::move(entrant));
+}
+
+// Beside a sound peer a slow one does no harm, since ratios are to the best. Alone, it would flatter.
+void Contest::leave_out_peers_if_all_are_slow() {
+  const auto is_sound_peer = [&](const Entrant& e) { return e.kernel.peer && !handicaps_.contains(e.kernel.name); };
+  if (std::any_of(entrants_.begin(), entrants_.end(), is_sound_peer)) return handicaps_.clear();
+  std::erase_if(entrants_, [](const Entrant& entrant) { return entrant.kernel.peer; });
 }
 
 void Contest::choose_reference() {
@@ -85,47 +111,34 @@ void Contest::choose_reference() {
 }
 
 void Contest::check() {
-  for (const Signature signature : {Signature::kFull, Signature::kStrided, Signature::kSquare})
-    check(signature);
+  std::vector<Entrant*> waiting;
+  for (Entrant& entrant : entrants_) {
+    if (!entrant.kernel.peer && entrant.verdict.passed()) waiting.push_back(&entrant);
+  }
+  while (!waiting.empty()) {
+    const Interface interface = waiting.front()->interface;
+    const auto others = std::stable_partition(waiting.begin(), waiting.end(),
+                                              [&](const Entrant* entrant) { return entrant->interface == interface; });
+    run_checks({waiting.begin(), others}, checks_, reference_, {options_.timeout, !options_.cases.empty()});
+    waiting.erase(waiting.begin(), others);
+  }
   for (Entrant& entrant : entrants_) {
     const bool wanted = options_.cases.empty() && options_.fixed.precision == Precision::kDouble;
     if (wanted && entrant.worker && !entrant.kernel.peer)
       entrant.parts = check_parts(entrant, options_, reference_);
   }
   diagnose_failures();
+  for (Entrant& entrant : entrants_) {
+    if (entrant.diagnosis && entrant.diagnosis->whole_tiles && !problems_.empty() && !options_.untrusted)
+      go_on_with_whole_tiles(entrant);
+  }
   require_a_runner();
 }
 
-void Contest::check(Signature signature) {
-  std::vector<Entrant*> passing;
-  for (Entrant& entrant : entrants_) {
-    if (!entrant.kernel.peer && entrant.verdict.passed() && entrant.interface.signature == signature)
-      passing.push_back(&entrant);
-  }
-  if (passing.empty()) return;
-  const Interface& interface = passing.front()->interface;
-  const std::vector<Problem> checks = options_.cases.empty() ? interface.adapt(checks_) : checks_;
-  for (std::size_t index = 0; index < checks.size() && !passing.empty(); ++index) {
-    if (!interface.takes(checks[index])) continue;
-    const Trial trial(checks[index], reference_);
-    std::erase_if(passing, [&](Entrant* entrant) {
-      if (entrant->method() == Method::kNormwise && checks[index].values != Values::kUniform &&
-          options_.cases.empty())
-        return false;
-      show_progress(format("check %zu of %zu: %s", index + 1, checks.size(), entrant->kernel.name.c_str()));
-      // A GPU kernel's first call may wait for the driver to compile it.
-      const bool compiles = index == 0 && entrant->kernel.device != Device::kCpu;
-      Reply reply = trial.check(*entrant->worker, options_.timeout * (compiles ? kCompileTimeouts : 1));
-      // A race needs several chances.
-      const bool may_race =
-          reply.outcome.had_threads && entrant->kernel.device == Device::kCpu && checks[index].threads > 1;
-      for (int again = 0; again < 5 && may_race && reply.verdict.passed(); ++again)
-        reply = trial.check(*entrant->worker, options_.timeout);
-      entrant->verdict = reply.verdict;
-      entrant->uses_threads = entrant->uses_threads || reply.outcome.uses_threads;
-      return !reply.verdict.passed();
-    });
-  }
+void Contest::go_on_with_whole_tiles(Entrant& entrant) {
+  entrant.failed_contract = std::exchange(entrant.verdict, {});
+  entrant.interface.multiples = *entrant.diagnosis->whole_tiles;
+  entrant.worker = std::make_unique<Worker>(entrant.kernel.libraries, arena_, entrant.worker->terms());
 }
 
 // The tutor needs processes of its own, which would confuse a debugger.
@@ -133,7 +146,7 @@ void Contest::diagnose_failures() {
   for (Entrant& entrant : entrants_) {
     if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer || options_.in_process) continue;
     show_progress("looking for the cause in " + entrant.kernel.name);
-    entrant.diagnosis = diagnose(entrant, options_, reference_, threads_);
+    entrant.diagnosis = diagnose(entrant, options_, reference_, project_.root());
   }
   show_progress("");
 }
@@ -166,22 +179,35 @@ void Contest::print_conditions() const {
       std::printf("Tuned:     %s with %s\n", entrant.kernel.name.c_str(), entrant.kernel.tuned.c_str());
   }
   if (!options_.cases.empty()) return;
-  std::printf("Checks:    %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
+  print_checks();
+  if (!options_.check_only) print_peers();
+}
+
+void Contest::print_checks() const {
+  std::printf("Checks:    up to %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
               options_.check_only ? "" : ", and every timed result", std::to_string(options_.seed).c_str());
   for (const Entrant& entrant : entrants_) {
-    if (entrant.interface.signature == Signature::kFull || entrant.kernel.peer) continue;
-    std::printf("           %zu for %s, which gets only %s\n", entrant.interface.adapt(checks_).size(),
-                entrant.kernel.name.c_str(), entrant.interface.limits().c_str());
+    if (entrant.kernel.peer || !entrant.verdict.passed() || entrant.failed_contract) continue;
+    const char* name = entrant.kernel.name.c_str();
+    if (entrant.interface.signature != Signature::kFull)
+      std::printf("           %td for %s, which gets only %s\n", entrant.checked.cases, name, entrant.interface.limits().c_str());
+    if (const std::vector<Problem>& too_slow = entrant.checked.too_slow; !too_slow.empty()) {
+      std::printf("           %s is too slow for the largest %zu; to run one, add --case %s\n", name, too_slow.size(),
+                  case_text({too_slow.front().m, too_slow.front().n, too_slow.front().k}).c_str());
+    }
+    if (entrant.kernel.wants_second_build && entrant.checked.in_second_build == 0)
+      std::printf("           %s does not build or run with the address sanitizer, so its own buffers went unwatched\n", name);
   }
-  if (options_.check_only) return;
+}
+
+void Contest::print_peers() const {
   std::vector<std::string> peers;
   for (const Entrant& entrant : entrants_) {
-    if (!entrant.kernel.peer) continue;
-    peers.push_back(with_version(entrant.kernel.name, entrant.version()));
+    if (entrant.kernel.peer) peers.push_back(with_version(entrant.kernel.name, entrant.version()));
   }
-  const char* none =
-      options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
-  std::printf("Peers:     %s\n", peers.empty() ? none : join(peers, ", ").c_str());
+  for (const auto& [name, handicap] : handicaps_) peers.push_back(name + " is left out, since " + handicap);
+  const char* none = options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
+  std::printf("Peers:     %s\n", peers.empty() ? none : join(peers, handicaps_.empty() ? ", " : "; ").c_str());
 }
 
 void Contest::time_and_report(Csv& csv) {
@@ -193,7 +219,8 @@ void Contest::time_and_report(Csv& csv) {
   Table table(entrants_, problems_);
   for (const Problem& problem : problems_) {
     const std::string label = format("shape %td of %zu: ", &problem - problems_.data() + 1, problems_.size());
-    const Heat heat = time_problem(problem, entrants_, {options_, reference_, peak_.get()}, label);
+    Heat heat = time_problem(problem, entrants_, {options_, reference_, peak_.get()}, label);
+    withhold_unsound_figures(heat, entrants_);
     diagnose_failures();
     csv.add(heat, entrants_, conditions_);
     if (!options_.check_only) table.add(heat);

@@ -1,6 +1,7 @@
 // One run of some kernels beside their peers: load, check, time, report.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "csv.h"
@@ -29,11 +30,15 @@ class Contest {
   bool failed() const;
 
  private:
-  void check(Signature signature);
+  Worker::Terms terms_for(const Kernel& kernel) const;
+  void leave_out_peers_if_all_are_slow();
+  void go_on_with_whole_tiles(Entrant& entrant);
+  void print_checks() const;
+  void print_peers() const;
   void diagnose_failures();
   void choose_reference();
   void explain_all(const std::vector<Heat>& heats, const Outcome& ceilings);
-  void enter(const Kernel& kernel);
+  void enter(const Kernel& kernel, const Machine& machine);
   void require_a_runner() const;
 
   Project& project_;
@@ -43,6 +48,7 @@ class Contest {
   Arena arena_;
   Reference reference_;
   std::vector<Entrant> entrants_;
+  std::map<std::string, std::string> handicaps_;  // why each peer that was left out is slow
   std::unique_ptr<Worker> peak_;
   Conditions conditions_;
 };

@@ -112,7 +112,7 @@ void Csv::add(const Heat& heat, const std::vector<Entrant>& entrants, const Cond
                 to_string(problem.k),
                 to_string(problem.threads),
                 name_of(result.status),
-                result.status == Status::kPartial ? "" : measured(result.seconds),
+                result.timed_n < problem.n ? "" : measured(result.seconds),
                 measured(result.flops_rate / 1e9),
                 measured(result.spread),
                 to_string(result.samples),

@@ -6,11 +6,18 @@
 #include <vector>
 
 #include "catalog.h"
+#include "findings.h"
 #include "interface.h"
-#include "testcpp/tutor/findings.h"
 #include "worker.h"
 
 namespace lab {
+
+// How far the checks went.
+struct Checked {
+  Index cases = 0, in_second_build = 0;
+  std::vector<Problem> too_slow = {};  // the cases that were left out
+  std::vector<Problem> earlier = {};   // the first case and the last that it passed, which may leave traces
+};
 
 struct Entrant {
   Kernel kernel;
@@ -19,13 +26,23 @@ struct Entrant {
   bool uses_threads = false;
   bool known_fast = false;  // too fast ever to need a narrowed problem
   Interface interface = {};
-  std::optional<Diagnosis> diagnosis = {};  // of a verdict that is a failure
-  std::optional<PartVerdicts> parts = {};   // if it has any
+  Checked checked = {};
+  bool only_second_build_failed = false;
+  std::optional<Reply> second_failure = {};  // of its second build
+  std::optional<Diagnosis> diagnosis = {};   // of the first failure
+  std::optional<PartVerdicts> parts = {};    // if it has any
 
-  bool failed() const { return is_failure(verdict.status) || (parts && parts->failed()); }
+  // A kernel that is right on whole tiles only has failed, but runs on. `verdict` is then about those tiles.
+  std::optional<Verdict> failed_contract = {};
+
+  const Verdict& final_verdict() const { return failed_contract ? *failed_contract : verdict; }
+  bool failed() const { return is_failure(final_verdict().status) || (parts && parts->failed()); }
   Method method() const { return worker ? worker->method() : Method::kPlain; }
   std::string version() const { return worker ? worker->version() : ""; }
 };
+
+// Why a kernel that ran rightly has no figures.
+enum class Withheld { kNo, kBusy, kUnoptimised };
 
 // One kernel on one problem.
 struct Result {
@@ -35,6 +52,7 @@ struct Result {
   double seconds = 0, flops_rate = 0;  // medians
   double spread = 0;                   // half the interquartile range, over the median
   double copy_seconds = 0;             // on a GPU; not part of `seconds`
+  Withheld withheld = Withheld::kNo;
 };
 
 // Every entrant on one problem.

@@ -52,10 +52,10 @@ Machine machine_for(Project& project, const Options& options, const Group& group
 
 }  // namespace
 
-std::vector<Problem> problems_to_check(const Options& options) {
+std::vector<Problem> problems_to_check(const Options& options, bool on_cpu) {
   if (options.cases.empty()) {
     std::vector<Problem> checks =
-        (options.simulated ? make_few_checks : make_checks)(options.fixed, options.seed);
+        options.simulated ? make_few_checks(options.fixed, options.seed) : make_checks(options.fixed, options.seed, on_cpu);
     if (options.allow_strassen)
       std::erase_if(checks, [](const Problem& check) { return check.values == Values::kBadlyScaled; });
     return checks;
@@ -100,7 +100,8 @@ void prepare(Project& project, const Options& options, std::vector<Group>& group
     for (Kernel& kernel : group.kernels) {
       if (!options.untrusted) use_tuning_file(kernel, group.machine.name, options.fixed.precision);
     }
-    build_kernels(project, group.kernels);
+    const bool sanitized_too = !options.untrusted && !options.in_process && !project.is_sanitized();
+    build_kernels(project, group.kernels, sanitized_too);
   }
 }
 

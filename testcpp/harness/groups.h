@@ -17,7 +17,7 @@ struct Group {
 };
 
 // These throw UsageError. The first three are quick, and build nothing.
-std::vector<Problem> problems_to_check(const Options& options);
+std::vector<Problem> problems_to_check(const Options& options, bool on_cpu = true);
 std::vector<Problem> problems_to_time(const Options& options, bool on_cpu);
 std::vector<Group> make_groups(const Project& project, const Options& options);
 

@@ -41,11 +41,15 @@ class Input {
       row_spread_ = which == kB ? 0 : digits / 8 * (digits / 8);
       col_spread_ = which == kA ? 0 : digits / 8 * (digits / 8);
     }
+    sparse_ = problem.values == Values::kSparse;
+    if (problem.edit == (which == kA ? Edit::kInA : Edit::kInB) && which != kC)
+      negated_ = rows * cols / 3 + random_bits(problem.seed, 6) % (rows * cols / 3 + 1);
   }
 
   Wide operator()(Index in_batch, Index i, Index j) const {
     const std::uint64_t position = (in_batch * cols + j) * rows + i;
-    double unit = unit_;
+    if (sparse_ && random_bits(~seed_, position) % 2 == 0) return 0;
+    double unit = position == negated_ ? -unit_ : unit_;
     if (row_spread_ + col_spread_ > 0) {
       unit = std::ldexp(unit, exponent(row_scales_, i, row_spread_) + exponent(col_scales_, j, col_spread_));
     }
@@ -71,6 +75,8 @@ class Input {
   std::uint64_t seed_, row_scales_, col_scales_;
   int bits_, row_spread_ = 0, col_spread_ = 0;
   double unit_;
+  bool sparse_;
+  std::uint64_t negated_ = UINT64_MAX;  // the position of the edited entry
 };
 
 }  // namespace lab

@@ -9,6 +9,7 @@
 #endif
 
 #include "ref/blas.h"
+#include "ref/kernel_sets.h"
 
 namespace lab {
 namespace {
@@ -45,15 +46,21 @@ Loaded::Loaded(const std::vector<std::string>& candidates, int threads) {
     plug_in_ = library_ ? find<decltype(gemmlab_run)>("gemmlab_run") : nullptr;
     if (plug_in_ || (library_ && is_blas(library_))) {
       path_ = candidate;
+      number_blis_set(library_);
       loading_ = {};
       if (auto* open = find<decltype(gemmlab_open)>("gemmlab_open")) open(&loading_);
       if (loading_.kind == Outcome::kNoEntry && is_blas(library_)) {  // a source file with dgemm_
         plug_in_ = nullptr;
         loading_ = {};
+        std::strcpy(loading_.entry_point, has_only_sgemm(library_) ? "sgemm_" : "dgemm_");
       }
+      auto* any_strides = find<decltype(gemmlab_takes_any_strides)>("gemmlab_takes_any_strides");
+      loading_.any_strides = any_strides && any_strides();
+      if (!plug_in_) loading_.only_single = has_only_sgemm(library_);
+      set_openmp_threads_ = find<void(int)>("omp_set_num_threads");
       return;
     }
-    loading_ = Outcome::because(Outcome::kUnsupported, library_ ? "it does not define dgemm_" : dlerror());
+    loading_ = Outcome::because(Outcome::kUnsupported, library_ ? "it does not define dgemm_ or sgemm_" : dlerror());
   }
 }
 
@@ -68,6 +75,7 @@ Outcome Loaded::run(const Call& call) const {
     if (auto* space = find<decltype(gemmlab_space)>("gemmlab_space")) space(&call, &outcome);
     return outcome;
   }
+  if (set_openmp_threads_) set_openmp_threads_(call.threads);
   if (call.scribble >= 0) {
     scribble_on_heap(library_, call.scribble);
     scribble_on_stack(call.scribble);
@@ -78,6 +86,7 @@ Outcome Loaded::run(const Call& call) const {
     outcome = run_blas(library_, call);
   }
   if (call.scribble >= 0) scribble_on_heap(library_, -1);
+  if (set_openmp_threads_) outcome.uses_threads = true;
   return outcome;
 }
 

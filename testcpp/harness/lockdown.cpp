@@ -1,7 +1,5 @@
 #include "lockdown.h"
 
-#include <map>
-
 #include "text.h"
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -26,16 +24,6 @@
 #endif
 
 namespace lab {
-namespace {
-
-std::map<std::string, Lockdown> distrusted;
-
-}  // namespace
-
-std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates) {
-  const auto found = candidates.empty() ? distrusted.end() : distrusted.find(candidates.front());
-  return found == distrusted.end() ? std::nullopt : std::optional(found->second);
-}
 
 #ifdef SYS_rseq
 
@@ -102,10 +90,7 @@ bool forbid_meddling() {
 
 }  // namespace
 
-void distrust(const std::string& library, Lockdown lockdown) {
-  prctl(PR_SET_DUMPABLE, 0);  // hides this process's memory and files, under /proc
-  distrusted[library] = lockdown;
-}
+void shield_harness() { prctl(PR_SET_DUMPABLE, 0); }
 
 bool lock_down(const Lockdown& lockdown, const std::string& library, int socket) {
   prctl(PR_SET_DUMPABLE, 1);
@@ -137,7 +122,7 @@ double Meter::charge(pid_t process, int threads, double elapsed) {
 
 #else
 
-void distrust(const std::string&, Lockdown) {
+void shield_harness() {
   throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm");
 }
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }

@@ -15,10 +15,9 @@ struct Lockdown {
   int threads;
 };
 
-// From now on every Worker that loads this library is locked down, the tutor's too. Throws UsageError where
-// the system cannot do that.
-void distrust(const std::string& library, Lockdown lockdown);
-std::optional<Lockdown> lockdown_for(const std::vector<std::string>& candidates);
+// In the harness, before the first untrusted kernel starts: hides its memory and its files from them. Throws
+// UsageError where the system cannot lock a kernel down.
+void shield_harness();
 
 // In the worker's process, just before it loads the library. Only `socket` stays open. Returns whether it
 // worked.

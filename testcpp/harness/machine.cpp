@@ -10,7 +10,7 @@ namespace lab {
 Machine find_machine(Project& project, Device device, bool in_process) {
   if (device == Device::kCpu) {
     return {gemmlab::processor_name(),
-            project.build({project.root() / "testcpp/plugin/cpu_peak.cpp"}).front()};
+            project.build(project.root() / "testcpp/plugin/cpu_peak.cpp")};
   }
   const bool opencl = device == Device::kOpenCl;
   const std::string cannot = opencl ? "cannot run OpenCL kernels: " : "cannot run CUDA kernels: ";
@@ -20,7 +20,7 @@ Machine find_machine(Project& project, Device device, bool in_process) {
                                       : "nvcc is not on the PATH"));
   }
   const char* peak = opencl ? "gpu/opencl/wrapper/peak.cpp" : "gpu/cuda/wrapper/peak.cu";
-  const std::string plug_in = project.build({project.root() / peak}).front();
+  const std::string plug_in = project.build(project.root() / peak);
   if (plug_in.empty()) throw UsageError(cannot + "the compiler fails, as shown above");
   Arena unused(RegionSizes{});
   const Worker worker({plug_in}, unused, {.in_process = in_process});

@@ -77,7 +77,7 @@ constexpr Flag kFlags[] = {
     {"threads", "N", "threads for the kernels and the peers (default 1)",
      [](Options& o, const Value& v) { o.fixed.threads = static_cast<int>(v.whole(1, gemmlab::kMaxThreads)); }},
     {"precision", "h|s|d|c|z", "half, single, double (the default), complex, double complex",
-     [](Options& o, const Value& v) { o.fixed.precision = Precision{v.choice("h=16 s=32 d=64 c=3232 z=6464")}; }},
+     [](Options& o, const Value& v) { o.fixed.precision = Precision{v.choice("h=16 s=32 d=64 c=3232 z=6464")}; o.names_precision = true; }},
     {"layout", "row|col", "how the matrices are stored (timed: col; checked: both)",
      [](Options& o, const Value& v) { o.fixed.row_major = v.choice("row=101 col=102") == 'r'; }},
     {"transa", "n|t|c", "A plain, transposed or conjugate-transposed",
@@ -102,7 +102,9 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value& v) { o.includes.push_back(v.text); }},
     {"case", "CASE", "check only this case, as a failure's report spells it",
      [](Options& o, const Value& v) { o.cases.push_back(parse_case(v.text)); o.check_only = true; }},
-    {"sanitize", "", "build with the sanitizers, which give a bad access's source line",
+    {"debug", "", "rebuild the kernel for gdb or lldb, and open it on the failing case",
+     [](Options& o, const Value&) { o.debug = o.check_only = true; }},
+    {"sanitize", "", "build everything with the address and undefined-behaviour sanitizers",
      [](Options& o, const Value&) { o.sanitize = true; }},
     {"in-process", "", "run the kernels in this process, for gdb or compute-sanitizer",
      [](Options& o, const Value&) { o.in_process = true; }},
@@ -185,9 +187,11 @@ Options parse_options(int argc, char** argv) {
   options.simulated = options.device == "oclgrind";
   options.check_only = options.check_only || options.simulated;
   if (options.explain && options.check_only)
-    throw UsageError("--explain needs timings, so it cannot go with --check-only, --case or --oclgrind");
+    throw UsageError("--explain needs timings, so it cannot go with --check-only, --case, --debug or --oclgrind");
   if (options.untrusted && (options.explain || options.in_process))
     throw UsageError("--untrusted cannot go with --explain or --in-process, which run a kernel unprotected");
+  if (options.debug && (options.untrusted || options.in_process || options.sanitize))
+    throw UsageError("--debug cannot go with --untrusted, --in-process or --sanitize");
   if (options.untrusted) options.fixed.threads = options.fixed.threads.value_or(1);
   return options;
 }
@@ -203,7 +207,7 @@ std::string usage() {
       "usage: ./test_gemm [KERNEL...] [M N K] [OPTION...]\n\n"
       "Checks GEMM kernels, and times them beside the BLAS libraries on this machine.\n"
       "KERNEL is a rung (packed), a step (step2), a source file or a folder of them, or a shared library\n"
-      "with dgemm_. A source defines gemm, square_dgemm, bl_dgemm, MY_MMult or dgemm_.\n"
+      "with dgemm_. A source defines gemm, square_dgemm, bl_dgemm, MY_MMult, MyGemm, dgemm_ or sgemm_.\n"
       "With none, it runs what `make` last built.\n\n";
   for (const Flag& flag : kFlags)
     text += format("  --%-20s %s\n", format("%s %s", flag.name, flag.argument).c_str(), flag.help);

@@ -22,7 +22,7 @@ struct Options {
   std::uint64_t seed = 0;
   double budget = 0.1, timeout = 5;  // seconds
   bool check_only = false, in_process = false, sanitize = false, explain = false, list = false, help = false;
-  bool untrusted = false, allow_strassen = false;
+  bool debug = false, names_precision = false, untrusted = false, allow_strassen = false;
 
   // Every word but the kernels, --seed and --csv: what it takes to repeat the run without losing its results.
   std::vector<std::string> other_words;

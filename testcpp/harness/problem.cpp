@@ -38,6 +38,12 @@ std::string Problem::full_text() const {
   if (beta == 0.0) text += " (C starts as NaN)";
   if (padding > 0)
     text += format(", lda, ldb and ldc padded by %td, %td and %td", padding, 2 * padding, 3 * padding);
+  for (int which = 0; which < 3; ++which) {
+    if (steps[which] > 1) text += format(", the smaller stride of %c is %td", "ABC"[which], steps[which]);
+    if (backward[which]) text += format(", negative strides along %c", "mnk"[which]);
+  }
+  if (values == Values::kSparse) text += ", many zeros";
+  if (edit != Edit::kNone) text += format(", one entry of %c changed", edit == Edit::kInA ? 'A' : 'B');
   if (placement == Placement::kMisaligned) text += ", unaligned";
   if (exact()) text += ", integers that need no rounding";
   if (values == Values::kBadlyScaled) text += ", badly scaled rows";
@@ -54,6 +60,10 @@ Problem Fixed::applied_to(Problem problem) const {
   if (format_of(precision).parts == 1) {
     problem.alpha.imag(0);
     problem.beta.imag(0);
+  }
+  if (!is_wide(precision)) {  // the kernel's scalars are floats
+    problem.alpha = std::complex<float>(problem.alpha);
+    problem.beta = std::complex<float>(problem.beta);
   }
   return problem;
 }

@@ -1,6 +1,7 @@
 // One product to check or time, described so fully that its matrices can be made again from it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,7 +17,11 @@ enum class Values {
   kBadlyScaled,      // rows of A and columns of B differ by many powers of two
   kWideIntegersInA,  // odd integers, small enough that every order of summation is exact
   kWideIntegersInB,
+  kSparse,  // half of the entries are zero
 };
+
+// Which operand has one entry other than the seed gives it. A kernel that remembers its inputs misses that.
+enum class Edit { kNone, kInA, kInB };
 
 enum class Placement {
   kAligned,     // on a cache line, with room around: for timing
@@ -36,12 +41,18 @@ struct Problem {
   Placement placement = Placement::kAligned;
   int threads = 1;
   std::uint64_t seed = 0;
+  std::array<Index, 3> steps = {1, 1, 1};  // the smaller stride of A, B and C
+  std::array<bool, 3> backward = {};       // whether the strides along m, n and k are negative
+  Edit edit = Edit::kNone;
 
   bool operator==(const Problem&) const = default;
 
   double flops() const;
   double least_bytes() const;  // that must pass to or from memory
   bool exact() const { return values == Values::kWideIntegersInA || values == Values::kWideIntegersInB; }
+
+  bool has_plain_strides() const { return steps == Problem().steps && backward == Problem().backward; }
+  void make_strides_plain() { steps = Problem().steps, backward = {}; }
 
   std::string shape_text() const;  // "100 x 7 x 300, A transposed"
   std::string full_text() const;   // with alpha, beta and all else that could matter to a bug

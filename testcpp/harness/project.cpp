@@ -31,6 +31,11 @@ bool is_plain(const std::string& name) {
                      [](unsigned char c) { return std::isalnum(c) || std::strchr("_-./", c); });
 }
 
+bool succeeds(pid_t process) {
+  int status = 0;
+  return waitpid(process, &status, 0) == process && status == 0;
+}
+
 }  // namespace
 
 bool Sources::has(const char* extension) const {
@@ -68,7 +73,14 @@ std::vector<std::string> Project::default_selection() const {
 }
 
 fs::path Project::build_tool(const std::string& name) const {
-  return make({build_ / name}) ? root_ / build_ / name : "";
+  return make({build_ / name}) ? tool(name) : "";
+}
+
+bool Project::is_sanitized() const {
+  const std::vector<std::string> settings = lines_of(root_ / build_ / "settings");
+  return std::any_of(settings.begin(), settings.end(), [](const std::string& setting) {
+    return (setting.starts_with("SANITIZE=") && setting != "SANITIZE=") || setting.find("-fsanitize") != std::string::npos;
+  });
 }
 
 fs::path Project::build_sanitized() const {
@@ -88,6 +100,10 @@ std::string Project::compiler_of(const fs::path& plug_in) {
 bool Project::has(const std::string& tool) const { return make({"--question", "have-" + tool}); }
 
 bool Project::make(const std::vector<std::string>& arguments, const fs::path& log) const {
+  return succeeds(start_make(arguments, log));
+}
+
+pid_t Project::start_make(const std::vector<std::string>& arguments, const fs::path& log) const {
   std::vector<std::string> words = {"make", "--silent", "--no-print-directory",
                                     "-C",   root_,      "BUILD=" + build_.string()};
   for (const auto& more :
@@ -104,12 +120,13 @@ bool Project::make(const std::vector<std::string>& arguments, const fs::path& lo
   const int error = posix_spawnp(&process, "make", &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error) throw UsageError(format("cannot run make: %s", std::strerror(error)));
-  int status = 0;
-  return waitpid(process, &status, 0) == process && status == 0;
+  return process;
 }
 
 // Empty for a file that make cannot track: one outside the tree, or with a space or the like in its name.
-std::string Project::target_in_tree(const fs::path& source) const {
+std::string Project::target_in_tree(const Sources& sources) const {
+  if (sources.files.size() > 1 || !sources.includes.empty() || !sources.tuned.empty()) return "";
+  const fs::path& source = sources.files.front();
   const std::string name = source.lexically_relative(root_);
   const bool tracked =
       name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
@@ -119,7 +136,7 @@ std::string Project::target_in_tree(const fs::path& source) const {
 }
 
 // Names travel in the environment, where neither make nor the shell interprets them.
-std::vector<std::string> Project::arguments_for(const Sources& sources) {
+std::vector<std::string> Project::arguments_for(const Sources& sources, const std::string& goal) {
   const fs::path folder = build_ / format("elsewhere-%d-%zu", getpid(), temporaries_.size());
   fs::create_directories(temporaries_.emplace_back(root_ / folder));
   std::string files, includes;
@@ -141,35 +158,58 @@ std::vector<std::string> Project::arguments_for(const Sources& sources) {
   }
   const std::string step = sources.files.front().parent_path().lexically_relative(root_);
   return {"ELSEWHERE=" + folder.string(), "KERNEL_FILES=" + files, "KERNEL_INCLUDES=" + includes,
-          "KERNEL_STEP=" + (is_plain(step) ? step : "")};
+          "KERNEL_STEP=" + (is_plain(step) ? step : ""), goal};
 }
 
 fs::path Project::build_afresh(const Sources& sources, const std::string& goal) {
-  std::vector<std::string> arguments = arguments_for(sources);
-  arguments.push_back(goal.empty() ? sources.goal() : goal);
-  return make(arguments, goal.empty() ? "" : temporaries_.back() / "log") ? temporaries_.back() / "kernel.so"
-                                                                          : "";
+  const std::vector<std::string> arguments = arguments_for(sources, goal);
+  return make(arguments, temporaries_.back() / "log") ? temporaries_.back() / "kernel.so" : "";
 }
 
 std::vector<std::string> Project::kept_messages() const { return lines_of(temporaries_.back() / "log"); }
 
-std::vector<fs::path> Project::build(const std::vector<fs::path>& sources) {
-  std::vector<std::string> together = {"--keep-going"};
-  for (const fs::path& source : sources) {
-    if (const std::string target = target_in_tree(source); !target.empty()) together.push_back(target);
+// The two builds run side by side.
+Project::Built Project::build_elsewhere(const Sources& sources, bool sanitized_too) {
+  const pid_t first = start_make(arguments_for(sources, sources.goal()));
+  Built built{temporaries_.back() / "kernel.so"};
+  if (sanitized_too) {
+    built.sanitized = build_afresh(sources, "sanitized-kernel");
+    built.warnings = kept_messages();
   }
-  const bool all_built = together.size() == 1 || make(together);
+  return succeeds(first) ? built : Built();
+}
 
-  std::vector<fs::path> plug_ins;
-  for (const fs::path& source : sources) {
-    const std::string target = target_in_tree(source);
+std::vector<Project::Built> Project::build(const std::vector<Order>& orders) {
+  const auto second_target = [](const std::string& target) { return fs::path(target).replace_extension(".sanitized.so").string(); };
+  std::vector<std::string> firsts = {"--keep-going"}, seconds = firsts;
+  bool any_second = false;
+  for (const auto& [sources, sanitized_too] : orders) {
+    const std::string target = target_in_tree(sources);
+    if (!target.empty()) firsts.push_back(target);
+    if (!target.empty() && sanitized_too) seconds.push_back(second_target(target));
+    any_second = any_second || sanitized_too;
+  }
+  const bool all_firsts = firsts.size() == 1 || make(firsts);
+  // A compiler may lack the sanitizer. The checks then go on without it, and the report says so.
+  const std::string host = build_ / sanitizer_host().filename();
+  seconds.push_back(host);
+  const bool all_seconds = any_second && make(seconds, "/dev/null");
+  const auto is_made = [&](bool all, const std::string& target) { return all || make({"--question", target}); };
+  const bool has_host = any_second && is_made(all_seconds, host);
+
+  std::vector<Built> all_built;
+  for (const auto& [sources, sanitized_too] : orders) {
+    const std::string target = target_in_tree(sources), second = second_target(target);
+    Built& built = all_built.emplace_back();
     if (target.empty()) {
-      plug_ins.push_back(build_afresh({{source}}));
-    } else {
-      plug_ins.push_back(all_built || make({"--question", target}) ? root_ / target : "");
+      built = build_elsewhere(sources, sanitized_too && has_host);
+    } else if (is_made(all_firsts, target)) {
+      built.plug_in = root_ / target;
+      if (sanitized_too && has_host && is_made(all_seconds, second))
+        built = {built.plug_in, root_ / second, lines_of(root_ / (second + ".warnings"))};
     }
   }
-  return plug_ins;
+  return all_built;
 }
 
 }  // namespace lab

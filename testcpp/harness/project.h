@@ -2,6 +2,8 @@
 // compile.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -36,17 +38,32 @@ class Project {
   // Whether make finds this: nvcc, cuda-card, opencl, opencl-driver or clblast.
   bool has(const std::string& tool) const;
 
-  // Brings the plug-ins of these source files up to date, so that stale code is never timed. The compiler's
-  // messages go to standard error. Returns each one's path, or an empty one where it did not build.
-  std::vector<std::filesystem::path> build(const std::vector<std::filesystem::path>& sources);
+  struct Order {
+    Sources sources;
+    bool sanitized_too = false;
+  };
+  struct Built {
+    std::filesystem::path plug_in, sanitized = {};  // empty where it did not build
+    std::vector<std::string> warnings = {};         // of the sanitized build, which asks for more
+  };
 
-  // The same for a kernel that make does not track. It is removed with this object. `goal` is one of the
-  // Makefile's other ways to compile it, whose messages are not shown, but kept.
-  std::filesystem::path build_afresh(const Sources& sources, const std::string& goal = "");
+  // Brings these kernels' plug-ins up to date, so that stale code is never timed. The compiler's messages go
+  // to standard error.
+  std::vector<Built> build(const std::vector<Order>& orders);
+  std::filesystem::path build(const std::filesystem::path& source) { return build({Order{{{source}}}}).front().plug_in; }
+
+  // Builds a kernel with one of the Makefile's goals, whose messages are not shown, but kept. The plug-in is
+  // removed with this object.
+  std::filesystem::path build_afresh(const Sources& sources, const std::string& goal);
   std::vector<std::string> kept_messages() const;
+
+  std::filesystem::path tool(const std::string& name) const { return root_ / build_ / name; }
+  std::filesystem::path sanitizer_host() const { return tool("sanitizer_host"); }
 
   // A program beside ./test_gemm, or an empty path.
   std::filesystem::path build_tool(const std::string& name) const;
+
+  bool is_sanitized() const;
 
   // ./test_gemm with the address and undefined-behaviour sanitizers. Empty if this one has them.
   std::filesystem::path build_sanitized() const;
@@ -55,9 +72,11 @@ class Project {
   static std::string compiler_of(const std::filesystem::path& plug_in);
 
  private:
+  pid_t start_make(const std::vector<std::string>& arguments, const std::filesystem::path& log = {}) const;
   bool make(const std::vector<std::string>& arguments, const std::filesystem::path& log = {}) const;
-  std::string target_in_tree(const std::filesystem::path& source) const;
-  std::vector<std::string> arguments_for(const Sources& sources);
+  std::string target_in_tree(const Sources& sources) const;
+  std::vector<std::string> arguments_for(const Sources& sources, const std::string& goal);
+  Built build_elsewhere(const Sources& sources, bool sanitized_too);
 
   std::filesystem::path root_, build_;  // build_ is relative to root_
   std::vector<std::filesystem::path> temporaries_;

@@ -66,7 +66,8 @@ RegionSizes Reference::room_for(const Problem& problem) {
 
 RegionSizes Reference::room_for_all(const std::vector<Problem>& checks,
                                     const std::vector<Problem>& problems) {
-  RegionSizes room{16 << 20, 16 << 20, 16 << 20};  // for vetting the reference, and for the tutor
+  // For vetting the reference, for the tutor, and for the cubes that stand in for thin cases.
+  RegionSizes room{40 << 20, 40 << 20, 40 << 20};
   for (const auto* list : {&checks, &problems}) {
     for (const Problem& problem : *list) {
       const RegionSizes needed = room_for(problem);

@@ -24,6 +24,8 @@ class Reference {
   // Larger problems are checked by samples and a Freivalds product instead.
   bool affords(const Problem& problem) const;
 
+  bool has_room_for(const Problem& problem) const { return arena_.holds(room_for(problem)); }
+
   // The plain, wide product C = A B that stands in for a problem.
   static Problem stand_in(const Problem& problem);
   void multiply(const Call& stand_in);

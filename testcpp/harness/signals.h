@@ -1,7 +1,9 @@
 // What a signal handler can learn of the instruction that it interrupted. Each system keeps that elsewhere.
 #pragma once
 
+#include <algorithm>
 #include <csignal>
+#include <cstdint>
 
 #include "testcpp/plugin/call.h"
 
@@ -21,7 +23,24 @@ inline const unsigned char* interrupted_at([[maybe_unused]] const void* context)
   // NOLINTEND(performance-no-int-to-ptr)
 }
 
-inline Fault fault_of(const siginfo_t& signal, [[maybe_unused]] const void* context) {
+// 0 where it is not known.
+inline std::uintptr_t stack_pointer([[maybe_unused]] const void* context) {
+#if defined(__linux__) && defined(__x86_64__)
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
+#elif defined(__linux__) && defined(__aarch64__)
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.sp;
+#else
+  return 0;
+#endif
+}
+
+// `stack_base` is 0 where it is not known.
+inline Fault fault_of(const siginfo_t& signal, const void* context, std::uintptr_t stack_base) {
+  // From the stack pointer up to where the stack began there is no hole, unless the stack has run out.
+  constexpr std::uintptr_t kRedZone = 4096;
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(signal.si_addr), top = stack_pointer(context);
+  if (top > 0 && address + kRedZone > top && address < std::max(top + kRedZone, stack_base))
+    return {Fault::kStackOverflow, signal.si_addr};
   Fault fault{Fault::kAccess, signal.si_addr};
 #if defined(__linux__) && defined(__x86_64__)
   if (signal.si_code != SI_KERNEL) {  // a page fault, whose error code has a bit for writing

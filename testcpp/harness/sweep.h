@@ -20,7 +20,7 @@ void sweep_range(const Operand& operand, Index begin, Index end, const Visit& vi
     const Index last = first + left < length ? first + left : length;
     const Index start = in_batch * operand.batch_stride + line * operand.leading_dimension;
     for (Index along = first; along < last; ++along) {
-      visit(in_batch, operand.by_rows ? line : along, operand.by_rows ? along : line, start + along);
+      visit(in_batch, operand.by_rows ? line : along, operand.by_rows ? along : line, start + along * operand.step);
     }
     left -= last - first;
     if (++line == lines) line = 0, ++in_batch;

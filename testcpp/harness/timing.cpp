@@ -1,5 +1,7 @@
 #include "timing.h"
 
+#include <gemmlab/cpus.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -17,8 +19,13 @@ constexpr Index kFewestSamples = 5, kUsualSamples = 15;
 // A kernel is slow if it is below this share of the peak and one call would take this many budgets.
 constexpr double kSlowShare = 0.2, kSlowBudgets = 2;
 
-// No kernel that works is slower than this, in flop/s. It sets the limit for a call whose time is unknown.
-constexpr double kCrawl = 2e7;
+// A turn is disturbed if other programs had its CPUs for this share of its time. Starting threads takes a
+// while, in which some CPUs are idle too.
+constexpr double kDisturbedShare = 0.1, kDisturbedShareOfThreads = 0.3;
+constexpr Index kFewestUndisturbed = 3;
+
+// A kernel remembers its results if new inputs take it this many times as long as the last ones again.
+constexpr double kRememberingRatio = 3;
 
 double quantile(std::vector<double> values, double share) {
   std::sort(values.begin(), values.end());
@@ -45,12 +52,16 @@ struct Runner {
   double call_seconds = 0;
   Index warm_ups = 0, repeats = 1, wanted = 0;
   std::vector<double> samples = {};
+  double first_call_seconds = 0;
+  bool disturbed = false;                      // in its last turn
+  std::vector<double> disturbed_samples = {};  // which count only if there are too few others
 };
 
 class Timer {
  public:
-  Timer(const Track& track, const Problem& problem, const std::string& label)
+  Timer(const Track& track, const Problem& problem, const std::vector<Runner>& runners, const std::string& label)
       : reference_(track.reference), options_(track.options), peak_(track.peak), label_(label) {
+    keep_together(problem, runners);
     sample_peak(problem);
   }
 
@@ -72,6 +83,7 @@ class Timer {
     for (Problem probe = with_columns(problem, 6); probe.n < problem.n && !runners.empty(); probe.n *= 4) {
       const Trial trial(probe, reference_);
       std::erase_if(runners, [&](Runner& runner) {
+        if (!runner.entrant->interface.takes(probe)) return false;
         runner.call_seconds = probe.flops() / kCrawl;
         // The faster of two, since the first call pays for page faults.
         const double seconds = std::min(turn(trial, probe, runner), turn(trial, probe, runner));
@@ -93,11 +105,21 @@ class Timer {
     for (bool more = true; more;) {
       more = false;
       for (Runner& runner : runners) {
-        if (std::ssize(runner.samples) >= runner.wanted || !runner.entrant->verdict.passed()) continue;
-        runner.samples.push_back(turn(trial, problem, runner));
+        const bool done = std::max(std::ssize(runner.samples), std::ssize(runner.disturbed_samples)) >= runner.wanted;
+        if (done || !runner.entrant->verdict.passed()) continue;
+        const double seconds = turn(trial, problem, runner);
+        (runner.disturbed ? runner.disturbed_samples : runner.samples).push_back(seconds);
         more = true;
       }
       sample_peak(problem);
+      if (std::any_of(runners.begin(), runners.end(), [](const Runner& runner) { return runner.disturbed; }))
+        keep_together(problem, runners);
+    }
+    for (Runner& runner : runners) {
+      const bool too_few = std::ssize(runner.samples) < std::min(kFewestUndisturbed, std::ssize(runner.disturbed_samples));
+      if (too_few) runner.samples = runner.disturbed_samples;
+      if (too_few || threads_were_disturbed(problem, runner)) runner.result->withheld = Withheld::kBusy;
+      if (may_remember(problem, runner)) test_for_memory(problem, runner);
     }
     record(problem, runners);
   }
@@ -128,12 +150,55 @@ class Timer {
     record(problem, runners);
   }
 
+  // Cores differ, in their design or in their neighbours' load. The system has put this process on a free one.
+  void keep_together(const Problem& problem, const std::vector<Runner>& runners) const {
+    if (problem.threads > 1 || !peak_ || runners.empty() || !on_cpu(runners.front())) return;
+    const int cpu = current_cpu();
+    peak_->move_to(cpu);
+    if (options_.untrusted) keep_on_cpu(0, cpu);  // so that fresh inputs are in the same cache for all
+    for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
+  }
+
   static Problem with_columns(Problem problem, Index n) {
     problem.n = n;
     return problem;
   }
 
  private:
+  static bool on_cpu(const Runner& runner) { return runner.entrant->kernel.device == Device::kCpu; }
+
+  // A kernel's own threads may idle. The peak's never do, so its turns tell whether the CPUs were free.
+  bool threads_were_disturbed(const Problem& problem, const Runner& runner) const {
+    return problem.threads > 1 && on_cpu(runner) && !peak_preemptions_.empty() &&
+           quantile(peak_preemptions_, 0.5) > kDisturbedShareOfThreads;
+  }
+
+  // Turns repeat their inputs, so a kernel that keeps its last result would be timed doing nothing.
+  bool may_remember(const Problem& problem, const Runner& runner) const {
+    const Entrant& entrant = *runner.entrant;
+    if (entrant.kernel.peer || !entrant.verdict.passed() || runner.samples.empty() || !on_cpu(runner)) return false;
+    const double seconds = quantile(runner.samples, 0.5);
+    return runner.first_call_seconds > kRememberingRatio * seconds || problem.flops() / seconds > 2 * peak_flops();
+  }
+
+  // Inputs are written anew for both kinds of call, so that the caches are as cold for each.
+  void test_for_memory(Problem problem, Runner runner) const {
+    runner.warm_ups = 0, runner.repeats = 1, runner.call_seconds = problem.flops() / (10 * kCrawl);
+    const auto seconds_of_call = [&] { return turn(Trial(problem, reference_, problem.seed), problem, runner); };
+    double fresh = INFINITY, again = INFINITY;
+    for (int round = 0; round < 8; ++round) {
+      ++problem.seed;
+      fresh = std::min(fresh, seconds_of_call());
+      const double repeated = seconds_of_call();
+      again = std::min(again, repeated);
+      if (!runner.entrant->verdict.passed() || fresh <= kRememberingRatio * repeated) return;
+    }
+    runner.entrant->verdict = {
+        Status::kWrong, format("it remembers its last result, so it cannot be timed: at %s, new inputs take %.0f "
+                               "times as long as the same ones again",
+                               problem.shape_text().c_str(), fresh / again)};
+  }
+
   void record(const Problem& problem, const std::vector<Runner>& runners) const {
     for (const Runner& runner : runners) {
       if (runner.samples.empty() || !runner.entrant->verdict.passed()) continue;
@@ -149,6 +214,9 @@ class Timer {
     const Reply reply = peak_->run({.precision = problem.precision, .threads = problem.threads}, 60);
     if (!reply.verdict.passed()) throw UsageError("cannot measure the peak: " + reply.verdict.reason);
     peaks_.push_back(reply.outcome.peak_flops);
+    // The peak never runs on more threads than there are CPUs.
+    const double spare = double(problem.threads) / std::min(problem.threads, gemmlab::usable_cpus());
+    peak_preemptions_.push_back(1 - (1 - reply.outcome.preempted_share) * spare);
     peak_bytes_ = reply.outcome.bandwidths.back();
   }
 
@@ -161,6 +229,7 @@ class Timer {
     const Reply reply =
         trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
     entrant.verdict = reply.verdict;
+    runner.disturbed = problem.threads == 1 && on_cpu(runner) && reply.outcome.preempted_share > kDisturbedShare;
     runner.result->copy_seconds = reply.outcome.copy_seconds;
     return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
   }
@@ -169,11 +238,11 @@ class Timer {
   void calibrate(const Trial& trial, const Problem& problem, Runner& runner) const {
     const double slowest = runner.entrant->known_fast ? kSlowShare * peak_flops() / 4 : 10 * kCrawl;
     runner.call_seconds = problem.flops() / slowest + 1e-7 * double(problem.batch);
-    runner.call_seconds = turn(trial, problem, runner);
+    runner.first_call_seconds = runner.call_seconds = turn(trial, problem, runner);
     if (options_.check_only) return;
     // A square problem cannot be narrowed. In so long a call the page faults do not show.
     if (runner.entrant->interface.square() && runner.call_seconds > 5 * options_.budget) {
-      runner.samples = {runner.call_seconds};
+      (runner.disturbed ? runner.disturbed_samples : runner.samples) = {runner.call_seconds};
       return;
     }
     // A card is slow to wake, and loads code on first use.
@@ -202,7 +271,7 @@ class Timer {
   Reference& reference_;
   const Options& options_;
   Worker* peak_;
-  std::vector<double> peaks_;
+  std::vector<double> peaks_, peak_preemptions_;
   double peak_bytes_ = 0;
   const std::string& label_;
 };
@@ -215,6 +284,23 @@ void summarise(const std::vector<double>& samples, Result& result) {
   result.spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / 2 / result.seconds;
 }
 
+void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants) {
+  // Without one peer's figure, a ratio might be to the second best.
+  bool a_peer_was_busy = false;
+  for (std::size_t index = 0; index < entrants.size(); ++index)
+    a_peer_was_busy = a_peer_was_busy || (entrants[index].kernel.peer && heat.results[index].withheld == Withheld::kBusy);
+  for (std::size_t index = 0; index < entrants.size(); ++index) {
+    Result& result = heat.results[index];
+    const Kernel& kernel = entrants[index].kernel;
+    if (result.samples == 0) continue;
+    const Withheld why = !kernel.is_optimised()          ? Withheld::kUnoptimised
+                         : kernel.peer && a_peer_was_busy ? Withheld::kBusy
+                                                          : result.withheld;
+    const Status status = result.status == Status::kPartial ? Status::kPass : result.status;
+    if (why != Withheld::kNo) result = {.status = status, .withheld = why};
+  }
+}
+
 Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
                   const std::string& progress_label) {
   Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
@@ -224,14 +310,7 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
       runners.push_back({&entrants[index], &heat.results[index]});
   }
   const Device device = entrants.front().kernel.device;
-  // Cores differ, in their design or in their neighbours' load.
-  if (problem.threads == 1 && track.peak && device == Device::kCpu) {
-    const int cpu = current_cpu();
-    track.peak->move_to(cpu);
-    if (track.options.untrusted) keep_on_cpu(0, cpu);  // so that fresh inputs are in the same cache for all
-    for (const Runner& runner : runners) runner.entrant->worker->move_to(cpu);
-  }
-  Timer timer(track, problem, progress_label);
+  Timer timer(track, problem, runners, progress_label);
   // Narrowing would change the balance of copying and multiplying.
   const bool fresh = track.options.untrusted && !track.options.check_only;
   if (!track.options.check_only && !fresh && device != Device::kCudaFromHost) timer.narrow(problem, runners);
@@ -245,7 +324,7 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     Result& result = heat.results[index];
-    result.status = entrants[index].verdict.status;
+    result.status = entrants[index].final_verdict().status;
     if (result.status == Status::kPass && !entrants[index].interface.takes(problem))
       result.status = Status::kSkipped;
     if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;

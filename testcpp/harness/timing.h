@@ -19,6 +19,9 @@ struct Track {
   Worker* peak;  // the plug-in that measures the peak; null if the options only ask for checks
 };
 
+// Takes out the figures that would mislead: those of a busy machine, or of a build made for debugging.
+void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants);
+
 // Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their
 // verdict.
 Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,

@@ -76,6 +76,17 @@ Trial::Trial(const Problem& problem, Reference& reference, std::optional<std::ui
   }
 }
 
+Trial Trial::for_check(const Problem& problem, Reference& reference) {
+  constexpr Index kMostEntries = 1 << 20;
+  const Index entries = (problem.m + problem.n) * problem.k + problem.m * problem.n;
+  const bool sampled = is_wide(problem.precision) && entries > kMostEntries;
+  return {problem, reference, sampled ? std::optional(problem.seed) : std::nullopt};
+}
+
+bool Trial::knows_every_entry() const {
+  return std::visit([](const auto& expected) { return expected.samples.empty(); }, expected_);
+}
+
 void Trial::reset_c() const {
   if (problem_.beta == 0.0) {
     in_parallel(static_cast<Index>(call_.c.bytes), 1, [&](Index begin, Index end) {
@@ -119,7 +130,7 @@ Reply Trial::run(Worker& worker, Index warm_ups, Index repeats, double timeout_s
 Reply Trial::check(Worker& worker, double timeout_seconds, Task task) const {
   Call call = call_;
   call.task = task;
-  if (worker.guarded()) call.scribble = static_cast<unsigned char>(kNanByte);
+  if (worker.terms().guarded) call.scribble = static_cast<unsigned char>(kNanByte);
   return attempt(worker, call, timeout_seconds);
 }
 

@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "arena.h"
+#include "interface.h"
 #include "loaded.h"
 #include "lockdown.h"
+#include "printed.h"
 
 namespace lab {
 
@@ -33,13 +35,16 @@ struct Reply {
   Outcome outcome;
 };
 
+// No kernel that works is slower than this, in flop/s. It sets the limit for a call whose time is unknown.
+constexpr double kCrawl = 2e7;
+
 // How many timeouts a device's driver may spend on compiling.
 constexpr double kCompileTimeouts = 12;
 
 // The CPU that the calling thread is on, where the system tells.
 int current_cpu();
 
-// Keeps a process on one CPU, where the system allows that. 0 stands for the calling thread.
+// Keeps all of a process on one CPU, where the system allows that. 0 stands for the calling thread.
 void keep_on_cpu(pid_t process, int cpu);
 
 class Worker {
@@ -48,9 +53,15 @@ class Worker {
     int threads = 1;
     bool guarded = false;        // whether it runs amid guard pages
     bool in_process = false;     // for debuggers and profilers: no process of its own, and so no protection
-    bool silent = false;         // whether what it prints is thrown away
+    std::size_t most_printed_lines = 0;  // of each stream that are shown
     double compile_seconds = 0;  // added to every timeout, for a kernel that may compile in any call
     std::map<std::string, std::string> environment = {};  // set in its process
+    std::optional<Lockdown> lockdown = {};
+
+    // For a kernel built with the address sanitizer. The arena must then lie in a file.
+    std::string sanitizer_host = {};
+    bool finds_lines = false;  // whether a report names source lines, which takes a while
+    bool poison_gaps = true;   // whether it also reports an access between two of a matrix's entries
   };
 
   // Loads the first of `candidates` that is a plug-in or a BLAS.
@@ -64,10 +75,17 @@ class Worker {
   const std::string& version() const { return version_; }
 
   Method method() const { return opened_.method; }
-  Signature signature() const { return opened_.signature; }
+  Interface interface(const Fixed& fixed) const {
+    return {opened_.signature, fixed.row_major.value_or(false), opened_.any_strides};
+  }
+  bool only_single() const { return opened_.only_single; }
+  std::string entry_point() const { return opened_.entry_point; }
   const Parts& parts() const { return opened_.parts; }  // its pointers only tell which parts there are
   bool device_is_cpu() const { return opened_.device_is_cpu; }
-  bool guarded() const { return terms_.guarded; }
+  const Terms& terms() const { return terms_; }
+
+  pid_t process() const { return process_; }
+  const std::string& errors() const { return errors_->tail(); }  // the last of its standard error
 
   // After a crash or a timeout the process is gone, and must not be run again.
   Reply run(Call call, double timeout_seconds);
@@ -75,6 +93,8 @@ class Worker {
   void move_to(int cpu) const { keep_on_cpu(process_, cpu); }
 
  private:
+  void prepare_child() const;
+  bool wait_for_answer(double timeout_seconds);
   Reply exchange(const Call* call, double timeout_seconds);
   void distrust_reply(Outcome& outcome, double started);
   int stop_for_good();
@@ -83,7 +103,7 @@ class Worker {
   int socket_ = -1;
   Arena& arena_;
   Terms terms_;
-  std::optional<Lockdown> lockdown_;
+  std::optional<Printed> out_, errors_;
   Meter meter_;
   std::optional<Loaded> here_;
   Verdict loading_;

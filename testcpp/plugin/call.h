@@ -38,26 +38,36 @@ constexpr char kNanByte = '\xff';
 constexpr char kCanaryByte = 0x3c;
 
 // A batch of matrices in memory. Rows, columns and strides are those after any transposition.
+// A line is a column, or a row if the matrix is stored by rows.
 struct Operand {
   void* data = nullptr;
   Index rows = 0, cols = 0;
   Index leading_dimension = 1;
-  bool by_rows = false;        // whether its rows, not its columns, are contiguous
+  bool by_rows = false;
   bool on_cache_line = false;  // whether it was placed for speed, not to catch faults
   Index batch_stride = 0;
   std::size_t bytes = 0;  // from the first entry to the end of the last
 
-  Index length() const { return by_rows ? cols : rows; }  // of a contiguous line
+  // Only a kernel that takes any strides gets other values than these.
+  Index step = 1;  // elements from one entry of a line to the next
+  bool rows_backward = false, cols_backward = false;  // whether the view has a negative stride
+
+  Index length() const { return by_rows ? cols : rows; }  // of a line
   Index lines() const { return by_rows ? rows : cols; }
+  Index span() const { return length() > 0 ? (length() - 1) * step + 1 : 0; }  // of a line, in elements
   Index offset_of(Index i, Index j) const {
-    return by_rows ? i * leading_dimension + j : j * leading_dimension + i;
+    return by_rows ? i * leading_dimension + j * step : j * leading_dimension + i * step;
+  }
+
+  // Of the entry that the kernel takes for (0, 0).
+  Index first_offset() const {
+    return bytes == 0 ? 0 : offset_of(rows_backward ? rows - 1 : 0, cols_backward ? cols - 1 : 0);
   }
 
   template <class T>
   Matrix<T> matrix(Index in_batch = 0) const {
-    T* first = static_cast<T*>(data) + in_batch * batch_stride;
-    return by_rows ? gemmlab::row_major(first, rows, cols, leading_dimension)
-                   : gemmlab::column_major(first, rows, cols, leading_dimension);
+    return {static_cast<T*>(data) + in_batch * batch_stride + first_offset(), rows, cols,
+            offset_of(rows_backward ? -1 : 1, 0), offset_of(0, cols_backward ? -1 : 1)};
   }
 };
 
@@ -79,10 +89,27 @@ enum class Signature : char {
   kSquare,   // C += A B, with one size
 };
 
-// A bad access that ended a kernel's process.
+// What ended a kernel's process.
 struct Fault {
-  enum Kind { kNone, kAccess, kRead, kWrite, kUnaligned } kind = kNone;
+  enum Kind {
+    kNone,
+    kAccess,  // these five are bad accesses, at `address`
+    kRead,
+    kWrite,
+    kUnaligned,
+    kStackOverflow,
+    kOwnBuffer,  // which only the address sanitizer sees
+    kAssertion,
+    kUnjoinedThread,
+    kException,
+    kExit,
+    kDivision,  // of an integer, by zero
+    kOtherSignal,
+  } kind = kNone;
   const void* address = nullptr;
+
+  bool is_access() const { return kind >= kAccess && kind <= kUnaligned; }
+  bool is_null() const { return (kind == kRead || kind == kWrite) && std::uintptr_t(address) < 4096; }
 };
 
 // Bytes read in a second from L1, L2, L3 and memory. 0 where it was not measured.
@@ -123,8 +150,13 @@ struct Outcome {
   int vector_bits = 0;
   bool uses_threads = false;               // whether it asked how many it may use
   bool had_threads = false;                // whether any other thread has run in its process
+  double cpu_seconds = 0;                  // that its process used for the whole call
+  double preempted_share = 0;              // of the call's time, during which other programs had its CPUs
   Index work_groups = 0;                   // of an OpenCL rung's launch
-  Signature signature = Signature::kFull;  // these four come from gemmlab_open
+  Signature signature = Signature::kFull;  // from here to `device_is_cpu`, they are set on loading
+  bool any_strides = false;                // whether it takes a Matrix, and not a leading dimension
+  bool only_single = false;                // whether its entry point takes floats
+  char entry_point[16] = "";               // a CPU kernel's, for a debugger
   Method method = Method::kPlain;
   Parts parts = {};
   bool device_is_cpu = false;
@@ -179,6 +211,7 @@ void launch(const Call& call);
 // What a plug-in exports. Only gemmlab_run is required. gemmlab_open names the device, or says why there is
 // none.
 extern "C" [[gnu::visibility("default")]] void gemmlab_open(lab::Outcome* outcome);
+extern "C" [[gnu::visibility("default")]] bool gemmlab_takes_any_strides();
 extern "C" [[gnu::visibility("default")]] const char* gemmlab_version();
 extern "C" [[gnu::visibility("default")]] void gemmlab_space(const lab::Call* call, lab::Outcome* outcome);
 extern "C" [[gnu::visibility("default")]] void gemmlab_run(const lab::Call* call, lab::Outcome* outcome);

@@ -2,6 +2,7 @@
 #include <gemmlab/kernel.h>
 
 #include <atomic>
+#include <cstring>
 
 #include "call.h"
 #include "courses.h"
@@ -10,6 +11,7 @@
 // Those that the kernel does not define are null.
 // NOLINTBEGIN(readability-redundant-declaration)
 [[gnu::weak]] void gemm(double, Matrix<const double>, Matrix<const double>, double, Matrix<double>);
+[[gnu::weak]] void gemm(float, Matrix<const float>, Matrix<const float>, float, Matrix<float>);
 [[gnu::weak]] Parts kernel_parts();
 [[gnu::weak]] gemmlab::Method kernel_method();
 namespace lab {
@@ -27,10 +29,34 @@ constexpr char kNoEntry[] =
     "C)\n"
     "  void square_dgemm(int n, double* A, double* B, double* C)\n"
     "  void bl_dgemm(int m, int n, int k, double* A, int lda, double* B, int ldb, double* C, int ldc)\n"
-    "  void MY_MMult, with bl_dgemm's arguments\n"
-    "  the BLAS's dgemm_, with C linkage";
+    "  void MY_MMult or MyGemm, with bl_dgemm's arguments\n"
+    "  the BLAS's dgemm_ or sgemm_, with C linkage\n"
+    "Each may take floats in place of doubles.";
 
-const lab::CourseKernel course;
+// What the kernel defines on one type of number.
+template <class Real>
+struct EntryPoints {
+  void (*full)(Real, Matrix<const Real>, Matrix<const Real>, Real, Matrix<Real>) = gemm;
+  lab::CourseKernel<Real> course;
+
+  bool exist() const { return full || course.exists(); }
+  const char* name() const { return full ? "gemm" : course.name(); }
+  lab::Signature signature() const { return full || !exist() ? lab::Signature::kFull : course.signature(); }
+
+  double time(const lab::Call& call) const {
+    if (!full) return lab::time_on_cpu(call, [&](Index index) { course(call, index); });
+    const Matrix<const Real> A = call.a.matrix<const Real>(), B = call.b.matrix<const Real>();
+    const Matrix<Real> C = call.c.matrix<Real>();
+    const auto moved = [](auto matrix, Index elements) { return matrix.data += elements, matrix; };
+    return lab::time_on_cpu(call, [&](Index index) {
+      full(Real(call.alpha[0]), moved(A, index * call.a.batch_stride), moved(B, index * call.b.batch_stride),
+           Real(call.beta[0]), moved(C, index * call.c.batch_stride));
+    });
+  }
+};
+
+const EntryPoints<double> in_double;
+const EntryPoints<float> in_single;
 int threads = 1;
 lab::Task task;
 std::atomic<bool> asked_for_threads;
@@ -55,13 +81,15 @@ void given_micro_kernel(Index k, double alpha, const double* a, const double* b,
 void gemmlab_open(Outcome* outcome) {
   if (kernel_parts) outcome->parts = kernel_parts();
   if (kernel_method) outcome->method = kernel_method();
-  if (gemm || lab::launch) return;
-  if (course.strided || course.square) {
-    outcome->signature = course.strided ? lab::Signature::kStrided : lab::Signature::kSquare;
-  } else if (!kernel_parts) {
+  std::strcpy(outcome->entry_point, lab::launch ? "lab::launch" : in_double.exist() ? in_double.name() : in_single.name());
+  if (lab::launch) return;
+  outcome->only_single = in_single.exist() && !in_double.exist();
+  outcome->signature = outcome->only_single ? in_single.signature() : in_double.signature();
+  if (!in_double.exist() && !in_single.exist() && !kernel_parts)
     *outcome = Outcome::because(Outcome::kNoEntry, kNoEntry);
-  }
 }
+
+bool gemmlab_takes_any_strides() { return !lab::launch && (in_double.full || (in_single.full && !in_double.exist())); }
 
 void gemmlab_run(const lab::Call* call, Outcome* outcome) {
   threads = call->threads;
@@ -71,15 +99,15 @@ void gemmlab_run(const lab::Call* call, Outcome* outcome) {
   } else if (lab::launch) {
     *outcome = lab::or_why_stopped(
         [&] { return Outcome{.seconds = lab::time_batches(*call, [&] { lab::launch(*call); })}; });
-  } else if (call->precision != lab::Precision::kDouble) {
-    *outcome = Outcome::because(Outcome::kUnsupported, "it works in double precision only");
-  } else if (gemm) {
-    outcome->seconds = lab::time_on_cpu(*call, [&](Index index) {
-      gemm(call->alpha[0], call->a.matrix<const double>(index), call->b.matrix<const double>(index),
-           call->beta[0], call->c.matrix<double>(index));
-    });
-  } else if (course.strided || course.square) {
-    outcome->seconds = lab::time_on_cpu(*call, [&](Index index) { course(*call, index); });
+  } else if (call->precision == lab::Precision::kDouble && in_double.exist()) {
+    outcome->seconds = in_double.time(*call);
+  } else if (call->precision == lab::Precision::kSingle && in_single.exist()) {
+    outcome->seconds = in_single.time(*call);
+  } else if (in_double.exist() || in_single.exist()) {
+    *outcome = Outcome::because(Outcome::kUnsupported,
+                                !in_single.exist()   ? "it works in double precision only"
+                                : !in_double.exist() ? "it works in single precision only: add --precision s"
+                                                     : "it works in single and double precision only");
   } else {
     *outcome = Outcome::because(Outcome::kNoEntry, kNoEntry);
   }

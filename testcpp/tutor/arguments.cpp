@@ -125,6 +125,19 @@ Finding misreading_at(const Problem& smallest, Probe& probe) {
 
 }  // namespace
 
+// Shrinking has tried it with plain strides, and it passed.
+Finding assumed_strides(const Failure& failure, Probe&) {
+  const Problem& problem = failure.problem;
+  if (problem.has_plain_strides()) return {};
+  int spaced = 0;
+  for (int which = 0; which < 3; ++which) spaced |= (problem.steps[which] > 1) << which;
+  if (spaced == 0)
+    return Cause{"layout", kLesson, "It is right only while the strides are positive. A view may run backward through memory."};
+  return Cause{"layout", kLesson,
+               "It is right only while one of the two strides of " + names_of(spaced) +
+                   " is 1. A view may have gaps both ways, so test the very stride that you rely on."};
+}
+
 Finding assumed_layout(const Failure& failure, Probe& probe) {
   const Problem& problem = failure.problem;
   if (probe.subject.interface.signature != Signature::kFull) {

@@ -12,15 +12,18 @@ struct Cause {
   const char* lesson;  // under docs/
   std::string text;
   std::optional<Problem> picture = {};  // a case whose map shows it better than the smallest
+  std::vector<std::string> warnings = {};  // the compiler's flags whose warnings may point at it
 };
 
 using Finding = std::optional<Cause>;
 using Hypothesis = Finding(const Failure& failure, Probe& probe);
 
+// endings.cpp: how it ends
+Hypothesis own_buffer, ended_itself, hang, late_threads;
 // memory.cpp: where it reads and writes
-Hypothesis unaligned_access, writes_to_input, missing_barrier, race, stale_memory, past_the_edge;
+Hypothesis unaligned_access, writes_to_input, missing_barrier, race, stale_memory, remembered_inputs, past_the_edge;
 // arguments.cpp: how it takes sizes and strides
-Hypothesis assumed_layout, misread_arguments, assumed_no_padding;
+Hypothesis assumed_strides, assumed_layout, misread_arguments, assumed_no_padding;
 // tracing.cpp: which entries it multiplies
 Hypothesis misplaced_entries;
 // sums.cpp: how much each term counts
@@ -28,10 +31,13 @@ Hypothesis low_precision, reads_c, sum_not_reset, wrong_scalars, wrong_steps;
 // coverage.cpp: how far its loops get
 Hypothesis left_out;
 
+// These need no experiment: the kernel was caught in the act.
+constexpr Hypothesis* kObservations[] = {own_buffer, ended_itself, hang};
+
 // The first that holds is reported. One bug has several symptoms, so causes come before their effects: a
 // wrong stride also reads past the edge, and a wrongly packed panel also loses terms.
 constexpr Hypothesis* kHypotheses[] = {
-    unaligned_access,  writes_to_input,   missing_barrier,    race,
+    unaligned_access,  writes_to_input,   missing_barrier,  late_threads,  race, assumed_strides, remembered_inputs,
     reads_c,           stale_memory,      low_precision,      assumed_layout,
     misread_arguments, past_the_edge,     assumed_no_padding, sum_not_reset,
     wrong_scalars,     misplaced_entries, left_out,           wrong_steps};

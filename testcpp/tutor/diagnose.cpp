@@ -1,117 +1,105 @@
-// From a failed check to a report: shrink the case, try the hypotheses, and say how to replay it.
-#include "causes.h"
-#include "map.h"
-#include "testcpp/harness/cases.h"
+// From a failed check to a report: shrink the case, watch it under the sanitizer, and try the hypotheses.
+#include "report.h"
 #include "tutor.h"
 
 namespace lab {
 namespace {
 
-// Shares of --timeout, so that a diagnosis takes no longer than a hang.
-constexpr double kShrinkingShare = 0.45, kHypothesesShare = 0.35, kHangShare = 0.05;
+// Shares of --timeout, so that with the default a diagnosis ends within 10 s.
+constexpr double kShrinkingShare = 0.6, kTilesShare = 0.25, kHypothesesShare = 0.6;
+constexpr double kShrinkingShareOfHang = 0.3, kHangShare = 0.02;
 
-Finding find_cause(const Failure& failure, Probe& probe) try {
+// Does as much as the time allows. What has been gained by then stands.
+template <class Work>
+void within(double seconds, Probe& probe, const Work& work) {
+  probe.allow(seconds);
+  try {
+    work();
+  } catch (OutOfTime) {
+  }
+  probe.allow(INFINITY);
+}
+
+Finding find_cause(const Failure& failure, Probe& probe) {
   if (failure.found_by_oclgrind()) {
     return missing_barrier(failure, probe)
         .value_or(Cause{"oclgrind", "opencl.md#races-and-bad-accesses",
                         "It does something that OpenCL leaves undefined, at the lines below. A device may "
                         "well let it pass."});
   }
-  const bool hangs = failure.seen.verdict.status == Status::kTimeout;
-  if (!failure.reproduced || hangs || failure.problem.precision != Precision::kDouble) return {};
+  for (Hypothesis* observation : kObservations) {
+    if (Finding finding = observation(failure, probe)) return finding;
+  }
+  const Precision precision = failure.problem.precision;
+  const bool real = precision == Precision::kDouble || precision == Precision::kSingle;
+  if (!failure.reproduced || failure.seen.verdict.status == Status::kTimeout || !real) return {};
   for (Hypothesis* hypothesis : kHypotheses) {
     Finding finding = hypothesis(failure, probe);
     if (!finding) continue;
     // A kernel that varies bears out any hypothesis now and then, by chance.
-    if (hypothesis == race || hypothesis == missing_barrier ||
-        (!failure.varies && failure.problem.threads == 1))
-      return finding;
-    if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text)
-      return finding;
+    const bool about_threads = hypothesis == race || hypothesis == missing_barrier || hypothesis == late_threads;
+    if (about_threads || (!failure.varies && failure.problem.threads == 1)) return finding;
+    if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text) return finding;
   }
-  return {};
-} catch (OutOfTime) {
   return {};
 }
 
-std::string picture(const Failure& failure, const Finding& cause, Probe& probe, const Reference& reference) {
-  Problem shown = cause && cause->picture ? *cause->picture : failure.problem;
-  if (!failure.reproduced || failure.seen.verdict.status != Status::kWrong) return "";
-  if (shown.batch > 1 || shown.m * shown.n > 1 << 21 || !reference.affords(shown)) return "";
-  probe.allow(INFINITY);
-  const bool wrong = probe.attempt(shown, failure.earlier).verdict.status == Status::kWrong;
-  if (wrong) return map_of(*probe.last_trial(), shown);
-  return shown == failure.problem ? "" : picture(failure, {}, probe, reference);
+// That it fails on partial tiles alone is the first thing to know, whatever goes wrong there.
+Finding with_whole_tiles(const Finding& cause, const WholeTiles& tiles) {
+  const std::string fact = "It handles whole tiles only: it is right where " + tiles.interface.multiples_text() + ". ";
+  if (!cause) return Cause{"whole-tiles", "step1.md#register_tile", fact + "The code for partial tiles is missing or wrong."};
+  if (cause->name == std::string("unaligned")) return cause;
+  Cause both = *cause;
+  both.text = fact + both.text;
+  return both;
 }
 
-std::string replay_command(const Failure& failure, const Entrant& entrant, const Options& options,
-                           int threads) {
-  std::vector<std::string> words{"./test_gemm", entrant.kernel.argument()};
-  const auto add = [&](const char* option, const std::string& value) {
-    words.insert(words.end(), {option, value});
-  };
-  if (!entrant.kernel.own.files.empty()) {
-    for (const std::string& file : options.with) add("--with", file);
-    for (const std::string& folder : options.includes) add("--include", folder);
+Probe::Subject subject_of(const Entrant& entrant, const Options& options, const std::filesystem::path& root) {
+  const Kernel& kernel = entrant.kernel;
+  const bool on_cpu = kernel.device == Device::kCpu, hangs = entrant.verdict.status == Status::kTimeout;
+  Worker::Terms terms = entrant.worker->terms();
+  terms.most_printed_lines = 0;
+  return {kernel.libraries, kernel.second_build, terms, entrant.interface, on_cpu, kernel.device == Device::kOpenCl,
+          options.timeout * (hangs && on_cpu ? kHangShare : 1), SourceLines(root)};
+}
+
+// Only the sanitized build stops at an overflow. The first goes on with spoilt memory, and fails by chance.
+Failure first_failure(const Entrant& entrant, Probe& probe) {
+  const std::optional<Reply>& second = entrant.second_failure;
+  if (second && (second->outcome.fault.kind == Fault::kOwnBuffer || entrant.only_second_build_failed)) {
+    probe.use_second_build(true);
+    return {*second->verdict.problem, {second->verdict, second->outcome.fault}};
   }
-  const Problem& problem = failure.problem;
-  if (problem.precision != Precision::kDouble) add("--precision", {static_cast<char>(problem.precision)});
-  if (!options.device.empty()) add("--device", options.device);
-  if (entrant.interface.row_major) add("--layout", "row");
-  if (std::min(threads, problem.threads) > 1) add("--threads", std::to_string(problem.threads));
-  if (failure.earlier) add("--case", case_text(*failure.earlier));
-  add("--case", case_text(problem));
-  return command_text(words) + " --in-process" + (options.sanitize ? " --sanitize" : "");
+  const Failure failure{*entrant.verdict.problem, {entrant.verdict}};
+  if (second || entrant.verdict.status == Status::kTimeout || probe.subject.second_build.sanitizer_host.empty()) return failure;
+  probe.use_second_build(true);  // which may have had no time for so large a case
+  const Attempt attempt = probe.attempt(failure.problem);
+  if (attempt.fault.kind == Fault::kOwnBuffer) return {failure.problem, attempt};
+  probe.use_second_build(false);
+  return failure;
 }
 
 }  // namespace
 
-Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference, int threads) {
-  const bool on_cpu = entrant.kernel.device == Device::kCpu,
-             opencl = entrant.kernel.device == Device::kOpenCl,
-             hangs = entrant.verdict.status == Status::kTimeout;
-  Probe probe({entrant.kernel.libraries, entrant.interface, on_cpu, opencl, threads,
-               options.timeout * (hangs && on_cpu ? kHangShare : 1)},
-              reference);
-  Failure failure{*entrant.verdict.problem, {entrant.verdict}};
-  try {
-    probe.allow(kShrinkingShare * options.timeout);
-    if (!failure.found_by_oclgrind()) shrink(failure, probe, options.fixed);
-  } catch (OutOfTime) {
-    // What has been gained so far stands.
-  }
-  probe.allow(kHypothesesShare * options.timeout);
-  const Finding cause = find_cause(failure, probe);
+Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference, const std::filesystem::path& root) {
+  Probe probe(subject_of(entrant, options, root), reference);
+  const bool hangs = entrant.verdict.status == Status::kTimeout;
+  std::optional<WholeTiles> tiles;
+  if (probe.subject.on_cpu && !hangs && !entrant.only_second_build_failed)
+    within(kTilesShare * options.timeout, probe, [&] { tiles = find_whole_tiles(entrant, options, probe, reference); });
 
-  // The probe's own limit for a hang is shorter than the user's.
-  const std::string& symptom = hangs ? entrant.verdict.reason : failure.seen.verdict.reason;
-  std::string report;
-  const auto add = [&](const char* label, const std::string& text) {
-    report += format("%-15s", label) + indented(text, std::string(15, ' ')) + "\n";
-  };
-  add("Likely cause:", cause ? wrapped(cause->text) : "cause unknown");
-  if (cause) add("Lesson:", format("docs/%s", cause->lesson));
-  add(failure.reproduced ? "Smallest case:" : "Case:", wrapped(failure.problem.full_text()));
-  if (failure.earlier) add("", "only after another call, such as " + failure.earlier->shape_text());
-  if (!failure.reproduced && !failure.found_by_oclgrind())
-    add("", "(it did not fail again in a fresh process)");
-  const std::string map = picture(failure, cause, probe, reference);
-  if (!map.starts_with("C at " + failure.problem.shape_text() + " "))
-    add("There:", failure.found_by_oclgrind() ? symptom : wrapped(symptom));
-  if (!map.empty()) report += map + "\n";
-  add("Replay:", replay_command(failure, entrant, options, threads));
-  report +=
-      options.simulated ? "Oclgrind stops at its first complaint, so run it again after each fix."
-      : opencl          ? "For the source line of a race or a bad access, add --oclgrind."
-      : !on_cpu
-          ? "For the source line of a bad access, put `GEMMLAB_NO_MARGINS=1 compute-sanitizer` in front."
-      : entrant.kernel.source.empty()
-          ? "For a debugger, put `gdb --args` in front."
-          : "For a debugger, put `gdb --args` in front. For the source line of a bad access, add --sanitize.";
-  return {cause ? cause->name : "unknown",
-          (cause ? cause->text : "Cause unknown.") + " With " + failure.problem.full_text() + ": " + symptom +
-              ".",
-          report};
+  Failure failure = first_failure(entrant, probe);
+  failure.earlier_checks = entrant.checked.earlier;
+  if (!failure.found_by_oclgrind())
+    within((hangs ? kShrinkingShareOfHang : kShrinkingShare) * options.timeout, probe, [&] { shrink(failure, probe, options.fixed); });
+  // Shrinking may have found another bug, which whole tiles do not cure.
+  if (tiles && !tiles->interface.takes(failure.problem)) failure.whole_tiles = tiles;
+  failure.watched = probe.watch(failure.problem, failure.earlier);
+
+  Finding cause;
+  within(kHypothesesShare * options.timeout, probe, [&] { cause = find_cause(failure, probe); });
+  if (failure.whole_tiles) cause = with_whole_tiles(cause, *failure.whole_tiles);
+  return write_report(failure, cause, entrant, options, probe);
 }
 
 }  // namespace lab

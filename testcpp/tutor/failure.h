@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe.h"
+#include "whole_tiles.h"
 
 namespace lab {
 
@@ -11,6 +12,9 @@ struct Failure {
   std::optional<Problem> earlier = {};  // a call that must come first, in the same process
   bool reproduced = false;
   bool varies = false;  // from run to run, on the same inputs
+  std::vector<Problem> earlier_checks = {};    // that it had passed in the same process
+  std::optional<WholeTiles> whole_tiles = {};  // if it fails on partial tiles alone
+  Watched watched = {};                        // on the smallest case
 
   // Then its report already names the lines, and experiments on the simulator would be slow.
   bool found_by_oclgrind() const { return seen.verdict.reason.starts_with("Oclgrind: "); }

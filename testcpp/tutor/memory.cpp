@@ -33,7 +33,7 @@ std::string overrun_text(const Experiment& x, const std::vector<Index>& strays) 
 }  // namespace
 
 Finding unaligned_access(const Failure& failure, Probe& probe) {
-  if (failure.seen.fault.kind == Fault::kNone || failure.seen.fault_location) return {};
+  if (!failure.seen.fault.is_access() || failure.seen.fault_location) return {};
   Experiment x(with_whole_tiles(failure.problem));
   const bool runs_aligned = probe.run(x, false).finished;
   x.problem.placement = Placement::kMisaligned;
@@ -109,6 +109,16 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
   }
   return Cause{"uninitialised", "step1.md#register_tile",
                format("An accumulator or a buffer is not set to zero: %s reaches C.", leftovers)};
+}
+
+// The earlier call has the same sizes and addresses, and other numbers.
+Finding remembered_inputs(const Failure& failure, Probe& probe) {
+  const Problem& problem = failure.problem;
+  if (!failure.earlier || failure.earlier->shape_text() != problem.shape_text() || *failure.earlier == problem) return {};
+  if (!probe.attempt(problem, problem).verdict.passed()) return {};
+  return Cause{"remembers", "step1.md#the-contract",
+               "It keeps something of A or B from the last call, and reuses it when the sizes and addresses "
+               "repeat. The numbers at an address may change between calls."};
 }
 
 // Given room, and zeros to find there, a kernel whose only fault is to overrun gets C right.

@@ -73,8 +73,7 @@ Verdict check_part(Task task, const Entrant& entrant, const Options& options, Re
     return {Status::kWrong, format("kernel_parts() must give panel heights from 1 to %d", kTallestPanel)};
   const bool packs = task == Task::kPackA || task == Task::kPackB;
   const Panels panels = task == Task::kPackB ? parts.b : parts.a;
-  Worker worker(entrant.kernel.libraries, reference.arena(),
-                {.guarded = true, .in_process = options.in_process});
+  Worker worker(entrant.kernel.libraries, reference.arena(), entrant.worker->terms());
   for (const Problem& problem : cases_for(task, panels.height, packs ? 1 : parts.b.height, options)) {
     Verdict verdict = packs ? check_packing(task, panels, problem, worker, reference, options.timeout)
                             : Trial(problem, reference).check(worker, options.timeout, task).verdict;

@@ -1,23 +1,28 @@
 #include "probe.h"
 
 #include <algorithm>
+#include <csignal>
 #include <string_view>
+#include <thread>
 
 #include "ref/builtin.h"
 #include "testcpp/harness/sweep.h"
+#include "testcpp/harness/text.h"
 
 namespace lab {
 namespace {
 
 constexpr double kLargestExperiment = 4e8;  // flops
 
-double small_odd_integer(std::uint64_t seed, Index position) {
-  return double(static_cast<std::int64_t>(random_bits(seed, position)) >> 54 | 1);
+// Fewer bits for floats, so that their long sums are exact too.
+double small_odd_integer(Precision precision, std::uint64_t seed, Index position) {
+  const int bits = is_wide(precision) ? 10 : 7;
+  return double(static_cast<std::int64_t>(random_bits(seed, position)) >> (64 - bits) | 1);
 }
 
-Dense random_matrix(Index rows, Index cols, std::uint64_t seed) {
+Dense random_matrix(Precision precision, Index rows, Index cols, std::uint64_t seed) {
   Dense matrix{rows, cols, std::vector<double>(rows * cols)};
-  for (Index at = 0; at < rows * cols; ++at) matrix.entries[at] = small_odd_integer(seed, at);
+  for (Index at = 0; at < rows * cols; ++at) matrix.entries[at] = small_odd_integer(precision, seed, at);
   return matrix;
 }
 
@@ -33,7 +38,7 @@ bool is_entry(const Operand& operand, Index offset) {
 // The offsets of an operand and its margins, which are wide enough for any tile or block that overruns it.
 constexpr Index kFirstNearby = -1024;
 Index end_of_nearby(const Operand& operand) {
-  return Index(operand.bytes / sizeof(double)) +
+  return operand.lines() * operand.leading_dimension +
          std::clamp<Index>(600 * operand.leading_dimension, 1 << 14, 1 << 18);
 }
 
@@ -70,16 +75,17 @@ void Dense::fill(double value) { std::fill(entries.begin(), entries.end(), value
 
 Experiment::Experiment(const Problem& base, std::uint64_t seed)
     : problem(base),
-      A(random_matrix(base.m, base.k, 3 * seed + 1)),
-      B(random_matrix(base.k, base.n, 3 * seed + 2)),
-      C(random_matrix(base.m, base.n, 3 * seed + 3)) {
+      A(random_matrix(base.precision, base.m, base.k, 3 * seed + 1)),
+      B(random_matrix(base.precision, base.k, base.n, 3 * seed + 2)),
+      C(random_matrix(base.precision, base.m, base.n, 3 * seed + 3)) {
   problem.batch = 1;
+  problem.make_strides_plain();
   problem.placement = Placement::kAligned;
   call = describe_call(problem);
 }
 
 double Experiment::around(Which which, Index offset) const {
-  return which == kC ? -0.0 : junk_around ? small_odd_integer(~which, offset) : 0;
+  return which == kC ? -0.0 : junk_around ? small_odd_integer(problem.precision, ~which, offset) : 0;
 }
 
 double Experiment::at(Which which, Index offset) const {
@@ -90,59 +96,90 @@ double Experiment::at(Which which, Index offset) const {
 }
 
 // A GPU takes too long to open for each call to have its own process.
-Worker& Probe::start(const Problem& problem, bool guarded) {
+Worker& Probe::start(const Problem& problem, bool guarded, bool watched) {
   if (now() > deadline_) throw OutOfTime();
   trial_.reset();
-  if (subject.on_cpu || !worker_) {
-    worker_.reset();
-    worker_ = std::make_unique<Worker>(subject.libraries, reference_.arena(),
-                                       Worker::Terms{.threads = std::min(subject.threads, problem.threads),
-                                                     .guarded = guarded && subject.on_cpu,
-                                                     .silent = true});
+  if (!subject.on_cpu && worker_) return *worker_;
+  const bool second = second_ || watched;
+  Worker::Terms terms = subject.terms;
+  terms.threads = std::min(terms.threads, problem.threads);
+  terms.guarded = guarded && subject.on_cpu;
+  if (second) {
+    terms.sanitizer_host = subject.second_build.sanitizer_host;
+    terms.finds_lines = terms.poison_gaps = watched;
   }
+  worker_.reset();
+  worker_ = std::make_unique<Worker>(second ? std::vector{subject.second_build.plug_in} : subject.libraries,
+                                     reference_.arena(), terms);
   return *worker_;
 }
 
-double Probe::timeout_for(const Problem& problem) const { return subject.patience + problem.flops() / 2e8; }
+double Probe::timeout_for(const Problem& problem) const {
+  const bool slow_build = !worker_->terms().sanitizer_host.empty();
+  return subject.patience + problem.flops() / (slow_build ? kCrawl : 10 * kCrawl);
+}
 
 Attempt Probe::attempt(const Problem& problem, const std::optional<Problem>& earlier) {
-  Worker& worker = start(problem, true);
-  const auto fits = [&](const Problem& p) { return reference_.arena().holds(Reference::room_for(p)); };
-  if (!fits(problem) || !fits(earlier.value_or(problem))) return {{Status::kSkipped}};
-  if (earlier && !Trial(*earlier, reference_).check(worker, timeout_for(*earlier)).verdict.passed())
+  const Attempt attempt = attempt_in(start(problem, true), problem, earlier);
+  if (attempt.verdict.status > Status::kWrong) worker_.reset();
+  return attempt;
+}
+
+Watched Probe::watch(const Problem& problem, const std::optional<Problem>& earlier) {
+  if (subject.second_build.plug_in.empty() || subject.second_build.sanitizer_host.empty()) return {};
+  Worker& worker = start(problem, true, true);
+  if (attempt_in(worker, problem, earlier).verdict.status == Status::kSkipped) return {};
+  Watched watched{parse_sanitizer_report(worker.errors())};
+  for (const Warning& warning : parse_warnings(split(worker.errors(), '\n'), "runtime error")) {
+    if (!watched.bad_index && !subject.lines.own({warning.at}).empty()) watched.bad_index = warning;
+  }
+  return watched;
+}
+
+bool Probe::comes_right_later(const Problem& problem) {
+  if (attempt(problem).verdict.status != Status::kWrong) return false;
+  if (worker_->terms().threads > 1) kill(worker_->process(), SIGCONT);
+  std::this_thread::sleep_for(std::chrono::duration<double>(0.02 + problem.flops() / (10 * kCrawl)));
+  return trial_->judge(1).passed();
+}
+
+Attempt Probe::attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier) {
+  if (!reference_.has_room_for(problem) || !reference_.has_room_for(earlier.value_or(problem))) return {{Status::kSkipped}};
+  if (earlier && !Trial::for_check(*earlier, reference_).check(worker, timeout_for(*earlier)).verdict.passed())
     return {{Status::kSkipped}};
-  const Reply reply = trial_.emplace(problem, reference_).check(worker, timeout_for(problem));
+  trial_ = std::make_unique<Trial>(Trial::for_check(problem, reference_));
+  const Reply reply = trial_->check(worker, timeout_for(problem));
   const Call& call = trial_->call();
   Attempt attempt{reply.verdict, reply.outcome.fault, locate(call, reply.outcome.fault.address),
                   reply.outcome.had_threads || !subject.on_cpu};
   if (reply.verdict.status == Status::kWrong)
     attempt.result = std::hash<std::string_view>()({static_cast<const char*>(call.c.data), call.c.bytes});
-  if (reply.verdict.status > Status::kWrong) worker_.reset();
   return attempt;
 }
 
 Verdict Probe::simulate(const Problem& problem) {
   trial_.reset();
-  Worker worker(subject.libraries, reference_.arena(),
-                {.silent = true, .environment = {{kDeviceVariable, "oclgrind"}}});
+  Worker::Terms terms = subject.terms;
+  terms.environment[kDeviceVariable] = "oclgrind";
+  Worker worker(subject.libraries, reference_.arena(), terms);
   return worker.loading().passed() ? Trial(problem, reference_).check(worker, subject.patience).verdict
                                    : worker.loading();
 }
 
 std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
-  if (x.problem.flops() > kLargestExperiment || !reference_.arena().holds(Reference::room_for(x.problem)))
+  if (x.problem.flops() > kLargestExperiment || !reference_.has_room_for(x.problem))
     return {};
   static std::uint64_t experiments = 0;
   Call call = reference_.arena().place(x.problem);
   call.inputs = ~++experiments;
+  const int bytes = format_of(x.problem.precision).part_bytes;
   if (subject.on_cpu) call.scribble = x.scribble;
   for (const Which which : {kA, kB, kC}) {
     const Operand& operand = operand_of(call, which);
-    auto* memory = static_cast<double*>(operand.data);
     const Index end = end_of_nearby(operand);
-    for (Index offset = kFirstNearby; offset < end; ++offset) memory[offset] = x.around(which, offset);
+    for (Index offset = kFirstNearby; offset < end; ++offset) store(operand.data, offset, bytes, x.around(which, offset));
     const Dense& matrix = x.matrix(which);
-    sweep(operand, 1, [&](Index, Index i, Index j, Index offset) { memory[offset] = matrix(i, j); });
+    sweep(operand, 1, [&](Index, Index i, Index j, Index offset) { store(operand.data, offset, bytes, matrix(i, j)); });
   }
   const Reply reply = worker.run(call, timeout_for(x.problem));
   work_groups_ = reply.outcome.work_groups;
@@ -156,11 +193,11 @@ Output Probe::run(const Experiment& x, bool judged) {
   const std::optional<Call> made = !x.earlier || call(*x.earlier, worker) ? call(x, worker) : std::nullopt;
   if (!made) return {};
   Output output{.finished = true, .C = x.C, .work_groups = work_groups_};
-  const auto* c = static_cast<const double*>(made->c.data);
-  sweep(made->c, 1, [&](Index, Index i, Index j, Index offset) { output.C(i, j) = c[offset]; });
+  const auto c = [&](Index offset) { return load_part(made->c.data, offset, format_of(x.problem.precision).part_bytes); };
+  sweep(made->c, 1, [&](Index, Index i, Index j, Index offset) { output.C(i, j) = c(offset); });
   if (!judged) return output;
   for (Index offset = kFirstNearby, end = end_of_nearby(made->c); offset < end; ++offset) {
-    if (!(c[offset] == 0 && std::signbit(c[offset])) && !is_entry(made->c, offset))
+    if (!(c(offset) == 0 && std::signbit(c(offset))) && !is_entry(made->c, offset))
       output.strays.push_back(offset);
   }
   judge(x, output);

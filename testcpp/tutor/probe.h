@@ -5,7 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "source_lines.h"
 #include "testcpp/harness/access.h"
+#include "testcpp/harness/catalog.h"
 #include "testcpp/harness/interface.h"
 #include "testcpp/harness/trial.h"
 
@@ -26,7 +28,7 @@ struct Dense {
 };
 
 // A call with inputs of the tutor's choosing, and with no guard pages, so that a kernel that strays still
-// finishes. In double precision only.
+// finishes. In real precisions only.
 struct Experiment {
   // The entries start as small odd integers, with which even floats are exact.
   explicit Experiment(const Problem& problem, std::uint64_t seed = 0);
@@ -67,16 +69,24 @@ struct Attempt {
   std::size_t result = 0;  // a hash of C, if it was wrong
 };
 
+// What the sanitized build shows of a call.
+struct Watched {
+  std::optional<SanitizerReport> report = {};
+  std::optional<Warning> bad_index = {};  // of an array whose size the compiler knows
+};
+
 struct OutOfTime {};
 
 class Probe {
  public:
   struct Subject {
     std::vector<std::string> libraries;
+    SecondBuild second_build;
+    Worker::Terms terms;
     Interface interface;
     bool on_cpu, opencl;
-    int threads;
     double patience;  // seconds, after which a small call counts as a hang
+    SourceLines lines;
   };
 
   Probe(Subject subject, Reference& reference) : subject(std::move(subject)), reference_(reference) {}
@@ -85,7 +95,16 @@ class Probe {
   void allow(double seconds) { deadline_ = now() + seconds; }
 
   Attempt attempt(const Problem& problem, const std::optional<Problem>& earlier = {});
-  const Trial* last_trial() const { return trial_ ? &*trial_ : nullptr; }  // with its result still in C
+  const Trial* last_trial() const { return trial_.get(); }  // with its result still in C
+
+  // For a bug that shows only there, every attempt and experiment runs the second build.
+  void use_second_build(bool second) { second_ = second; }
+  bool uses_second_build() const { return second_; }
+
+  Watched watch(const Problem& problem, const std::optional<Problem>& earlier);
+
+  // Whether C is wrong as the kernel returns, and right a moment later.
+  bool comes_right_later(const Problem& problem);
 
   // What Oclgrind says of an OpenCL kernel. Skipped if it is not installed.
   Verdict simulate(const Problem& problem);
@@ -97,14 +116,16 @@ class Probe {
   const Subject subject;
 
  private:
-  Worker& start(const Problem& problem, bool guarded);
+  Worker& start(const Problem& problem, bool guarded, bool watched = false);
+  Attempt attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier);
   double timeout_for(const Problem& problem) const;
   std::optional<Call> call(const Experiment& experiment, Worker& worker);
 
   Reference& reference_;
   std::unique_ptr<Worker> worker_;
-  std::optional<Trial> trial_;
-  double deadline_ = 0;
+  std::unique_ptr<Trial> trial_;
+  double deadline_ = INFINITY;
+  bool second_ = false;
   Index work_groups_ = 0;  // of the last experiment
 };
 

@@ -1,5 +1,6 @@
 // Finds the smallest and plainest case on which a kernel still fails in the same way.
 #include <algorithm>
+#include <functional>
 
 #include "failure.h"
 
@@ -17,7 +18,18 @@ class Shrinker {
     if (!reproduce()) return;
     change([](Problem& p) { p.threads = 1; });
     look_for_variation();
-    for (Problem before; before != failure_.problem;) {
+    make_smallest();
+    prefer_a_bug_of_padding();
+    if (needs_padding_) make_smallest();
+    // Padding tells the row after the last from the column after the last.
+    const std::optional<Location>& location = failure_.seen.fault_location;
+    if (location && !location->inside && failure_.problem.padding == 0)
+      change([](Problem& p) { p.padding = 8; });
+  }
+
+ private:
+  void make_smallest() {
+    for (Problem before{.m = -1}; before != failure_.problem;) {
       before = failure_.problem;
       lower(std::max({before.m, before.n, before.k}), [](Problem& p, Index size) {
         for (Index* side : {&p.m, &p.n, &p.k}) *side = std::min(*side, size);
@@ -27,28 +39,66 @@ class Shrinker {
       for (Index Problem::*side : {&Problem::k, &Problem::n, &Problem::m})
         lower(failure_.problem.*side, [=](Problem& p, Index size) { p.*side = size; });
     }
-    // Padding tells the row after the last from the column after the last.
-    const std::optional<Location>& location = failure_.seen.fault_location;
-    if (location && !location->inside && failure_.problem.padding == 0)
-      change([](Problem& p) { p.padding = 8; });
   }
 
- private:
-  // A kernel that keeps something between calls fails only after another, larger or the same.
+  // A kernel that keeps something between calls fails only after another. As the case shrinks, so does that.
+  using Earlier = std::function<std::optional<Problem>(Problem)>;
+
+  std::vector<Earlier> kinds_of_earlier_call() const {
+    const Interface& interface = probe_.subject.interface;
+    std::vector<Earlier> kinds = {
+        [&](Problem p) { return p.m += 24, p.n += 24, p.k += 24, p.seed = 0, interface.nearest(p); },
+        [](Problem p) { return p; },
+        [](Problem p) { return ++p.seed, p; },
+        [](Problem p) { return p.edit = p.edit == Edit::kNone ? Edit::kInA : Edit::kNone, p; }};
+    for (const Problem& check : failure_.earlier_checks) kinds.emplace_back([=](const Problem&) { return check; });
+    return kinds;
+  }
+
   bool reproduce() {
-    const Problem problem = failure_.problem;
-    Problem larger = problem;
-    larger.m += 24, larger.n += 24, larger.k += 24, larger.seed = 0;
-    for (int round = 0; round < kTries; ++round) {
-      for (const std::optional<Problem>& earlier : {std::optional<Problem>(), {larger}, {problem}}) {
-        if (earlier && round != kTries / 2) continue;
-        const Attempt attempt = probe_.attempt(problem, earlier);
-        if (!is_failure(attempt.verdict.status)) continue;
-        failure_ = {problem, attempt, earlier, true, round > 0 && !earlier};
+    const auto fails = [&](const Earlier& earlier, bool varies) {
+      const Attempt attempt = probe_.attempt(failure_.problem, earlier(failure_.problem));
+      if (!is_failure(attempt.verdict.status)) return false;
+      earlier_ = earlier;
+      failure_.seen = attempt, failure_.earlier = earlier(failure_.problem);
+      failure_.reproduced = true, failure_.varies = varies;
+      return true;
+    };
+    const std::vector<Earlier> kinds = kinds_of_earlier_call();
+    for (int round = 0; round < 4 * kTries; ++round) {
+      if (fails([](const Problem&) { return std::nullopt; }, round > 0)) return true;
+      if (round == kTries / 4 && std::any_of(kinds.begin(), kinds.end(), [&](const Earlier& kind) { return fails(kind, false); }))
         return true;
-      }
     }
     return false;
+  }
+
+  // Most hypotheses pad the matrices, and would then meet a wrong leading dimension besides the bug at hand.
+  // So if there is one, it is the bug to report, on cases that pass without the padding.
+  void prefer_a_bug_of_padding() {
+    if (failure_.problem.padding > 0 || probe_.subject.interface.square() || probe_.uses_second_build()) return;
+    for (const Index size : {4, 48}) {
+      Problem problem{.m = size, .n = size, .k = size, .precision = failure_.problem.precision, .padding = 8};
+      problem = probe_.subject.interface.nearest(fixed_.applied_to(problem));
+      const Attempt padded = probe_.attempt(problem);
+      if (!is_failure(padded.verdict.status) || !passes_unpadded(problem) || padded.had_threads) continue;
+      failure_.problem = problem, failure_.seen = padded, failure_.earlier = {}, failure_.varies = false;
+      earlier_ = [](const Problem&) { return std::nullopt; };
+      needs_padding_ = true;
+      return;
+    }
+  }
+
+  bool passes_unpadded(Problem problem) const {
+    problem.padding = 0;
+    return probe_.attempt(problem).verdict.passed();
+  }
+
+  // Another kind of ending is likely another bug.
+  bool fails_alike(const Attempt& attempt) const {
+    const Fault &fault = attempt.fault, &before = failure_.seen.fault;
+    return attempt.verdict.status == failure_.seen.verdict.status &&
+           (fault.kind == before.kind || (fault.is_access() && before.is_access()));
   }
 
   void look_for_variation() {
@@ -69,9 +119,11 @@ class Shrinker {
     if (problem == failure_.problem) return true;
     Attempt attempt;
     for (int round = 0; round < (failure_.varies ? 3 : 1); ++round) {
-      attempt = probe_.attempt(problem, failure_.earlier);
-      if (attempt.verdict.status != failure_.seen.verdict.status) return false;
+      attempt = probe_.attempt(problem, earlier_(problem));
+      if (!fails_alike(attempt)) return false;
     }
+    if (needs_padding_ && !passes_unpadded(problem)) return false;
+    failure_.earlier = earlier_(problem);
     failure_.problem = problem;
     failure_.seen = attempt;
     return true;
@@ -80,6 +132,12 @@ class Shrinker {
   void simplify() {
     change([](Problem& p) { p.batch = 1; });
     change([](Problem& p) { p.threads = 1; }) || change([](Problem& p) { p.threads = 2; });
+    change([](Problem& p) { p.make_strides_plain(); });
+    for (int which = 0; which < 3; ++which) {
+      change([=](Problem& p) { p.steps[which] = 1; });
+      change([=](Problem& p) { p.backward[which] = false; });
+    }
+    change([](Problem& p) { p.edit = Edit::kNone; });
     change([](Problem& p) { p.row_major = false, p.transa = p.transb = 'n'; });
     change([](Problem& p) { p.row_major = false; });
     change([](Problem& p) { p.transa = 'n'; });
@@ -108,6 +166,8 @@ class Shrinker {
   Failure& failure_;
   Probe& probe_;
   const Fixed& fixed_;
+  Earlier earlier_;
+  bool needs_padding_ = false;
 };
 
 }  // namespace

@@ -106,7 +106,7 @@ std::vector<Run> weigh_terms(const Problem& problem, Cell cell, Probe& probe) {
 
 Finding low_precision(const Failure& failure, Probe& probe) {
   Experiment x(failure.problem);
-  if (!probe.run(x).right()) return {};
+  if (!is_wide(x.problem.precision) || !probe.run(x).right()) return {};
   for (Dense* matrix : {&x.A, &x.B, &x.C}) {
     for (double& entry : matrix->entries) entry /= 517;
   }

@@ -3,6 +3,8 @@
 
 #include "wrapper.h"
 
+bool gemmlab_takes_any_strides() { return true; }
+
 void lab::launch(const Call& call) {
   if (call.precision != Precision::kDouble)
     throw Stop(Outcome::kUnsupported, "it works in double precision only");

@@ -24,7 +24,7 @@ constexpr char kAskForGrid[] =
 
 Layout layout_of(const Operand& operand, Index offset) {
   const Matrix<char> shape = operand.matrix<char>();
-  return {offset, shape.rows, shape.cols, shape.row_stride, shape.col_stride};
+  return {offset + operand.first_offset(), shape.rows, shape.cols, shape.row_stride, shape.col_stride};
 }
 
 class Rung {
@@ -106,3 +106,5 @@ void launch(const Call& call, const Placed& a, const Placed& b, const Placed& c)
 }
 
 }  // namespace lab
+
+bool gemmlab_takes_any_strides() { return true; }

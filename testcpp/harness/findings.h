@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "testcpp/harness/worker.h"
+#include "interface.h"
+#include "worker.h"
 
 namespace lab {
 
@@ -13,6 +16,9 @@ struct Diagnosis {
   std::string cause;    // a name from docs/tutor.md, or "unknown"
   std::string summary;  // one line
   std::string report;   // one screen
+  std::vector<Problem> cases;  // that the replay runs
+  bool stops_a_debugger;       // as a crash does
+  std::optional<Multiples> whole_tiles;  // the sizes on which it is right, if it is right on no others
 };
 
 // In the order of their tasks.

@@ -1,0 +1,85 @@
+# How a CPU kernel's source becomes a plug-in for ./test_gemm.
+
+OPENMP := $(if $(APPLE),-Xpreprocessor) -fopenmp
+RUNG_FLAGS = -O3 -g1 $(NATIVE) -ffp-contract=fast $(if $(X86),-mprefer-vector-width=512) $(OPENMP)
+# SIMD is step 3's idea. Until then the compiler may not add it, so that each gain has one cause.
+flags_for = $(RUNG_FLAGS) $(if $(filter step1/% step2/%,$(1)),-fno-tree-vectorize -fno-tree-slp-vectorize)
+FLAGS = $(call flags_for,$<)
+
+# The second build, which is checked too. It hardly optimises, since that can hide a race. clang's -Og still
+# does too much. Its warnings are kept for the tutor.
+LIGHTLY_OPTIMISED = $(if $(findstring clang,$(shell $(CXX) --version)),-O0,-Og)
+SANITIZED_FLAGS = $(LIGHTLY_OPTIMISED) -fsanitize=address,bounds -fsanitize-recover=bounds -fno-omit-frame-pointer \
+                  -fstack-clash-protection -Wno-error -Wall -Wextra -Wfloat-conversion -Wshadow
+
+# OpenMP's library is linked only where it is called, since not every compiler comes with one.
+uses_openmp = grep -qaE 'GOMP_|__kmpc_|omp_[gs]et_' $(1)
+openmp_library = $$($(call uses_openmp,$(1)) && echo $(if $(APPLE),-lomp,-fopenmp))
+
+# float_mark OBJECT,COMMAND: what to add to the link if the object has another course's entry point, on floats.
+# COMMAND compiles with the object's source included.
+float_mark = $$(grep -qaE 'square_dgemm|bl_dgemm|MY_MMult|MyGemm' $(1) && \
+    $(2) -w -fsyntax-only testcpp/plugin/takes_floats.h 2> /dev/null && echo -fPIC testcpp/plugin/float_mark.cpp)
+
+# link_plug_in OUTPUT,SOURCE,MORE. Beside the plug-in it notes the compiler and the flags, for the CSV.
+link_plug_in = $(CXX) $(SHARED) $^ $(3) $(call openmp_library,$(filter %.o,$^)) $(LINK_FLAGS) -o $(1) && { $(CXX) --version | sed 1q; \
+    printf '%s\n' $(call quote,$(strip $(call flags_for,$(2)) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
+
+CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
+$(CPU_ENTRY): FLAGS = -O2 # for any processor, valgrind's included
+
+# ---- A file in this tree, which make keeps up to date ----
+
+rung_float_mark = $(call float_mark,$<,$(CXX) $(COMMON) $(RUNG_FLAGS) $(CXXFLAGS) -include $*.cpp -x c++)
+
+$(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
+	$(Q)$(call link_plug_in,$@,$*,$(rung_float_mark))
+
+# The library is there for the rungs that call it.
+$(BUILD)/%.cpp.sanitized.so: $(BUILD)/%.cpp.o $(BUILD)/%.cpp.so
+	$(Q)$(CXX) $(COMMON) $(RUNG_FLAGS) $(CXXFLAGS) $(SANITIZED_FLAGS) -c $*.cpp -o $(@:.so=.o) 2> $@.warnings
+	$(Q)$(CXX) $(SANITIZED_SHARED) $(@:.so=.o) $(CPU_ENTRY) $(rung_float_mark) $(wildcard $(LIBRARY)_core.a) \
+	    $(call openmp_library,$<) $(LINK_FLAGS) -o $@
+SANITIZED_SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup) -fsanitize=address,bounds
+
+# The peak is the processor's, whatever the kernels are built with.
+CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so
+$(CPU_PEAK:.so=.o): COMPILE = $(CXX) $(filter-out $(SANITIZERS),$(COMMON)) $(FLAGS) $(filter-out -O% -f%,$(CXXFLAGS))
+$(CPU_PEAK): $(CPU_PEAK:.so=.o)
+	$(Q)$(LINK) $(SHARED) $^ -o $@
+
+# ---- A kernel from anywhere, which ./test_gemm has built in the folder ELSEWHERE ----
+
+# KERNEL_FILES is like "0.c 1.cxx" and KERNEL_INCLUDES like "0 1". The names are in the environment's
+# KERNEL_FILE_0, KERNEL_INCLUDE_0 and so on.
+ifdef ELSEWHERE
+KERNEL_OBJECTS := $(KERNEL_FILES:%=$(ELSEWHERE)/%.o)
+KERNEL_PATH := $(foreach number,$(KERNEL_INCLUDES),-I"$$KERNEL_INCLUDE_$(number)")
+# Protected, so that a dgemm_ is exported, and yet may be inlined.
+KERNEL_FLAGS = $(call flags_for,$(KERNEL_STEP)/) -fvisibility=$(if $(APPLE),default,protected) $(MORE_FLAGS) $(CXXFLAGS) $(LAST_FLAGS)
+COMPILE_cxx = $(CXX) $(KERNEL_PATH) $(COMMON) $(KERNEL_FLAGS) -x c++
+COMPILE_c = $(CXX) $(KERNEL_PATH) -fPIC -pthread $(SANITIZERS) $(KERNEL_FLAGS) -x c
+
+$(ELSEWHERE)/%.cxx.o:
+	$(COMPILE_cxx) -c "$$KERNEL_FILE_$*" -o $@
+$(ELSEWHERE)/%.c.o:
+	$(COMPILE_c) -c "$$KERNEL_FILE_$*" -o $@
+
+# takes_floats.h needs a C in which () leaves the parameters open.
+kernel_float_mark = $(call float_mark,$(ELSEWHERE)/$(1).o,$(if $(filter %.c,$(1)),$(COMPILE_c) -std=gnu17,$(COMPILE_cxx)) \
+                                                          -include "$$KERNEL_FILE_$(basename $(1))")
+
+.PHONY: cpu-kernel sanitized-kernel unoptimised-kernel debug-kernel no-avx512-kernel
+cpu-kernel: LINK_FLAGS += $(MORE_FLAGS)
+cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
+	$(call link_plug_in,$(ELSEWHERE)/kernel.so,$(KERNEL_STEP)/,$(foreach file,$(KERNEL_FILES),$(call kernel_float_mark,$(file))))
+
+# Other builds of it. The library is there for the rungs that call it.
+sanitized-kernel: LAST_FLAGS = $(SANITIZED_FLAGS)
+sanitized-kernel: SHARED = $(SANITIZED_SHARED)
+unoptimised-kernel: LAST_FLAGS = $(LIGHTLY_OPTIMISED)
+debug-kernel: LAST_FLAGS = -O0 -g3
+no-avx512-kernel: LAST_FLAGS = -mno-avx512f # for valgrind
+sanitized-kernel debug-kernel no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
+sanitized-kernel unoptimised-kernel debug-kernel no-avx512-kernel: cpu-kernel
+endif
