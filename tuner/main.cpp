@@ -1,4 +1,5 @@
 // ./tune_gemm: searches for a kernel's best parameters. docs/tuner.md is its manual.
+#include "testcpp/harness/output.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/text.h"
 #include "tune.h"
@@ -9,6 +10,7 @@ namespace {
 constexpr char kUsage[] = R"(usage: ./tune_gemm KERNEL [M N K] [OPTION...]
 
 Searches for the fastest parameters of a kernel, checks every candidate, and saves the winner for later runs.
+The present values stay, unless others are clearly faster.
 KERNEL is opencl/tuned (the OpenCL library), tuned (the CPU library), or a rung or file with lines like
     #define KC 256  // tune: 64 128 256 512
 
@@ -53,8 +55,10 @@ TunerOptions parse_tuner_options(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     const lab::TunerOptions options = lab::parse_tuner_options(argc, argv);
+    if (!options.silent) lab::flush_output();
     if (!options.run.help) return lab::tune(options, argv[0]);
     std::fputs(lab::kUsage, stdout);
+    lab::flush_output();
     return 0;
   } catch (const std::exception& error) {
     lab::show_progress("");

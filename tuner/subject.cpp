@@ -14,10 +14,13 @@ Subject::Subject(const Options& options, const char* program) {
     const Machine machine = find_machine(*project_, kernel_.device, false);
     choose_problem(options, machine.is_cpu);
     space_ = declared_->space(machine.name, problem_.precision);
+    earlier_winner_ = files_.emplace(kernel_, machine.name, problem_.precision).load(space_);
     return;
   }
   declared_.reset();
   ask_library(options);
+  keep_values_that_this_shape_ignores();
+  earlier_winner_ = tuning::load(space_);
   std::string pattern = fs::temp_directory_path() / "gemmlab-tuner-XXXXXX";
   if (!mkdtemp(pattern.data())) throw UsageError("cannot make the folder " + pattern);
   drafts_ = pattern;
@@ -76,7 +79,25 @@ void Subject::ask_library(const Options& options) {
         " declares no parameter. Declare one like this:\n  #define KC 256  // tune: 64 128 256 512");
   if (space_.parameters.empty())
     throw UsageError("at " + problem_.shape_text() + ", " + kernel_.name +
-                     " uses a kernel with no parameters");
+                     " uses no parameters, so there is nothing to tune; try a larger shape");
+}
+
+// A library offers only one choice for those. An earlier search may have tuned them on another shape.
+void Subject::keep_values_that_this_shape_ignores() {
+  if (std::error_code error; !fs::is_regular_file(file(), error)) return;
+  tuning::Record record = tuning::Record::read(file());
+  tuning::Space kept = space_;
+  for (auto& [name, standard, choices] : kept.parameters) {
+    if (choices.size() > 1) continue;
+    std::istringstream(record.fields[tuning::Record::kParameter + name]) >> standard;
+    choices = {standard};
+  }
+  if (tuning::Values values; tuning::fault_in(record, kept, values).empty()) space_ = kept;
+}
+
+void Subject::save(const tuning::Values& values, std::map<std::string, std::string> notes) const {
+  if (files_) notes.merge(files_->owner_field());
+  write_tuning_file(tuning::folder(), space_, values, notes, file().filename());
 }
 
 Build Subject::build(const tuning::Values& values) {

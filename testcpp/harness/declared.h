@@ -32,6 +32,28 @@ class Declared {
   std::vector<Number> numbers_;  // of each parameter
 };
 
+// The tuning files that may be one kernel's, on one device and in one precision. Many kernels are called
+// gemm, so a file's name also has a checksum of where its kernel lies.
+class TuningFiles {
+ public:
+  TuningFiles(const Kernel& kernel, const std::string& device, Precision precision);
+
+  bool empty() const { return !has_own_ && unclaimed_.empty(); }
+  const std::filesystem::path& own() const { return own_; }  // it need not exist yet
+
+  // The field by which its own file tells whose it is.
+  std::map<std::string, std::string> owner_field() const;
+
+  // From its own file, or else from an unclaimed one that was made for this very text.
+  std::optional<gemmlab::tuning::Values> load(gemmlab::tuning::Space space) const;
+
+ private:
+  std::filesystem::path source_, own_;
+  bool has_own_ = false;
+  // Those with the kernel's name that give no path, or one from which their kernel has gone.
+  std::vector<std::filesystem::path> unclaimed_;
+};
+
 // If the kernel has been tuned on this device, it will be built with those values.
 void use_tuning_file(Kernel& kernel, const std::string& device, Precision precision);
 

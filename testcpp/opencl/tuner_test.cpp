@@ -1,10 +1,12 @@
 // The tuner: its search, its files, the command and the call.
+#include <gemmlab/cpus.h>
 #include <gemmlab/tuner.h>
 
 #include <set>
 
 #include "testcpp/cli/shell.h"
 #include "testcpp/harness/random.h"
+#include "tuner/duel.h"
 #include "tuner/search.h"
 #include "tuner/tuning_file.h"
 
@@ -32,6 +34,25 @@ TEST(Search, ClimbsAHillInFewTrialsAndThenTriesEverythingOnce) {
     }
     EXPECT_EQ(tried.size(), 625);
   }
+}
+
+TEST(Duel, NoiseSeldomWinsAndAClearGainNearlyAlwaysDoes) {
+  Random random(1);
+  const auto wins_in_1000 = [&](double gain, int noise_percent) {
+    const auto noisy = [&](double seconds) {
+      return seconds * double(100 + random.between(0, noise_percent));
+    };
+    int wins = 0;
+    for (int time = 0; time < 1000; ++time) {
+      Duel duel(Duel::kMostRounds);
+      while (!duel.is_over()) duel.add_round(noisy(1), noisy(gain));
+      wins += duel.is_won();
+    }
+    return wins;
+  };
+  EXPECT_LE(wins_in_1000(1, 200), 5);
+  EXPECT_EQ(wins_in_1000(1.01, 0), 0);
+  EXPECT_GE(wins_in_1000(1.1, 10), 950);
 }
 
 const tuning::Space kSpace{"mine", "Some Card", 'd', {{"KC", 128, {64, 128, 256}}, {"MC", 96, {48, 96}}}};
@@ -128,6 +149,105 @@ TEST_F(Tuner, AnInterruptKeepsTheBestSoFar) {
   EXPECT_EQ(search.status, 130);
   EXPECT_EQ(csv_columns(csv, "WAY status"), "1 pass\n");
   EXPECT_THAT(run("cat $GEMMLAB_TUNING/*").out, HasSubstr("parameter WAY = 1\n"));
+}
+
+// Its clock is its own, so that no test depends on the machine's. A LUCK of 2 is faster only in the search,
+// whose process alone has seen the awkward shape. A WAY of 2 is truly faster, but only at 32.
+constexpr char kLuckyKernel[] = R"(#include <chrono>
+    #include "testcpp/wrong/wrong.h"
+    #define LUCK 1  // tune: 2
+    #define WAY 1   // tune: 2
+    static long ticks = 0;
+    asm(".hidden _ZNSt6chrono3_V212steady_clock3nowEv");
+    std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
+      return time_point(duration(ticks));
+    }
+    void gemm(double alpha, In A, In B, double beta, Out C) {
+      static bool lucky = false;
+      lucky = lucky || (LUCK == 2 && C.rows != C.cols);
+      ticks += 30'000'000 - lucky * 5'000'000 - (WAY == 2 && C.rows == 32) * 10'000'000;
+      plain_gemm(alpha, A, B, beta, C);
+    })";
+
+TEST_F(Tuner, SavesOnlyRealGainsAndKeepsThemThroughASearchThatFindsNone) {
+  const std::string mine = folder.write("lucky.cpp", kLuckyKernel);
+  EXPECT_THAT(tune(mine + " 32").out, ContainsRegex("Best: LUCK = 1, WAY = 2, .* 1.50x the untuned"));
+  const std::string saved = run("cat $GEMMLAB_TUNING/*").out;
+  EXPECT_THAT(saved, HasSubstr("parameter LUCK = 1\nparameter WAY = 2\n"));
+  EXPECT_THAT(tune(mine + " 16 --only WAY=2").out,
+              HasSubstr("Nothing was clearly faster than the earlier winner"));
+  EXPECT_EQ(run("cat $GEMMLAB_TUNING/*").out, saved);
+  EXPECT_THAT(tune(mine + " 16 --only LUCK=2").out, HasSubstr("Best: LUCK = 2, WAY = 2"));
+}
+
+TEST_F(Tuner, AChampionThatFailsLaterLeavesTheFile) {
+  // Only a duel runs the timed shape in a second process.
+  const std::string slip =
+      "int mkdir(const char*, unsigned); static int calls; if (WAY == 1 && m == 200 && !calls++) c[0] += "
+      "!!mkdir(\"" +
+      (folder.path / "seen").string() + "\", 0700);";
+  EXPECT_EQ(tune(kernel("2", slip) + " 200").status, 0);
+  EXPECT_EQ(csv_columns(csv, "WAY status"), "1 pass\n2 pass\n1 invalid\n");
+  EXPECT_THAT(run("cat $GEMMLAB_TUNING/*").out, HasSubstr("parameter WAY = 2\n"));
+}
+
+TEST_F(Tuner, NamesakesKeepTheirOwnTuningAndAMovedKernelTakesItsAlong) {
+  kernel("2 3", "");
+  const std::string here = "BUILD=$PWD/$BUILD; cd " + folder.path.string() + " && ";
+  ASSERT_EQ(
+      run(here + "mkdir a b && cp mine.c a && mv mine.c b && $BUILD/tune_gemm a/mine.c 8 --only WAY=2 && "
+                 "$BUILD/tune_gemm b/mine.c 8 --only WAY=3")
+          .status,
+      0);
+  const Finished both = run(here + "$BUILD/test_gemm --case 8 a/mine.c b/mine.c");
+  EXPECT_THAT(both.out, ContainsRegex("Tuned: +mine with WAY = 2\nTuned: +b/mine.c with WAY = 3"));
+  EXPECT_EQ(both.err, "");
+  EXPECT_THAT(run(here + "mv b c && $BUILD/test_gemm --case 8 c/mine.c").out, HasSubstr("mine with WAY = 3"));
+}
+
+TEST_F(Tuner, AppliesAFileThatGivesNoPathEvenAfterANamesakeIsTuned) {
+  const std::string mine = kernel("2", "");
+  const std::string device = gemmlab::processor_name();
+  // Field for field, and by name, as version 0.1 wrote it.
+  const std::string fields = "device = " + device +
+                             "\nformat = gemmlab tuning 1\ngflops = 1.5\nkernel = mine\n"
+                             "parameter WAY = 2\nprecision = d\nsize = 8x8x8\nsource = " +
+                             tuning::checksum(folder.read("mine.c")) + "\n";
+  folder.write(tuning::file_of({"mine", device}, "tuning"),
+               fields + "checksum = " + tuning::checksum(fields) + "\n");
+  ASSERT_EQ(tune(folder.write("other/mine.c", folder.read("mine.c") + "\n") + " 8 --only WAY=1").status, 0);
+  const Finished used = run("$BUILD/test_gemm --case 8 " + mine);
+  EXPECT_THAT(used.out, HasSubstr("mine with WAY = 2"));
+  EXPECT_EQ(used.err, "");
+}
+
+TEST_F(Tuner, KeepsALibrarysValueThatThisShapeIgnores) {
+  // NC matters only where B is packed. Each parameter keeps its first choice, which is not its standard one.
+  const std::string firsts = run("$BUILD/tune_gemm tuned 256 --transb t --only none 2>&1 | "
+                                 "grep -o '[A-Z]C=[0-9]*' | sed 's/^/--only=/' | xargs")
+                                 .out;
+  ASSERT_EQ(tune("tuned 256 --transb t " + firsts).status, 0);
+  const std::string saved = run("cat $GEMMLAB_TUNING/*").out;
+  const Finished again = tune("tuned 256 " + firsts.substr(0, firsts.find("--only=NC")));
+  EXPECT_EQ(again.err, "");
+  EXPECT_EQ(run("cat $GEMMLAB_TUNING/*").out, saved);
+}
+
+TEST_F(Tuner, LostOutputIsAnError) {
+  for (const std::string& arguments : {std::string("--help"), kernel("2", "") + " 8"}) {
+    for (const auto& [redirection, cause] : {std::pair(" >/dev/full", "No space"), {" >&-", "Bad file"}}) {
+      const Finished search = tune(arguments + redirection);
+      EXPECT_EQ(search.status, 2);
+      EXPECT_THAT(search.err, HasSubstr(std::string("cannot write to standard output: ") + cause));
+    }
+  }
+}
+
+TEST(TuningFile, ATildeInTheFoldersNameIsTheHomeFolder) {
+  setenv("GEMMLAB_TUNING", "~/tuning", 1);
+  EXPECT_EQ(tuning::folder(), std::getenv("HOME") + std::string("/tuning"));
+  setenv("GEMMLAB_TUNING", "", 1);
+  EXPECT_EQ(tuning::with_home_expanded("~draft.csv"), "~draft.csv");
 }
 
 TEST_F(Tuner, SaysWhatIsWrongWithARequest) {

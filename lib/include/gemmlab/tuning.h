@@ -53,11 +53,17 @@ inline std::string checksum(const std::string& text) {
   return std::to_string(hash);
 }
 
+// No shell expands the tilde in `--csv=~/runs.csv`, and not all do in `env NAME=~/folder`.
+inline std::string with_home_expanded(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return home && (path == "~" || path.rfind("~/", 0) == 0) ? home + path.substr(1) : path;
+}
+
 // Empty if there is none, and then nothing is tuned.
 inline std::filesystem::path folder() {
-  if (const char* own = std::getenv("GEMMLAB_TUNING")) return own;
+  if (const char* own = std::getenv("GEMMLAB_TUNING")) return with_home_expanded(own);
   if (const char* config = std::getenv("XDG_CONFIG_HOME"); config && *config)
-    return config + std::string("/gemmlab");
+    return with_home_expanded(config) + "/gemmlab";
   const char* home = std::getenv("HOME");
   return home ? home + std::string("/.config/gemmlab") : "";
 }
@@ -135,8 +141,7 @@ inline std::string fault_in(Record record, const Space& space, Values& values) {
 }
 
 // The tuned values, if there are any. A file that cannot be trusted is named on standard error.
-inline std::optional<Values> load(const Space& space) {
-  const std::filesystem::path path = file_of(space);
+inline std::optional<Values> load(const Space& space, const std::filesystem::path& path) {
   if (std::error_code error; folder().empty() || !std::filesystem::is_regular_file(path, error)) return {};
   Values values;
   const std::string fault = fault_in(Record::read(path), space, values);
@@ -144,5 +149,7 @@ inline std::optional<Values> load(const Space& space) {
   std::fprintf(stderr, "gemmlab: not using %s: %s\n", path.c_str(), fault.c_str());
   return {};
 }
+
+inline std::optional<Values> load(const Space& space) { return load(space, file_of(space)); }
 
 }  // namespace gemmlab::tuning
