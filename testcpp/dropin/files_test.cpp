@@ -1,5 +1,6 @@
 // The library's files: what they export, and that they work wherever they are put.
 #include <filesystem>
+#include <memory>
 
 #include "testcpp/cli/shell.h"
 
@@ -65,31 +66,89 @@ TEST(Library, NamesAnInvalidArgumentItselfIfTheProgramHasNoHandler) {
             "gemmlab: on entry to cblas_sgemm parameter number 4 had an illegal value\n");
 }
 
-// Away from the checkout, and with a space in the path.
-TEST(Tarball, InstallsAndItsExamplesRun) {
-  const Scratch folder;
-  const std::string here = folder.path;
-  if (!std::filesystem::exists(".git")) GTEST_SKIP() << "`make dist` needs a git checkout";
-  ASSERT_EQ(shell("make -s dist DIST=" + here + "/lab.tar.gz").status, 0);
-  const std::string enter =
-      "unset BUILD MAKEFLAGS MAKELEVEL && cd " + here + " && export PREFIX=\"$PWD/staged/opt/my lab\" && ";
-  Finished run = shell(enter +
-                       "tar xf lab.tar.gz && make -C gemmlab-* install NVCC=none CXXFLAGS=-O1 "
-                       "DESTDIR=$PWD/staged PREFIX='/opt/my lab'");
-  ASSERT_EQ(run.status, 0) << run.err;
+// The working tree's tarball, unpacked away from the checkout. HOME is a folder beside it.
+class Tarball : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    folder = std::make_unique<Scratch>();
+    // `make dist` packs a commit, so the working tree is committed to a repository of the test's own.
+    // The tree borrows our objects with their lists of headers, so make still misses any file that was left
+    // out.
+    const Finished unpacked = shell("here=" + folder->path.string() + R"( && mkdir $here/home &&
+        unset MAKEFLAGS MAKELEVEL GIT_INDEX_FILE && git init -q --bare $here/git &&
+        export GIT_DIR=$here/git GIT_WORK_TREE=$PWD HOME=$here/home && git add -A &&
+        git -c user.name=Test -c user.email=test@example.org commit -qm Test &&
+        make -s dist DIST='~/my lab.tar.gz' && tar xf ~/'my lab.tar.gz' -C $here && mv $here/gemmlab-* $here/lab &&
+        mkdir -p $here/lab/$BUILD && cp $BUILD/settings $here/lab/$BUILD &&
+        find $BUILD/lib -name '*.[od]' ! -path '*/cuda/*' | xargs cp --parents -t $here/lab)");
+    ASSERT_EQ(unpacked.status, 0) << unpacked.err;
+  }
+  static void TearDownTestSuite() { folder.reset(); }
 
-  const std::string expected = "19 22\n43 50\n19 22\n43 50\n";
-  run = shell(enter +
-              "export PKG_CONFIG_PATH=\"$PREFIX/lib/pkgconfig\" LD_LIBRARY_PATH=\"$PREFIX/lib\" && "
-              "eval cc gemmlab-*/lib/examples/multiply.c $(pkg-config --cflags --libs gemmlab) && ./a.out && "
-              "eval c++ -std=c++17 gemmlab-*/lib/examples/multiply.cpp $(pkg-config --cflags --libs gemmlab) "
-              "&& ./a.out");
-  EXPECT_EQ(run.out, expected) << run.err;
-  run = shell(enter +
-              "(cmake -S gemmlab-*/lib/examples -B built \"-DCMAKE_PREFIX_PATH=$PREFIX\" && cmake --build "
-              "built) >&2 && "
-              "built/multiply_c && built/multiply_cpp");
-  EXPECT_EQ(run.out, expected) << run.err;
+  static Finished run(const std::string& command) {
+    return shell("unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH && cd " + folder->path.string() +
+                 " && export HOME=$PWD/home && " + command);
+  }
+  static Finished install(const std::string& variables) {
+    return run("make -C lab install NVCC=none " + variables);
+  }
+
+  static inline std::unique_ptr<Scratch> folder;
+  const std::string product = "19 22\n43 50\n";
+};
+
+TEST_F(Tarball, InstallsWhereTheUserMeant) {
+  for (const auto& [variables, place] : {std::pair("PREFIX='~/.local'", "home/.local"),
+                                         {"PREFIX='~'", "home"},
+                                         {"DESTDIR='~/my  stage' PREFIX=/usr", "home/my  stage/usr"},
+                                         {"DESTDIR=stage PREFIX=", "lab/stage"},
+                                         {"PREFIX=\"-Ann's ~ lab\"", "lab/-Ann's ~ lab"}}) {
+    const Finished installed = install(variables);
+    EXPECT_EQ(installed.status, 0) << installed.err;
+    EXPECT_TRUE(exists(folder->path / place / "lib/libgemmlab.so")) << variables;
+  }
+  EXPECT_THAT(install("PREFIX='~no-such-user/lab'").err, HasSubstr("no home folder ~no-such-user"));
+  EXPECT_EQ(run("find . -name '~*'").out, "");
+}
+
+TEST_F(Tarball, RefreshesTheLoadersCacheOnlyForAFolderThatItLists) {
+  folder->write("ldconfig", "if [ $# = 0 ]; then echo refreshed; else echo \"$HOME/listed/lib: (from)\"; fi");
+  const std::string mock = " -s LDCONFIG='sh ../ldconfig'";
+  EXPECT_THAT(install("PREFIX=$HOME/listed" + mock).out, HasSubstr("refreshed"));
+  EXPECT_THAT(install("PREFIX=$HOME/other" + mock).out, Not(HasSubstr("refreshed")));
+  EXPECT_THAT(install("DESTDIR=$HOME PREFIX=/listed" + mock).out, Not(HasSubstr("refreshed")));
+}
+
+TEST_F(Tarball, TheManualsLinesBuildAProgramThatRuns) {
+  const Finished ran = run(R"(cp lab/lib/examples/multiply.c program.c &&
+      grep -m 1 '^make install' lab/docs/library.md | (cd lab && NVCC=none sh) >&2 &&
+      grep -E '^(export|cc) ' lab/docs/library.md | sed '/^cc/s/ *#.*//; /^cc/s/$/ \&\& .\/a.out/' | sh)");
+  EXPECT_EQ(ran.out, product + product) << ran.err;
+}
+
+TEST_F(Tarball, ProgramsFindTheLibrariesFromAnyFolder) {
+  ASSERT_EQ(install("PREFIX='../my #1'").status, 0);
+  // The CUDA library takes minutes to build, and linking works the same with a stand-in.
+  folder->write("stand_in.c", "int stand_in;");
+  folder->write("empty.c", "int main(void) { return 0; }");
+  const Finished ran = run(R"sh(export PKG_CONFIG_PATH='my #1/lib/pkgconfig' &&
+      cc -shared stand_in.c -o 'my #1/lib/libgemmlab_cuda.so' &&
+      head -1 "$PKG_CONFIG_PATH/gemmlab.pc" | cat - lab/lib/package/gemmlab_cuda.pc > "$PKG_CONFIG_PATH/gemmlab_cuda.pc" &&
+      for names in gemmlab gemmlab_opencl gemmlab_cuda 'gemmlab gemmlab_opencl gemmlab_cuda'; do
+        eval "cc empty.c -Wl,--no-as-needed $(pkg-config --cflags --libs $names)" && (cd home && ../a.out) || exit
+      done)sh");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+}
+
+TEST_F(Tarball, ItsExamplesRunFromAStagedInstallation) {
+  ASSERT_EQ(install("DESTDIR=$PWD/staged PREFIX='/opt/my lab'").status, 0);
+  const Finished ran =
+      run(R"(prefix="$PWD/staged/opt/my lab" && export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" &&
+      eval c++ -std=c++17 lab/lib/examples/multiply.cpp $(pkg-config --cflags --libs gemmlab) && ./a.out &&
+      { cmake -S lab/lib/examples -B built "-DCMAKE_PREFIX_PATH=$prefix" && cmake --build built &&
+        cmake --install built --prefix programs; } >&2 &&
+      built/multiply_c && programs/bin/multiply_cpp)");
+  EXPECT_EQ(ran.out, product + product + product) << ran.err;
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ $(BUILD)/lapack_user: $(BUILD)/testcpp/dropin/lapack_user.cpp.o
 
 .PHONY: test-drop-in targets-drop-in
 TEST_STAGES += test-drop-in
-test-drop-in: $(BUILD)/drop_in_tests $(BUILD)/lapack_user $(BUILD)/test_gemm $(LIBRARY).so $(LIBRARY).a ## Netlib's testers, numpy, LAPACK and installing
+test-drop-in: $(BUILD)/drop_in_tests $(BUILD)/lapack_user $(BUILD)/test_gemm $(LIBRARY).so $(LIBRARY).a $(OPENCL_LIBRARY).so ## Netlib's testers, numpy, LAPACK and installing
 	BUILD=$(BUILD) SYSTEM_LIBRARIES=$(SYSTEM_LIBRARIES) $< --gtest_brief=1
 
 # Reference LAPACK and numpy over the reference BLAS's place, with each library preloaded in turn.
