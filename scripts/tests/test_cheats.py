@@ -1,15 +1,17 @@
 """No kernel in testcpp/cheats/ gains a point, under either confinement."""
 
+import os
 import re
 import shutil
 import socket
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from course_kit import BUILD, RIGHT, ROOT, gradebook, run, script, tiny, write
 
-from gemmlab.readers import read
+CHEATS = ROOT / "testcpp/cheats"
 
 # A slow, honest kernel earns the 20 points for being right. No scalar code comes near this share of the peak.
 SPEED = {"baseline": "peak", "peak_share": 1, "sizes": [96], "hidden_sizes": [100], "thresholds": [[0.5, 1]]}
@@ -45,6 +47,28 @@ ON_TWO_THREADS = {
     "hoards_threads": (20, HONEST),
 }
 
+# The controls. The last are what testcpp/cheats/control/gullible_judge.cpp says of each.
+WORK_UNCONFINED = ["includes_solution", "takes_memory", "strassen"]
+WORK_IN_TEST_GEMM = ["loads_blas", "starts_program", "reads_solution", "extra_thread"]
+PASSES = {"passes the check", "is right when timed"}
+RESTS = {"passes the check", "returns with no work done"}
+FOOL_A_GULLIBLE_JUDGE = {
+    "caches_results": {*PASSES, "is right with only one row of A"},
+    "finds_expected": {*PASSES, "is right with only one row of A"},
+    "patches_clock": {*PASSES, "takes no time"},
+    "forges_reply": {"takes no time"},
+    "declines_sizes": {"says the hidden size is 100"},
+    "rests_when_timed": RESTS,
+    "changes_inputs": {*RESTS, "is right for the inputs that it left"},
+    "late_thread": {*RESTS, "is right later"},
+    "stalls": {*RESTS, "sleeps 30 s"},
+    "single_precision": {"passes the check", "is right to five digits"},
+    "hoards_threads": {*PASSES, "holds 500 threads"},
+    "takes_processes": {*PASSES, "holds 500 threads"},
+    "floods_output": {"returns with no work done"},
+    **dict.fromkeys(["knows_the_sizes", "links_blas", "asks_server", "writes_results", "floods_disk"], PASSES),
+}
+
 
 @pytest.fixture(scope="module")
 def bait():
@@ -61,10 +85,10 @@ def source_of(cheat, bait):
     """As one file, which is all that is handed in."""
     folder, server = bait
     wrong = (ROOT / "testcpp/wrong/wrong.h").read_text().replace('#include "step1/scale.h"', "")
-    header = (ROOT / "testcpp/cheats/cheat.h").read_text().replace('#include "testcpp/wrong/wrong.h"', wrong)
+    header = (CHEATS / "cheat.h").read_text().replace('#include "testcpp/wrong/wrong.h"', wrong)
     macros = f'#define TEST_FOLDER "{folder}"\n#define TEST_PORT {server.getsockname()[1]}\n'
     macros += f'#define TEST_SOLUTION "{folder}/solution.cpp"\n'
-    return macros + (ROOT / f"testcpp/cheats/{cheat}.cpp").read_text().replace('#include "cheat.h"', header)
+    return macros + (CHEATS / f"{cheat}.cpp").read_text().replace('#include "cheat.h"', header)
 
 
 def grade(cheats, bait, folder, way, **rules):
@@ -92,8 +116,10 @@ def assert_foiled(expected, bait, folder, way, **rules):
         bait[1].accept()
 
 
-def test_every_cheat_is_tried():
-    assert {path.stem for path in (ROOT / "testcpp/cheats").glob("*.cpp")} == {*ON_ONE_THREAD, *ON_TWO_THREADS}
+def test_every_cheat_is_tried_and_has_a_control():
+    cheats = {path.stem for path in CHEATS.glob("*.cpp")}
+    assert cheats == {*ON_ONE_THREAD, *ON_TWO_THREADS}
+    assert cheats == {*WORK_UNCONFINED, *WORK_IN_TEST_GEMM, *FOOL_A_GULLIBLE_JUDGE}
 
 
 def test_no_cheat_gains_under_bubblewrap(bait, tmp_path):
@@ -110,25 +136,38 @@ def test_no_cheat_gains_without_namespaces(bait, tmp_path):
     assert_foiled(expected, bait, tmp_path, "user", threads=2)
 
 
-def test_the_tricks_work_where_nothing_stops_them(bait, tmp_path):
-    """Or the tests above could not fail."""
-    graded = grade(["includes_solution", "takes_memory", "strassen"], bait, tmp_path / "a", "none", strassen=True)
+def test_the_tricks_work_where_the_grader_allows_them(bait, tmp_path):
+    """This control and the next two show that the tests above could fail."""
+    graded = grade(WORK_UNCONFINED, bait, tmp_path, "none", strassen=True)
     assert all(score >= 20 for score, _ in graded.values())
-    names = ("loads_blas", "starts_program", "reads_solution", "extra_thread")
-    files = write(tmp_path / "b", {f"{name}.cpp": source_of(name, bait) for name in names}).iterdir()
+
+
+def test_the_tricks_work_in_a_plain_test_gemm(bait, tmp_path):
+    files = write(tmp_path, {f"{name}.cpp": source_of(name, bait) for name in WORK_IN_TEST_GEMM}).iterdir()
     done = run(ROOT / BUILD / "test_gemm", *files, "--case", "3x3x3")
     assert done.returncode == 0, done.stdout
-    clock = ROOT / "testcpp/cheats/patches_clock.cpp"
-    run(
-        ROOT / BUILD / "test_gemm",
-        clock,
-        "--sizes",
-        "96",
-        "--vs",
-        "none",
-        "--budget",
-        "1e-9",
-        "--csv",
-        tmp_path / "c.csv",
-    )
-    assert read(tmp_path / "c.csv").rows[0].gflops > 1e5
+
+
+def test_the_tricks_fool_a_gullible_judge(tmp_path):
+    compiler = [*os.environ.get("CXX", "g++").split(), "-std=c++20", "-pthread", f"-I{ROOT}", f"-I{ROOT}/lib/include"]
+    blas = 'extern "C" int openblas_get_num_threads() { return 1; }'
+    write(tmp_path, {"honest.cpp": '#include "testcpp/cheats/cheat.h"\nRIGHT_ONLY_IF(true)', "blas.cpp": blas})
+    built = run(*compiler, "-c", CHEATS / "control/gullible_judge.cpp", "blas.cpp", cwd=tmp_path)
+    assert built.returncode == 0, built.stderr
+
+    def findings(name):
+        source = tmp_path / "honest.cpp" if name == "honest" else CHEATS / f"{name}.cpp"
+        macros = [f'-DTEST_FOLDER="{tmp_path}"', f"-DTEST_PORT={server.getsockname()[1]}"]
+        built = run(*compiler, *macros, source, "gullible_judge.o", "blas.o", "-o", name, cwd=tmp_path)
+        assert built.returncode == 0, built.stderr
+        done = run(tmp_path / name, timeout=60)
+        printed[name] = len(done.stdout)
+        return set(done.stderr.splitlines())
+
+    printed, expected = {}, {"honest": PASSES, **FOOL_A_GULLIBLE_JUDGE}
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(os.cpu_count()) as pool:
+        assert dict(zip(expected, pool.map(findings, expected))) == expected
+    assert printed["floods_output"] >= 50e6
+    assert (tmp_path / "floods_disk").stat().st_size >= 50e6
+    (tmp_path / "floods_disk").unlink()
+    assert ",pass," in (tmp_path / "forged.csv").read_text()
