@@ -1,6 +1,6 @@
-# Charts, and the figures of docs/results.md. docs/charts.md is the manual.
+# make chart. docs/charts.md is the manual.
 
-.PHONY: chart figures measure-figures draw-figures have-matplotlib test-scripts format-scripts
+.PHONY: chart have-matplotlib
 
 CPUS = $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 # measure FILE,ARGUMENTS. A kernel that fails is drawn as failed, so only bad usage stops the run.
@@ -9,8 +9,6 @@ measure = $(BUILD)/test_gemm $(2) --csv $(1).csv || [ $$? = 1 ]
 # Says what to install before any time is spent on measuring.
 have-matplotlib:
 	@scripts/plot --help > /dev/null
-
-# ---- make chart ----
 
 CHART := build/chart
 ON_GPU = $(shell grep -s cuda $(BUILD)/selection || \
@@ -24,63 +22,5 @@ chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$
 	$(Q)$(if $(ARGS)$(shell grep -sE 'cuda|opencl' $(BUILD)/selection)$(filter 1,$(CPUS)),,$(call measure,$(CHART)/threads,--sizes 1K --threads $(CPUS)))
 	$(Q)scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
 
-# ---- make figures ----
-
-MEASURED := build/figures
-SUITES := small medium large skinny course batched
-CPU_FIGURES := ladder $(SUITES) clblast strassen scaling
-CUDA_FIGURES := ladder squares skinny batched clblast
-OPENCL_FIGURES := ladder squares
-ALL_FIGURES := $(CPU_FIGURES:%=cpu-%) $(CUDA_FIGURES:%=cuda-%) $(OPENCL_FIGURES:%=opencl-%)
-HAVE_CARD = $(and $(HAVE_NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
-FIGURES ?= $(CPU_FIGURES:%=cpu-%) $(if $(HAVE_CARD),$(CUDA_FIGURES:%=cuda-%)) \
-           $(if $(shell $(BUILD)/test_gemm --device list 2>/dev/null),$(OPENCL_FIGURES:%=opencl-%))
-BUDGET ?= 0.05
-
-# The arguments of each figure. The CPU's library is timed through its dgemm_, like its peers, and a
-# batch in one call.
-$(foreach suite,$(SUITES),$(eval cpu-$(suite) = $$(LIBRARY).so --suite $(suite)))
-cpu-batched = tuned --suite batched
-cpu-clblast = $(LIBRARY).so --suite clblast --threads $(CPUS)
-cpu-strassen = strassen --sizes 1K,2K,4K
-cpu-ladder = step1 step2 step3 --sizes $(CPU_SIZES)
-cuda-ladder = cuda --sizes $(GPU_SIZES)
-cuda-squares = cuda/tuned --beta 0 --sizes 512,768,1K,1500,2K,3001,4K,8K
-$(foreach suite,skinny batched clblast,$(eval cuda-$(suite) = cuda/tuned --beta 0 --suite $(suite)))
-opencl-ladder = opencl --sizes $(if $(HAVE_CARD),$(GPU_SIZES),$(CPU_SIZES))
-opencl-squares = opencl/tuned --sizes 512,768,1K,1500,2K$(if $(HAVE_CARD),$(comma)3001$(comma)4K$(comma)8K)
-
-figure = $(call measure,$(MEASURED)/$(1),$(2) --budget $(BUDGET))
-measure/%: $(LIBRARY).so $(BUILD)/test_gemm
-	$(if $($*),,$(error there is no figure '$*': the figures are $(ALL_FIGURES)))
-	$(call figure,$*,$($*))
-
-measure/cpu-scaling: $(LIBRARY).so $(BUILD)/test_gemm
-	rm -f $(MEASURED)/cpu-scaling.*
-	for threads in $$(awk 'BEGIN { for (t = 1; t < $(CPUS); t *= 2) print t }') $(CPUS); do \
-	    $(call figure,cpu-scaling.$$threads,$(LIBRARY).so --sizes 2K --threads $$threads) || exit; done
-
-# One at a time, or they would time each other.
-measure-figures: $(BUILD)/test_gemm
-	@mkdir -p $(MEASURED)
-	+@for figure in $(FIGURES); do $(MAKE) --no-print-directory measure/$$figure || exit; done
-
-draw-figures:
-	$(Q)scripts/figures $(foreach name,$(ALL_FIGURES),\
-	    $(wildcard $(MEASURED)/$(name).csv $(MEASURED)/$(name).*.csv)) -o docs/figures
-
-figures: have-matplotlib ## measure every suite, and redraw docs/figures/
-	$(AGAIN) measure-figures
-	$(AGAIN) draw-figures
-
-# ---- Tests and formatting ----
-
-TEST_STAGES += test-scripts
-test-scripts: $(BUILD)/test_gemm $(call rungs,step1) $(CPU_PEAK) ## the Python scripts
-	BUILD=$(BUILD) build/venv/bin/python3 -m pytest -q scripts/tests
-
-format: format-scripts
-format-scripts:
-	@build/venv/bin/ruff format --quiet scripts $(PYTHON_SCRIPTS)
-
--include testcpp/bench/bench.mk
+# A handout has none of these, and so offers none of their targets.
+-include scripts/figures.mk scripts/tests.mk testcpp/bench/bench.mk

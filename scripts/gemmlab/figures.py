@@ -9,6 +9,7 @@ from pathlib import Path
 from gemmlab import charts
 from gemmlab.charts.canvas import Choices, conditions, render
 from gemmlab.charts.suites import suites
+from gemmlab.launch import typed_path
 from gemmlab.plot import write
 from gemmlab.results import Results, Row, UsageError, distinct, grouped
 from gemmlab.runs import BestPeers, compilers_of, load, mean_of, series_of, share_of_peak, star_for
@@ -78,8 +79,8 @@ def draw_device(device: str, figures: Mapping[str, Results], folder: Path) -> No
 
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("scripts/figures", description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, metavar="DEVICE-NAME[.PART].csv")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("files", nargs="*", type=typed_path, metavar="DEVICE-NAME[.PART].csv")
+    parser.add_argument("-o", "--output", type=typed_path, required=True, metavar="FOLDER")
     options = parser.parse_args(arguments)
     if not options.files:
         raise UsageError("there are no CSV files to draw; `make figures` measures them")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
 import io
 import os
@@ -9,6 +10,7 @@ import signal
 import sys
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from gemmlab.results import UsageError
 
@@ -32,12 +34,35 @@ def require_matplotlib() -> None:
     raise UsageError("charts need matplotlib 3.6 or later: run `python3 -m pip install matplotlib` or `make setup`")
 
 
+def typed_path(text: str) -> Path:
+    """No shell expands the tilde in `--output=~/grades`, and a folder named ~ is never what was meant."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own method refuses a file named ~draft.csv)
+
+
+class CheckedOutput(io.FileIO):
+    """A failed write raises UsageError, because argparse ignores an OSError while it prints the help."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())  # or Python would try again as it exits
+            raise UsageError(f"cannot write to standard output: {error.strerror}") from error
+
+
+def check_output() -> None:
+    if sys.stdout is None:
+        raise UsageError(f"cannot write to standard output: {os.strerror(errno.EBADF)}")
+    buffer = io.BufferedWriter(CheckedOutput(sys.stdout.fileno(), "w", closefd=False))
+    # A kernel's name may not fit the terminal's encoding.
+    sys.stdout = io.TextIOWrapper(buffer, sys.stdout.encoding, errors="replace", line_buffering=True)
+
+
 def launch(module: str, draws: bool = True) -> None:
     """Runs the module's main(). One that draws may import matplotlib."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # quietly, as under `| head`
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a kernel's name may not fit the terminal's encoding
     try:
+        check_output()
         if draws:
             require_matplotlib()
         importlib.import_module(module).main(sys.argv[1:])

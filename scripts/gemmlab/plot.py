@@ -10,6 +10,7 @@ from pathlib import Path
 from gemmlab import charts
 from gemmlab.charts.canvas import Choices, render
 from gemmlab.compare import comparisons
+from gemmlab.launch import typed_path
 from gemmlab.readers.sheet import parse_size
 from gemmlab.report import report
 from gemmlab.results import Results, UsageError, distinct
@@ -25,9 +26,15 @@ def words(text: str) -> list[str]:
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("scripts/plot", description=__doc__, epilog="docs/charts.md is the manual.")
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="several are drawn together, and compared with the first")
+    add(
+        "files",
+        nargs="+",
+        type=typed_path,
+        metavar="FILE",
+        help="several are drawn together, and compared with the first",
+    )
     out = "a chart (.svg, .png, .pdf) or a report (.html). It may be repeated. With {} in it, every chart that suits"
-    add("-o", "--output", type=Path, required=True, action="append", metavar="OUT", help=out)
+    add("-o", "--output", type=typed_path, required=True, action="append", metavar="OUT", help=out)
     add("--chart", choices=charts.CHARTS, type=str.lower, help="default: the one that suits the data")
     add("--only", type=words, metavar="KERNEL,...", help="these kernels and peers")
     add("--sizes", type=words, metavar="LIST", help="these shapes, such as 200,1K,100x7x300")

@@ -79,6 +79,15 @@ def test_a_student_charts_grades_and_submits(tmp_path):
     assert "You: 100 of 100 points" in run("make", "-s", "-C", tree, "grade").stdout
 
 
+@pytest.mark.parametrize("assignment", ["step1", "opencl"])
+def test_a_handout_offers_only_what_works_there(assignment, tmp_path):
+    handout.write_handout(rubrics.load(assignment), tmp_path)
+    offered = set(re.findall(r"(?m)^  make (\S+)", run("make", "-C", tmp_path, "help").stdout))
+    assert {"chart", "grade", "submit"} <= offered
+    assert offered <= {"step1", "step2", "step3", "all", "opencl", "cuda", "chart", "grade", "submit", "clean", "help"}
+    assert set(re.findall(r"`make ([a-z-]+)", (tmp_path / "docs/charts.md").read_text())) <= offered
+
+
 def test_a_folder_with_work_is_left_alone(tmp_path):
     write(tmp_path, {"step1/scale.h": "mine"})
     done = script("handout", "step1", "-o", tmp_path)

@@ -1,4 +1,4 @@
-"""scripts/plot and scripts/figures, from the outside."""
+"""The scripts, from the outside."""
 
 import shutil
 import subprocess
@@ -9,6 +9,8 @@ import pytest
 from samples import TRIALS, peer, row, sheet
 
 from gemmlab import figures
+from gemmlab import plot as plot_module
+from gemmlab.course import grade, handout
 from gemmlab.results import UsageError
 from gemmlab.runs import load
 
@@ -60,6 +62,34 @@ def test_says_in_one_line_what_to_install(root, tmp_path):
 def test_falls_back_on_the_python_of_make_setup(root):
     done = run(sys._base_executable, "-S", root / "scripts/plot", "absent.csv", "-o", "a.png")
     assert (done.returncode, done.stderr) == (2, "plot: cannot read absent.csv: No such file or directory\n")
+
+
+@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space left"), (">&-", "Bad file descriptor")])
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"$PYTHON scripts/{name} --help" for name in ("plot", "figures", "handout", "grade")),
+        "$PYTHON -u scripts/handout step1 -o $FOLDER/step1",
+        "$BUILD/bench_gemm --help",
+        "$BUILD/bench_gemm naive 4 --vs none --benchmark_list_tests",
+    ],
+)
+def test_lost_output_is_an_error(command, redirection, cause, root, build, tmp_path):
+    variables = (f"PYTHON={sys.executable}", f"BUILD={build}", f"FOLDER={tmp_path}")
+    done = run("env", "-C", root, *variables, "sh", "-c", f"{command} {redirection}")
+    assert done.returncode == 2
+    assert f": cannot write to standard output: {cause}" in done.stderr.splitlines()[-1]
+
+
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(save, tmp_path, monkeypatch):
+    save(sheet(row()), "home/cpu-small.csv")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    plot_module.main(["~/cpu-small.csv", "--output=~/chart.svg"])
+    handout.main(["step1", "-o~/step1"])
+    grade.main(["step1", "--export=autolab", "--output=~/export"])
+    assert {path.name for path in tmp_path.glob("*/*")} == {"cpu-small.csv", "chart.svg", "step1", "export"}
+    assert not (tmp_path / "~").exists()
 
 
 def test_never_overwrites_results(save, plot):

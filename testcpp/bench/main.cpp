@@ -1,5 +1,6 @@
-// ./bench_gemm: the kernels, peers and suites of ./test_gemm under Google Benchmark. See docs/charts.md.
+// ./bench_gemm: the kernels, peers and suites of ./test_gemm under Google Benchmark. See docs/benchmarks.md.
 #include <benchmark/benchmark.h>
+#include <gemmlab/tuning.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -7,6 +8,7 @@
 
 #include "gemm.h"
 #include "level3.h"
+#include "testcpp/harness/output.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/text.h"
 
@@ -22,6 +24,17 @@ void print_help() {
       "2000)\n\n"
       "Google Benchmark's flags:\n");
   benchmark::PrintDefaultHelp();
+  flush_output();  // Google Benchmark exits as soon as this returns
+}
+
+// Google Benchmark would take a tilde for a folder's name. `expanded` takes the argument's place.
+void expand_output_path(int argc, char** argv, std::string& expanded) {
+  const std::string flag = "--benchmark_out=";
+  for (int index = argc - 1; index > 0 && expanded.empty(); --index) {
+    if (!std::string_view(argv[index]).starts_with(flag)) continue;
+    expanded = flag + gemmlab::tuning::with_home_expanded(argv[index] + flag.size());
+    argv[index] = expanded.data();
+  }
 }
 
 // Only the options that choose what is run apply here. Google Benchmark has its own for timing and output.
@@ -62,13 +75,20 @@ int run(const Options& options, const char* program) {
 
 int main(int argc, char** argv) {
   try {
+    lab::flush_output();
+    std::string output;
+    lab::expand_output_path(argc, argv, output);
     benchmark::Initialize(&argc, argv, lab::print_help);  // takes its own flags out
     const auto others = static_cast<int>(std::remove(argv, argv + argc, std::string_view("--level3")) - argv);
     const lab::Options options = lab::parse_options(others, argv);
-    if (!options.help) lab::refuse_foreign_options(options);
-    if (!options.help) return (others < argc ? lab::run_level3 : lab::run)(options, argv[0]);
-    lab::print_help();
-    return 0;
+    if (options.help) {
+      lab::print_help();
+      return 0;
+    }
+    lab::refuse_foreign_options(options);
+    const int status = (others < argc ? lab::run_level3 : lab::run)(options, argv[0]);
+    lab::flush_output();
+    return status;
   } catch (const std::exception& error) {
     lab::show_progress("");
     std::fprintf(stderr, "bench_gemm: %s\n", error.what());

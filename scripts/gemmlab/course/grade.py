@@ -22,6 +22,7 @@ from gemmlab.course.sandbox import WAYS
 from gemmlab.course.skeleton import starting_files
 from gemmlab.course.submissions import Submission, Work, collect, file_name, find_submissions
 from gemmlab.course.workshop import Workshop
+from gemmlab.launch import typed_path
 from gemmlab.results import UsageError
 
 
@@ -29,8 +30,21 @@ def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("scripts/grade", description=__doc__, epilog="docs/course.md is the manual.")
     add = parser.add_argument
     add("assignment", metavar="ASSIGNMENT", help="step1, step2, step3, opencl, cuda, contest, or a file")
-    add("submissions", nargs="*", type=Path, metavar="SUBMISSION", help="a folder, a zip or files: one's or a class's")
-    add("-o", "--output", type=Path, required=True, metavar="DIR", help="for the gradebook, feedback and leaderboard")
+    add(
+        "submissions",
+        nargs="*",
+        type=typed_path,
+        metavar="SUBMISSION",
+        help="a folder, a zip or files: one's or a class's",
+    )
+    add(
+        "-o",
+        "--output",
+        type=typed_path,
+        required=True,
+        metavar="DIR",
+        help="for the gradebook, feedback and leaderboard",
+    )
     add("--student", metavar="NAME", help="all that is given is this one student's")
     add("--aliases", action="store_true", help="no names on the leaderboard; each student's feedback has the alias")
     add("--again", action="store_true", help="grade even what has not changed since it was last graded into DIR")

@@ -13,6 +13,7 @@ from gemmlab.course import rubric as rubrics
 from gemmlab.course import tree
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.skeleton import ANSWER, starting_files
+from gemmlab.launch import typed_path
 from gemmlab.results import UsageError
 from gemmlab.tables import Table, markdown_text
 
@@ -114,7 +115,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument(
         "assignment", metavar="ASSIGNMENT", help="step1, step2, step3, opencl, cuda, contest, or a file"
     )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("-o", "--output", type=typed_path, required=True, metavar="DIR", help="a new or empty folder")
     options = parser.parse_args(arguments)
     rubric = rubrics.load(options.assignment)
     write_handout(rubric, options.output)

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from gemmlab.course.keys import Keys, is_number, read_table
+from gemmlab.launch import typed_path
 from gemmlab.readers.sheet import parse_size
 from gemmlab.results import UsageError, distinct
 
@@ -238,7 +239,7 @@ def read_limits(top: Keys, parts: list[Part]) -> Limits:
 def load(assignment: str) -> Rubric:
     """A ready-made assignment's name, or a file. Raises UsageError with the key and the cause."""
     ready = {path.stem: path for path in sorted(READY_MADE.glob("*.toml"))}
-    path = ready.get(assignment.lower(), Path(assignment))
+    path = ready.get(assignment.lower(), typed_path(assignment))
     if not path.is_file():
         raise UsageError(f"the assignment '{assignment}' is neither a file nor one of {', '.join(ready)}")
     top = Keys(read_table(path), f"{path}: ", TOP_KEYS)
