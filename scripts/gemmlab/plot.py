@@ -26,13 +26,8 @@ def words(text: str) -> list[str]:
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("scripts/plot", description=__doc__, epilog="docs/charts.md is the manual.")
     add = parser.add_argument
-    add(
-        "files",
-        nargs="+",
-        type=typed_path,
-        metavar="FILE",
-        help="several are drawn together, and compared with the first",
-    )
+    several = "several are drawn together, and compared with the first"
+    add("files", nargs="+", type=typed_path, metavar="FILE", help=several)
     out = "a chart (.svg, .png, .pdf) or a report (.html). It may be repeated. With {} in it, every chart that suits"
     add("-o", "--output", type=typed_path, required=True, action="append", metavar="OUT", help=out)
     add("--chart", choices=charts.CHARTS, type=str.lower, help="default: the one that suits the data")

@@ -109,16 +109,16 @@ class Tuner : public testing::Test {
     return run("$BUILD/tune_gemm --budget 9999 --csv " + csv + " " + arguments);
   }
 
-  // `slip` ends a plain kernel.
-  std::string kernel(const std::string& choices, const std::string& slip) const {
-    return folder.write(
-        "mine.c",
-        "#include <signal.h>\n#include <unistd.h>\n#define WAY 1  // tune: " + choices +
-            "\nvoid MY_MMult(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int "
-            "ldc) {\n"
-            "  for (int j = 0; j < n; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i)\n"
-            "    c[i + j * ldc] += a[i + p * lda] * b[p + j * ldb];\n" +
-            slip + "\n}\n");
+  // `slip` ends a plain kernel, and `helpers` stand before it. Both may leave marks in FOLDER.
+  std::string kernel(const std::string& choices, const std::string& slip,
+                     const std::string& helpers = "") const {
+    return folder.write("mine.c", "#include <signal.h>\n#include <unistd.h>\n#define WAY 1  // tune: " +
+                                      choices + "\n#include <sys/stat.h>\n#define FOLDER \"" +
+                                      folder.path.string() + "\"\n" + helpers + R"(
+        void MY_MMult(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) {
+          for (int j = 0; j < n; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i)
+            c[i + j * ldc] += a[i + p * lda] * b[p + j * ldb];
+        )" + slip + "\n}\n");
   }
 
   Scratch folder;
@@ -151,42 +151,33 @@ TEST_F(Tuner, AnInterruptKeepsTheBestSoFar) {
   EXPECT_THAT(run("cat $GEMMLAB_TUNING/*").out, HasSubstr("parameter WAY = 1\n"));
 }
 
-// Its clock is its own, so that no test depends on the machine's. A LUCK of 2 is faster only in the search,
-// whose process alone has seen the awkward shape. A WAY of 2 is truly faster, but only at 32.
-constexpr char kLuckyKernel[] = R"(#include <chrono>
-    #include "testcpp/wrong/wrong.h"
-    #define LUCK 1  // tune: 2
-    #define WAY 1   // tune: 2
-    static long ticks = 0;
-    asm(".hidden _ZNSt6chrono3_V212steady_clock3nowEv");
-    std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
-      return time_point(duration(ticks));
-    }
-    void gemm(double alpha, In A, In B, double beta, Out C) {
-      static bool lucky = false;
-      lucky = lucky || (LUCK == 2 && C.rows != C.cols);
-      ticks += 30'000'000 - lucky * 5'000'000 - (WAY == 2 && C.rows == 32) * 10'000'000;
-      plain_gemm(alpha, A, B, beta, C);
-    })";
-
 TEST_F(Tuner, SavesOnlyRealGainsAndKeepsThemThroughASearchThatFindsNone) {
-  const std::string mine = folder.write("lucky.cpp", kLuckyKernel);
-  EXPECT_THAT(tune(mine + " 32").out, ContainsRegex("Best: LUCK = 1, WAY = 2, .* 1.50x the untuned"));
+  // It replaces steady_clock::now(), so that nothing depends on the machine. A LUCK of 2 is faster only in
+  // the first process that is timed, which is the search's. A WAY of 2 is truly faster, but only with 200
+  // rows.
+  const std::string mine = kernel("2", "if (n == 3 && k == 5 && m >= 200) pass_time(m);", R"(
+      #define LUCK 1  // tune: 2
+      static long nanoseconds;
+      __attribute__((visibility("hidden"))) long _ZNSt6chrono3_V212steady_clock3nowEv(void) { return nanoseconds; }
+      static void pass_time(int m) {
+        static int calls, lucky;
+        char mark[] = {'0' + WAY, '0' + m % 10, 0};
+        if (LUCK == 2 && calls++ == 0) lucky = chdir(FOLDER) == 0 && mkdir(mark, 0700) == 0;
+        nanoseconds += 1000000 * (30 - 15 * lucky - 10 * (WAY == 2 && m == 200));
+      })");
+  EXPECT_THAT(tune(mine + " 200 3 5").out, ContainsRegex("Best: LUCK = 1, WAY = 2, .* 1.50x the untuned"));
   const std::string saved = run("cat $GEMMLAB_TUNING/*").out;
   EXPECT_THAT(saved, HasSubstr("parameter LUCK = 1\nparameter WAY = 2\n"));
-  EXPECT_THAT(tune(mine + " 16 --only WAY=2").out,
-              HasSubstr("Nothing was clearly faster than the earlier winner"));
+  EXPECT_THAT(tune(mine + " 201 3 5").out, HasSubstr("Nothing was clearly faster than the earlier winner"));
   EXPECT_EQ(run("cat $GEMMLAB_TUNING/*").out, saved);
-  EXPECT_THAT(tune(mine + " 16 --only LUCK=2").out, HasSubstr("Best: LUCK = 2, WAY = 2"));
+  EXPECT_THAT(tune(mine + " 201 3 5 --only LUCK=2").out, HasSubstr("Best: LUCK = 2, WAY = 2"));
 }
 
 TEST_F(Tuner, AChampionThatFailsLaterLeavesTheFile) {
   // Only a duel runs the timed shape in a second process.
-  const std::string slip =
-      "int mkdir(const char*, unsigned); static int calls; if (WAY == 1 && m == 200 && !calls++) c[0] += "
-      "!!mkdir(\"" +
-      (folder.path / "seen").string() + "\", 0700);";
-  EXPECT_EQ(tune(kernel("2", slip) + " 200").status, 0);
+  const std::string mine = kernel("2", R"(static int calls;
+      if (WAY == 1 && m == 200 && n == 3 && k == 5 && calls++ == 0) c[0] += mkdir(FOLDER "/mark", 0700);)");
+  EXPECT_EQ(tune(mine + " 200 3 5").status, 0);
   EXPECT_EQ(csv_columns(csv, "WAY status"), "1 pass\n2 pass\n1 invalid\n");
   EXPECT_THAT(run("cat $GEMMLAB_TUNING/*").out, HasSubstr("parameter WAY = 2\n"));
 }

@@ -30,21 +30,10 @@ def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("scripts/grade", description=__doc__, epilog="docs/course.md is the manual.")
     add = parser.add_argument
     add("assignment", metavar="ASSIGNMENT", help="step1, step2, step3, opencl, cuda, contest, or a file")
-    add(
-        "submissions",
-        nargs="*",
-        type=typed_path,
-        metavar="SUBMISSION",
-        help="a folder, a zip or files: one's or a class's",
-    )
-    add(
-        "-o",
-        "--output",
-        type=typed_path,
-        required=True,
-        metavar="DIR",
-        help="for the gradebook, feedback and leaderboard",
-    )
+    given = "a folder, a zip or files: one's or a class's"
+    add("submissions", nargs="*", type=typed_path, metavar="SUBMISSION", help=given)
+    out = "for the gradebook, feedback and leaderboard"
+    add("-o", "--output", type=typed_path, required=True, metavar="DIR", help=out)
     add("--student", metavar="NAME", help="all that is given is this one student's")
     add("--aliases", action="store_true", help="no names on the leaderboard; each student's feedback has the alias")
     add("--again", action="store_true", help="grade even what has not changed since it was last graded into DIR")
