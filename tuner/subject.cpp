@@ -79,7 +79,7 @@ void Subject::ask_library(const Options& options) {
         " declares no parameter. Declare one like this:\n  #define KC 256  // tune: 64 128 256 512");
   if (space_.parameters.empty())
     throw UsageError("at " + problem_.shape_text() + ", " + kernel_.name +
-                     " uses no parameters, so there is nothing to tune; try a larger shape");
+                     " uses no parameters, so there is nothing to tune; try a large square");
 }
 
 // A library offers only one choice for those. An earlier search may have tuned them on another shape.
