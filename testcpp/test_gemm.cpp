@@ -8,6 +8,7 @@
 #include "harness/contest.h"
 #include "harness/debug.h"
 #include "harness/groups.h"
+#include "harness/output.h"
 #include "harness/progress.h"
 #include "harness/text.h"
 
@@ -112,10 +113,12 @@ int run(const Options& options, const char* program) {
 
 int main(int argc, char** argv) {
   try {
+    lab::flush_output();
     const lab::Options options = lab::parse_options(argc, argv);
-    if (!options.help) return lab::run(options, argv[0]);
-    std::fputs(lab::usage().c_str(), stdout);
-    return 0;
+    if (options.help) std::fputs(lab::usage().c_str(), stdout);
+    const int status = options.help ? 0 : lab::run(options, argv[0]);
+    lab::flush_output();
+    return status;
   } catch (const std::exception& error) {
     lab::show_progress("");
     std::fprintf(stderr, "test_gemm: %s\n", error.what());

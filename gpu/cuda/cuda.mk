@@ -88,8 +88,7 @@ cuda: $(BUILD)/test_gemm
 all: $(CUDA_PLUG_INS) cuda-lib
 all: SELECTION += $(if $(CARDS),cuda)
 
-cuda-lib: $(CUDA_LIBRARY).so ## build/lib/libgemmlab_cuda.so
-	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
+-include lib/cuda/library.mk
 
 # For ./test_gemm, as cpu-kernel in the Makefile. cu-resources leaves what ptxas says, and the PTX.
 NVCC_ON_KERNEL = $(NVCC_COMMAND) $(KERNEL_PATH) -Igpu/cuda \

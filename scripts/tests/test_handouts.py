@@ -79,7 +79,7 @@ def test_a_student_charts_grades_and_submits(tmp_path):
     assert "You: 100 of 100 points" in run("make", "-s", "-C", tree, "grade").stdout
 
 
-@pytest.mark.parametrize("assignment", ["step1", "opencl"])
+@pytest.mark.parametrize("assignment", ["step1", "opencl", "cuda"])
 def test_a_handout_offers_only_what_works_there(assignment, tmp_path):
     handout.write_handout(rubrics.load(assignment), tmp_path)
     offered = set(re.findall(r"(?m)^  make (\S+)", run("make", "-C", tmp_path, "help").stdout))

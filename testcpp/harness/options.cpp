@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <gemmlab/cpus.h>
+#include <gemmlab/tuning.h>
 #include <getopt.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@
 
 namespace lab {
 namespace {
+
+using gemmlab::tuning::with_home_expanded;
 
 // An option's value, which knows how to complain about itself.
 struct Value {
@@ -87,7 +90,7 @@ constexpr Flag kFlags[] = {
     {"beta", "0|1", "time C = A B or C += A B (the default)",
      [](Options& o, const Value& v) { o.beta = double(v.whole(0, 1)); }},
     {"vs", "PEER", "openblas, blis, mkl, netlib, any KERNEL, or none (default: those installed)",
-     [](Options& o, const Value& v) { append(o.peers, split(v.text, ',')); }},
+     [](Options& o, const Value& v) { for (const std::string& peer : split(v.text, ',')) o.peers.push_back(with_home_expanded(peer)); }},
     {"ref", "NAME", "the reference: openblas, blis, mkl, netlib or builtin",
      [](Options& o, const Value& v) { o.reference = lower_case(v.text); }},
     {"seed", "N", "repeat an earlier run's inputs and random shapes",
@@ -166,10 +169,10 @@ Options parse_options(int argc, char** argv) {
        (code = getopt_long(argc, argv, "-:h0::1::2::3::4::5::6::7::8::9::", table.data(), nullptr)) != -1;) {
     if (code >= kFirstFlag) {
       const Flag& flag = kFlags[code - kFirstFlag];
-      flag.apply(options, {flag.name, optarg ? optarg : ""});
+      flag.apply(options, {flag.name, optarg ? with_home_expanded(optarg) : ""});
       if (const std::string name = flag.name; name == "seed" || name == "csv") continue;
       options.other_words.push_back(std::string("--") + flag.name);
-      if (optarg) options.other_words.emplace_back(optarg);
+      if (optarg) options.other_words.push_back(with_home_expanded(optarg));
     } else if (code == 'h') {
       options.help = true;
     } else if (code == ':') {

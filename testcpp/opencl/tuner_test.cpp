@@ -234,6 +234,12 @@ TEST_F(Tuner, LostOutputIsAnError) {
   }
 }
 
+TEST_F(Tuner, ATildeInAnOptionIsTheHomeFolder) {
+  const std::string search = "$BUILD/tune_gemm 8 --csv=~/trials.csv --include=~ " + kernel("", "");
+  EXPECT_EQ(run("HOME=" + folder.path.string() + " " + search).status, 0);
+  EXPECT_EQ(csv_columns(csv, "WAY status"), "1 pass\n");
+}
+
 TEST(TuningFile, ATildeInTheFoldersNameIsTheHomeFolder) {
   setenv("GEMMLAB_TUNING", "~/tuning", 1);
   EXPECT_EQ(tuning::folder(), std::getenv("HOME") + std::string("/tuning"));
@@ -248,6 +254,9 @@ TEST_F(Tuner, SaysWhatIsWrongWithARequest) {
     EXPECT_EQ(search.out, "");
     EXPECT_THAT(search.err, HasSubstr(cause));
   };
+  for (const std::string shape : {"16", "8@500", "1000 8 8", "16 100000 8", "16 --precision z --layout row"})
+    refuses("tuned " + shape, 2, "nothing to tune");
+  refuses("opencl/tuned 2", 2, "nothing to tune");
   refuses("naive", 2, "declares no parameter");
   refuses(kernel("2 x", ""), 2, "mine.c:3: 'x' is not a whole number");
   refuses(kernel("2", "") + " --only WAY=7", 2, "--only takes some of WAY=1,2");
