@@ -52,7 +52,7 @@ CHANGED := $(if $(CHECKSUMS),$(shell cut -d ' ' -f 3- $(CHECKSUMS) | sort -u | t
 .PHONY: changed
 $(CHANGED:.sums=.o): changed
 
-$(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile
+$(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile testcpp/plugin/plug_ins.mk
 	$(SAY) "  compile $<"
 	$(Q)$(COMPILE) -MMD -MP -c $< -o $@ && $(note_checksums)
 
@@ -95,7 +95,7 @@ SANITIZER_HOST_MAIN := $(BUILD)/testcpp/harness/host/sanitizer_host.cpp.o
 $(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(SANITIZER_HOST_MAIN): FLAGS = -O0
 # These touch every entry of every matrix. The rest is better off compiling quickly.
 $(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
-                              testcpp/tutor/probe): FLAGS = -O2
+                              testcpp/tutor/probe testcpp/tutor/copies): FLAGS = -O2
 
 $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
 $(BUILD)/one_call: $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(HARNESS)
@@ -106,7 +106,7 @@ $(BUILD)/test_gemm $(BUILD)/one_call:
 # It waits for the entry point, so that two builds of one kernel do not both set out to make that.
 $(SANITIZER_HOST): | $(CPU_ENTRY)
 $(SANITIZER_HOST): $(SANITIZER_HOST_MAIN) $(patsubst %,$(BUILD)/%.cpp.o,ref/blas ref/kernel_sets $(addprefix testcpp/harness/,serve loaded arena lockdown))
-	$(Q)$(LINK) $^ -fsanitize=address,bounds -rdynamic $(if $(APPLE),,-no-pie) -ldl -o $@
+	$(Q)$(LINK) $^ $(SECOND_SANITIZERS) -rdynamic $(if $(APPLE),,-no-pie) -ldl -o $@
 
 -include lib/library.mk
 -include gpu/cuda/cuda.mk

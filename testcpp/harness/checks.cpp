@@ -99,6 +99,15 @@ class Checks {
     add(usual(few(), few(), past(4100)));
   }
 
+  // Between them these are multiples of nearly every block, so that no partial one is left.
+  void add_whole_blocks() {
+    for (const Index length : {8192, 7680, 6000, 4032, 8160}) {
+      add(usual(length, 3, 2));
+      add(usual(3, length, 2));
+      add(usual(3, 2, length));
+    }
+  }
+
   // The thin ones fill a packing buffer for few multiply-adds, so that even a sanitized build has time for them.
   void add_full_buffers() {
     add(usual(past(520), 2, past(520)));
@@ -185,6 +194,7 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on
   checks.add_whole_tiles();
   checks.add_repeated_calls();
   checks.add_full_buffers();
+  checks.add_whole_blocks();
   checks.add_unusual_values();
   checks.add_one_long_dimension();
   checks.add_work_for_threads();

@@ -7,8 +7,8 @@ namespace {
 
 constexpr Index kLargestQuickCube = 310;
 
-// Just past the cache blocks that people choose.
-constexpr Index kLargeCubes[] = {531, 1043, 2069};
+// Whole blocks of the sizes that people choose, and then just past them.
+constexpr Index kLargeCubes[] = {129, 191, 200, 240, 256, 384, 512, 531, 1043, 2069};
 
 }  // namespace
 
@@ -41,7 +41,8 @@ std::vector<Problem> Interface::adapt(const std::vector<Problem>& checks) const 
   for (const Problem& check : checks) {
     Problem problem = nearest(check);
     if (square() && problem.m > kLargestQuickCube) {
-      problem.m = problem.n = problem.k = 97 + problem.m % 128;
+      if (problem.values == Values::kUniform && problem.threads == 1) continue;
+      problem.m = problem.n = problem.k = 97 + problem.m % 64;
       problem = nearest(problem);
     }
     add(problem);

@@ -5,6 +5,8 @@
 namespace lab {
 namespace {
 
+constexpr char kMisaligned[] = " misaligned address ";
+
 bool has(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
 
 // What stands between the first `open` and the next `close`.
@@ -43,24 +45,26 @@ void read_local(const std::string& line, SanitizerReport& report) {
 }  // namespace
 
 void set_sanitizer_options(bool find_lines) {
+  const std::string printing = format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:", find_lines);
   // Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as in the first build.
   const std::string options = format(
-      "symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':print_legend=0:color=never:"
+      "print_legend=0:"
       "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_container_overflow=0:"
       "detect_odr_violation=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_abort=%d:handle_sigill=1:"
       "detect_stack_use_after_return=1:redzone=256:malloc_fill_byte=255:max_malloc_fill_size=262144",
-      find_lines, find_lines);
-  setenv("ASAN_OPTIONS", options.c_str(), 1);
-  setenv("UBSAN_OPTIONS", "", 1);
+      find_lines);
+  setenv("ASAN_OPTIONS", (printing + options).c_str(), 1);
+  setenv("UBSAN_OPTIONS", (printing + "print_stacktrace=1").c_str(), 1);
 }
 
 std::optional<SanitizerReport> parse_sanitizer_report(const std::string& errors) {
-  const std::string title = "ERROR: AddressSanitizer: ";
+  const bool misaligned = has(errors, kMisaligned);
+  const std::string title = misaligned ? kMisaligned : "ERROR: AddressSanitizer: ";
   const std::size_t start = errors.find(title);
   if (start == std::string::npos) return {};
   const std::vector<std::string> lines = split(errors.substr(start + title.size()), '\n');
   SanitizerReport report;
-  report.kind = has(lines[0], "double-free")  ? "double-free"
+  report.kind = misaligned ? "misaligned" : has(lines[0], "double-free")  ? "double-free"
                 : has(lines[0], "not malloc") ? "bad-free"
                                               : split(split(lines[0], ' ').front(), ':').front();
   Stack *stack = &report.stack, others;
@@ -100,12 +104,14 @@ bool SanitizerReport::in_own_buffer() const {
 Fault::Kind SanitizerReport::fault() const {
   return in_own_buffer()            ? Fault::kOwnBuffer
          : kind == "stack-overflow" ? Fault::kStackOverflow
+         : kind == "misaligned" ? Fault::kUnaligned
          : kind == "FPE"            ? Fault::kDivision
                                     : Fault::kOtherSignal;
 }
 
 std::string SanitizerReport::summary() const {
   if (kind == "stack-overflow") return "its stack overflowed";
+  if (kind == "misaligned") return "an aligned load or store met an unaligned address";
   if (kind == "FPE") return "it divided an integer by zero";
   if (kind == "double-free") return "it freed a buffer twice";
   if (kind == "bad-free") return "it freed a pointer that malloc or new did not return";
@@ -115,7 +121,7 @@ std::string SanitizerReport::summary() const {
   if (kind == "SEGV" || kind == "use-after-poison") return verb + " a bad address";
   if (!in_own_buffer()) return "the address sanitizer stopped it: " + kind;
 
-  const std::string size = bytes < 0 ? "" : format(" of %td byte%s", bytes, bytes == 1 ? "" : "s");
+  const std::string size = bytes < 0 ? "" : format(" of %td byte%s", bytes, bytes == 1 ? "" : "s") + (bytes > 8 && bytes % 8 == 0 ? format(" (%td doubles)", bytes / 8) : "");
   const bool named = !variable.empty() && variable != "<unknown>";
   const std::string buffer = (named ? "`" + variable + "`, " : "") +
                              (has(kind, "dynamic-stack") ? "a variable-length array on the stack"

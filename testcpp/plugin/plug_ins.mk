@@ -8,8 +8,9 @@ FLAGS = $(call flags_for,$<)
 
 # The second build, which is checked too. It hardly optimises, since that can hide a race. clang's -Og still
 # does too much. Its warnings are kept for the tutor.
+SECOND_SANITIZERS := -fsanitize=address,bounds,alignment
 LIGHTLY_OPTIMISED = $(if $(findstring clang,$(shell $(CXX) --version)),-O0,-Og)
-SANITIZED_FLAGS = $(LIGHTLY_OPTIMISED) -fsanitize=address,bounds -fsanitize-recover=bounds -fno-omit-frame-pointer \
+SANITIZED_FLAGS = $(LIGHTLY_OPTIMISED) $(SECOND_SANITIZERS) -fsanitize-recover=bounds -fno-sanitize-recover=alignment -fno-omit-frame-pointer \
                   -fstack-clash-protection -Wno-error -Wall -Wextra -Wfloat-conversion -Wshadow
 
 # OpenMP's library is linked only where it is called, since not every compiler comes with one.
@@ -40,7 +41,7 @@ $(BUILD)/%.cpp.sanitized.so: $(BUILD)/%.cpp.o $(BUILD)/%.cpp.so
 	$(Q)$(CXX) $(COMMON) $(RUNG_FLAGS) $(CXXFLAGS) $(SANITIZED_FLAGS) -c $*.cpp -o $(@:.so=.o) 2> $@.warnings
 	$(Q)$(CXX) $(SANITIZED_SHARED) $(@:.so=.o) $(CPU_ENTRY) $(rung_float_mark) $(wildcard $(LIBRARY)_core.a) \
 	    $(call openmp_library,$<) $(LINK_FLAGS) -o $@
-SANITIZED_SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup) -fsanitize=address,bounds
+SANITIZED_SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup) $(SECOND_SANITIZERS)
 
 # The peak is the processor's, whatever the kernels are built with.
 CPU_PEAK := $(BUILD)/testcpp/plugin/cpu_peak.cpp.so

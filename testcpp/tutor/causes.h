@@ -21,13 +21,17 @@ using Hypothesis = Finding(const Failure& failure, Probe& probe);
 // endings.cpp: how it ends
 Hypothesis own_buffer, ended_itself, hang, late_threads;
 // memory.cpp: where it reads and writes
-Hypothesis unaligned_access, writes_to_input, missing_barrier, race, stale_memory, remembered_inputs, past_the_edge;
+Hypothesis unaligned_access, writes_to_input, stale_memory, remembered_inputs, past_the_edge, out_of_bounds;
+// races.cpp: how its threads share the work
+Hypothesis missing_barrier, race;
+// arithmetic.cpp: its types and operators
+Hypothesis narrow_type, wrong_operator;
 // arguments.cpp: how it takes sizes and strides
 Hypothesis assumed_strides, assumed_layout, misread_arguments, assumed_no_padding;
 // tracing.cpp: which entries it multiplies
-Hypothesis misplaced_entries;
+Hypothesis misplaced_entries, wrong_terms;
 // sums.cpp: how much each term counts
-Hypothesis low_precision, reads_c, sum_not_reset, wrong_scalars, wrong_steps;
+Hypothesis reads_c, sum_not_reset, wrong_scalars, wrong_steps;
 // coverage.cpp: how far its loops get
 Hypothesis left_out;
 
@@ -38,9 +42,9 @@ constexpr Hypothesis* kObservations[] = {own_buffer, ended_itself, hang};
 // wrong stride also reads past the edge, and a wrongly packed panel also loses terms.
 constexpr Hypothesis* kHypotheses[] = {
     unaligned_access,  writes_to_input,   missing_barrier,  late_threads,  race, assumed_strides, remembered_inputs,
-    reads_c,           stale_memory,      low_precision,      assumed_layout,
+    reads_c,           stale_memory,      narrow_type, wrong_operator, assumed_layout,
     misread_arguments, past_the_edge,     assumed_no_padding, sum_not_reset,
-    wrong_scalars,     misplaced_entries, left_out,           wrong_steps};
+    wrong_scalars,     misplaced_entries, left_out,           wrong_steps, wrong_terms, out_of_bounds};
 
 // The smallest case often fits several hypotheses. These are like it, but larger, and each has another
 // dimension for its longest.
@@ -65,11 +69,29 @@ bool cured_by(const Problem& smallest, Probe& probe, const Change& change) {
   });
 }
 
+// A multiple of nearly every tile.
+inline Problem with_whole_tiles(Problem problem) {
+  for (Index* side : {&problem.m, &problem.n, &problem.k}) *side = gemmlab::round_up(*side, 96);
+  problem.padding = 0;
+  return problem;
+}
+
 // With so much padding, a tile that overruns one column does not land in the next.
 inline Problem spaced_out(Problem problem, const Probe& probe) {
   problem.padding = 64;
   return probe.subject.interface.nearest(problem);
 }
+
+// Whether it fails on a case smaller than any tile, and at no edge of a larger one.
+inline bool fails_only_when_tiny(Problem problem, Probe& probe) {
+  if (std::max({problem.m, problem.n, problem.k}) > 8) return false;
+  for (const Index size : {49, 50, 51, 55}) {
+    problem.m = problem.n = problem.k = size;
+    if (!probe.attempt(problem).verdict.passed()) return false;
+  }
+  return true;
+}
+constexpr char kTinyAdvice[] = "Only the smallest sizes fail: does a bound such as n - 3 go below zero, or wrap round as an unsigned number?";
 
 // "8" or "8-10"
 inline std::string range_text(Index first, Index last) {

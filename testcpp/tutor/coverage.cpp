@@ -1,5 +1,6 @@
 // The hypothesis that a kernel's loops leave out some rows, columns or steps.
 #include "causes.h"
+#include "copies.h"
 
 namespace lab {
 namespace {
@@ -56,7 +57,7 @@ std::optional<Gap> find_gap(const Dense& counts, Index k, const Dimension& dimen
 }
 
 Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension& dimension, bool last_line,
-                    Probe& probe) {
+                    bool has_threads, Probe& probe) {
   const std::optional<Gap> gap = find_gap(counts, problem.k, dimension, last_line);
   if (!gap || gap->empty()) return {};
   const Index size = problem.*dimension.size;
@@ -108,6 +109,7 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
     }
     const std::string divisor = tile == problem.threads
                                     ? format("the %td threads", tile)
+                                : has_threads ? format("%td, which is your tile or your number of threads", tile)
                                     : format("your %s of %td", tile > 32 ? "block" : "tile", tile);
     return Cause{"dropped-tile", "step1.md#register_tile",
                  what + format(": %c = %td is not a multiple of ", dimension.letter, size) + divisor + ".",
@@ -126,6 +128,7 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
   if (steps || gap->begin == 0 || probe.subject.interface.square()) return {};
   for (Problem whole = problem; (whole.k = gemmlab::round_up(whole.k + 1, 8)) <= 512;) {
     if (!probe.run(whole).right()) continue;
+    if (!copies(kA, problem, probe) && !copies(kB, problem, probe)) break;
     return Cause{"packing-mismatch", "step2.md#packed",
                  what + format(", but with k = %td all is well. Panels are laid out for a whole block of k "
                                "and read as if for this k, or the other way round.",
@@ -152,13 +155,19 @@ std::optional<Problem> case_with_some_product(const Problem& smallest, Probe& pr
 Finding left_out(const Failure& failure, Probe& probe) {
   if (failure.seen.verdict.status != Status::kWrong) return {};
   const std::optional<Problem> problem = case_with_some_product(failure.problem, probe);
-  if (!problem)
+  if (!problem) {
+    const Dense counts = count_terms(failure.problem, probe);
+    const bool adds_zeros = !counts.entries.empty() && !std::signbit(counts.entries.front());
     return Cause{"no-product", "step1.md#naive",
-                 "It never adds any product to C, at any size up to 523. Is it still to be written?"};
+                 adds_zeros ? "It adds only zeros to C, at any size up to 523. Is the sum, or a buffer that it is "
+                              "made from, filled in a copy that is then lost, as when it is passed by value? Or does the loop over k never run?"
+                            : "It never adds any product to C, at any size up to 523. Is it still to be written, "
+                              "does a loop never run, or does it work on a copy of C?"};
+  }
   const Dense counts = count_terms(*problem, probe);
   for (const bool last_line : {false, true}) {
     for (const Dimension& dimension : kDimensions) {
-      if (Finding finding = explain_gap(*problem, counts, dimension, last_line, probe)) return finding;
+      if (Finding finding = explain_gap(*problem, counts, dimension, last_line, failure.seen.had_threads && probe.subject.on_cpu, probe)) return finding;
     }
   }
   return {};

@@ -6,7 +6,7 @@ namespace lab {
 namespace {
 
 // Shares of --timeout, so that with the default a diagnosis ends within 10 s.
-constexpr double kShrinkingShare = 0.6, kTilesShare = 0.25, kHypothesesShare = 0.6;
+constexpr double kTilesShare = 0.2, kShrinkingShare = 0.55, kFormulaShare = 0.15, kHypothesesShare = 0.5;
 constexpr double kShrinkingShareOfHang = 0.3, kHangShare = 0.02;
 
 // Does as much as the time allows. What has been gained by then stands.
@@ -30,15 +30,13 @@ Finding find_cause(const Failure& failure, Probe& probe) {
   for (Hypothesis* observation : kObservations) {
     if (Finding finding = observation(failure, probe)) return finding;
   }
-  const Precision precision = failure.problem.precision;
-  const bool real = precision == Precision::kDouble || precision == Precision::kSingle;
-  if (!failure.reproduced || failure.seen.verdict.status == Status::kTimeout || !real) return {};
+  if (!failure.allows_experiments()) return {};
   for (Hypothesis* hypothesis : kHypotheses) {
     Finding finding = hypothesis(failure, probe);
     if (!finding) continue;
     // A kernel that varies bears out any hypothesis now and then, by chance.
     const bool about_threads = hypothesis == race || hypothesis == missing_barrier || hypothesis == late_threads;
-    if (about_threads || (!failure.varies && failure.problem.threads == 1)) return finding;
+    if (about_threads || failure.is_steady()) return finding;
     if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text) return finding;
   }
   return {};
@@ -46,9 +44,10 @@ Finding find_cause(const Failure& failure, Probe& probe) {
 
 // That it fails on partial tiles alone is the first thing to know, whatever goes wrong there.
 Finding with_whole_tiles(const Finding& cause, const WholeTiles& tiles) {
-  const std::string fact = "It handles whole tiles only: it is right where " + tiles.interface.multiples_text() + ". ";
+  const std::string sizes = tiles.interface.multiples_text();
+  const std::string fact = tiles.fails_on_every_edge ? "It handles whole tiles only: it is right where " + sizes + ". "
+                                                     : "It is right where " + sizes + ", but not at every partial tile. ";
   if (!cause) return Cause{"whole-tiles", "step1.md#register_tile", fact + "The code for partial tiles is missing or wrong."};
-  if (cause->name == std::string("unaligned")) return cause;
   Cause both = *cause;
   both.text = fact + both.text;
   return both;
@@ -95,10 +94,15 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   // Shrinking may have found another bug, which whole tiles do not cure.
   if (tiles && !tiles->interface.takes(failure.problem)) failure.whole_tiles = tiles;
   failure.watched = probe.watch(failure.problem, failure.earlier);
+  // The two builds' stacks run out at different sizes.
+  if (failure.seen.fault.kind == Fault::kStackOverflow && !failure.watched.report)
+    failure.watched = probe.watch(*entrant.verdict.problem, {});
+  if (failure.allows_experiments() && failure.is_steady() && failure.seen.verdict.status == Status::kWrong)
+    within(kFormulaShare * options.timeout, probe, [&] { failure.formula = find_formula(failure.problem, probe); });
 
   Finding cause;
   within(kHypothesesShare * options.timeout, probe, [&] { cause = find_cause(failure, probe); });
-  if (failure.whole_tiles) cause = with_whole_tiles(cause, *failure.whole_tiles);
+  if (failure.whole_tiles && !(cause && cause->name == std::string("unaligned"))) cause = with_whole_tiles(cause, *failure.whole_tiles);
   return write_report(failure, cause, entrant, options, probe);
 }
 

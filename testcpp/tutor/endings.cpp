@@ -11,28 +11,44 @@ std::string sentence(std::string text) {
   return text + ".";
 }
 
-std::string advice_for(const SanitizerReport& report, const SourceLines& lines) {
-  if (report.kind.find("overflow") == std::string::npos && report.kind != "unknown-crash") return "";
-  const Stack made = lines.own(report.made_at);
-  const std::string line = made.empty() ? "" : lines.text(made.front());
-  const bool counts_bytes = line.find("alloc") != std::string::npos && line.find("alloca") == std::string::npos;
-  if (counts_bytes && line.find("sizeof") == std::string::npos && report.bytes % 4 != 0)
-    return " Its size must be given in bytes: is sizeof(double) missing?";
-  if (report.before_start) return " The index or the pointer went below zero.";
-  return " Either the buffer is too small for what goes into it, with any padding, or the index runs too far.";
+bool mentions(const std::string& text, std::initializer_list<const char*> words) {
+  const std::string lower = lower_case(text);
+  return std::any_of(words.begin(), words.end(), [&](const char* word) { return lower.find(word) != std::string::npos; });
+}
+
+// What to look for, given how the buffer was made and when it overflows.
+std::string advice_on_overflow(const Failure& failure, Probe& probe) {
+  const SanitizerReport& report = *failure.watched.report;
+  const SourceLines& lines = probe.subject.lines;
+  const Stack made = lines.own(report.made_at), stack = lines.own(report.stack);
+  const std::string allocation = made.empty() ? "" : lines.text(made.front());
+  if (mentions(allocation, {"malloc", "aligned_alloc", "memalign"}) && !mentions(allocation, {"size", "bytes", "8"}))
+    return "Its size must be given in bytes: is sizeof(double) missing?";
+  if (failure.earlier) return "That happens only after another call: is the buffer sized once, for the first call?";
+  if (report.before_start) return "The index or the pointer went below zero.";
+  if (fails_only_when_tiny(failure.problem, probe)) return kTinyAdvice;
+  const bool packing = std::any_of(stack.begin(), stack.end(), [](const Frame& f) { return mentions(f.function, {"pack"}); });
+  if (packing && report.access == Fault::kWrite)
+    return "The buffer must hold the whole block, rounded up to whole panels. Is the block's size a multiple of the tile's, and no larger than the buffer was made for?";
+  return "Either the buffer is too small for what goes into it, or the index runs too far.";
 }
 
 }  // namespace
 
 Finding own_buffer(const Failure& failure, Probe& probe) {
   const std::optional<SanitizerReport>& report = failure.watched.report;
-  if (report && report->in_own_buffer()) {
-    const bool lifetime = report->kind.ends_with("-free") || report->kind.find("use-after") != std::string::npos;
-    return Cause{lifetime ? "buffer-lifetime" : "buffer-overflow", kLesson,
-                 sentence(report->summary()) + advice_for(*report, probe.subject.lines)};
+  if (!report || !report->in_own_buffer()) {
+    if (!failure.watched.bad_index) return {};
+    return Cause{"buffer-overflow", kLesson, "It indexes an array of its own out of range: " + failure.watched.bad_index->message + "."};
   }
-  if (!failure.watched.bad_index) return {};
-  return Cause{"buffer-overflow", kLesson, "It indexes an array of its own out of range: " + failure.watched.bad_index->message + "."};
+  const std::string fact = sentence(report->summary());
+  if (report->kind.starts_with("stack-use-after")) {
+    return Cause{"buffer-lifetime", kLesson,
+                 fact + " A pointer or a reference to it has outlived it. A thread, above all, needs its own copy of a loop's variable."};
+  }
+  if (report->kind.ends_with("-free")) return Cause{"buffer-lifetime", kLesson, fact};
+  const bool overruns = mentions(report->kind, {"flow", "unknown"});
+  return Cause{"buffer-overflow", kLesson, overruns ? fact + " " + advice_on_overflow(failure, probe) : fact};
 }
 
 Finding ended_itself(const Failure& failure, Probe&) {
@@ -56,6 +72,7 @@ Finding ended_itself(const Failure& failure, Probe&) {
       return Cause{"unjoined-thread", "step3.md#threads", reason + " Call join() on each thread before returning."};
     default: break;
   }
+  if (fault.kind == Fault::kOtherSignal && failure.seen.verdict.reason.starts_with("it ran an instruction")) return Cause{"illegal-instruction", kLesson, reason};
   if (fault.is_null()) return Cause{"null-pointer", kLesson, reason + " Was the buffer allocated, and does the allocation reach this pointer?"};
   return {};
 }

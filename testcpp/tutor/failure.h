@@ -1,6 +1,7 @@
 // A failure, made as small and plain as it can be.
 #pragma once
 
+#include "formula.h"
 #include "probe.h"
 #include "whole_tiles.h"
 
@@ -15,6 +16,13 @@ struct Failure {
   std::vector<Problem> earlier_checks = {};    // that it had passed in the same process
   std::optional<WholeTiles> whole_tiles = {};  // if it fails on partial tiles alone
   Watched watched = {};                        // on the smallest case
+  std::optional<Formula> formula = {};         // of its first wrong entry
+
+  bool is_steady() const { return !varies && problem.threads == 1; }
+  bool allows_experiments() const {
+    const bool real = problem.precision == Precision::kDouble || problem.precision == Precision::kSingle;
+    return reproduced && real && seen.verdict.status != Status::kTimeout;
+  }
 
   // Then its report already names the lines, and experiments on the simulator would be slow.
   bool found_by_oclgrind() const { return seen.verdict.reason.starts_with("Oclgrind: "); }

@@ -4,18 +4,6 @@
 namespace lab {
 namespace {
 
-bool has_nan(const Output& output) {
-  return std::any_of(output.C.entries.begin(), output.C.entries.end(),
-                     [](double x) { return std::isnan(x); });
-}
-
-// A multiple of nearly every tile.
-Problem with_whole_tiles(Problem problem) {
-  for (Index* side : {&problem.m, &problem.n, &problem.k}) *side = gemmlab::round_up(*side, 96);
-  problem.padding = 0;
-  return problem;
-}
-
 // "it updates 4 x 6 entries of a 1 x 1 C", if the strays make up such a rectangle.
 std::string overrun_text(const Experiment& x, const std::vector<Index>& strays) {
   const Operand& c = x.call.c;
@@ -33,12 +21,13 @@ std::string overrun_text(const Experiment& x, const std::vector<Index>& strays) 
 }  // namespace
 
 Finding unaligned_access(const Failure& failure, Probe& probe) {
-  if (!failure.seen.fault.is_access() || failure.seen.fault_location) return {};
+  const bool caught = failure.watched.report && failure.watched.report->fault() == Fault::kUnaligned;
+  if (!caught && (!failure.seen.fault.is_access() || failure.seen.fault_location)) return {};
   Experiment x(with_whole_tiles(failure.problem));
   const bool runs_aligned = probe.run(x, false).finished;
   x.problem.placement = Placement::kMisaligned;
   const bool needs_aligned_operands = runs_aligned && !probe.run(x, false).finished;
-  if (!needs_aligned_operands && failure.seen.fault.kind != Fault::kUnaligned) return {};
+  if (!needs_aligned_operands && !caught && failure.seen.fault.kind != Fault::kUnaligned) return {};
   return Cause{
       "unaligned", "step3.md#simd",
       needs_aligned_operands
@@ -56,36 +45,6 @@ Finding writes_to_input(const Failure& failure, Probe&) {
                "It writes to " + location->text + ". A and B belong to the caller: work on a copy."};
 }
 
-// On a CPU device the work-items run in a fixed order, so this race need not vary. Oclgrind sees it anywhere.
-Finding missing_barrier(const Failure& failure, Probe& probe) {
-  if (!probe.subject.opencl || (failure.problem.flops() > 1e6 && !failure.found_by_oclgrind())) return {};
-  const std::vector<std::string> report = split(
-      (failure.found_by_oclgrind() ? failure.seen.verdict : probe.simulate(failure.problem)).reason, '\n');
-  if (report.front() != "Oclgrind: Read-write data race at local memory" || report.size() < 3) return {};
-  const auto place = [&](int index) { return report[index].substr(0, report[index].find(": ")); };
-  return Cause{
-      "missing-barrier", "opencl.md#local_tiles",
-      "A barrier is missing between " + place(1) + " and " + place(2) +
-          ": one work-item reads local memory while another writes it. Each round needs one after the tiles "
-          "are filled, and one before they are filled again."};
-}
-
-Finding race(const Failure& failure, Probe& probe) {
-  bool varies = failure.varies && (failure.seen.had_threads || failure.problem.threads > 1);
-  // A small case may leave the threads only one way to go wrong.
-  if (!varies && failure.problem.threads > 1) {
-    const Experiment x(with_whole_tiles(failure.problem));
-    const Output first = probe.run(x, false);
-    for (int round = 0; round < 16 && !varies && !has_nan(first); ++round)
-      varies = probe.run(x, false).C.entries != first.C.entries;
-  }
-  if (!varies) return {};
-  return Cause{
-      "race", "step3.md#threads",
-      "Its threads race: the same inputs give different results from run to run. Do they share a packing "
-      "buffer or part of C, or is a barrier missing between packing and multiplying?"};
-}
-
 // NaN is put in fresh memory and in an earlier call's inputs. If it comes out in C, the kernel read it.
 Finding stale_memory(const Failure& failure, Probe& probe) {
   Experiment earlier(failure.earlier.value_or(Problem()));
@@ -96,7 +55,7 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
     if (failure.earlier) x.earlier = &earlier;
     return probe.run(x);
   };
-  if (!has_nan(run_dirty(failure.problem)) || !probe.run(failure.problem).right()) return {};
+  if (!run_dirty(failure.problem).has_nan() || !probe.run(failure.problem).right()) return {};
   const char* leftovers = failure.earlier ? "what an earlier call left behind" : "whatever was in memory";
   Problem whole_k = failure.problem;
   whole_k.k = with_whole_tiles(whole_k).k;
@@ -104,11 +63,13 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
     return Cause{
         "padding-not-zeroed", "step2.md#packed",
         format("Padding is not zeroed: at a partial tile %s reaches C, and with whole tiles it does not. "
-               "Fill the rest of the panel, or of the scratch tile, with zeros.",
+               "Fill the rest of the padded buffer, or of the scratch tile, with zeros.",
                leftovers)};
   }
   return Cause{"uninitialised", "step1.md#register_tile",
-               format("An accumulator or a buffer is not set to zero: %s reaches C.", leftovers)};
+               format("An accumulator or a buffer is not set to zero: %s reaches C. Does it "
+                      "have an initialiser, and does any memset count bytes?", leftovers),
+               {}, {"maybe-uninitialized", "sometimes-uninitialized"}};
 }
 
 // The earlier call has the same sizes and addresses, and other numbers.
@@ -119,6 +80,13 @@ Finding remembered_inputs(const Failure& failure, Probe& probe) {
   return Cause{"remembers", "step1.md#the-contract",
                "It keeps something of A or B from the last call, and reuses it when the sizes and addresses "
                "repeat. The numbers at an address may change between calls."};
+}
+
+// For want of a deeper cause: an index or a bound so wrong that no room around the matrices would help.
+Finding out_of_bounds(const Failure& failure, Probe& probe) {
+  if (!failure.seen.fault.is_access() || (!failure.seen.fault_location && !failure.watched.report)) return {};
+  const char* advice = fails_only_when_tiny(failure.problem, probe) ? kTinyAdvice : "Check the index there, and the bounds and steps of the loops around it.";
+  return Cause{"out-of-bounds", "tutor.md#crashes-and-hangs", "An index runs out of its matrix: " + failure.seen.verdict.reason + ". " + advice};
 }
 
 // Given room, and zeros to find there, a kernel whose only fault is to overrun gets C right.
@@ -140,6 +108,8 @@ Finding past_the_edge(const Failure& failure, Probe& probe) {
                      ". Store only the part of a tile that lies inside C, and check each loop's last turn."};
   }
   if (!location || guarded.fault.kind == Fault::kWrite) return {};
+  if (fails_only_when_tiny(failure.problem, probe))
+    return Cause{"read-past-edge", "step1.md#register_tile", "It reads " + location->text + ". " + kTinyAdvice};
   return Cause{"read-past-edge", "step2.md#packed",
                "It reads " + location->text +
                    ". With zeros there C would be right, so a load or a copy takes a "

@@ -188,6 +188,13 @@ std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
   return {};
 }
 
+pid_t Probe::run_and_keep(const Problem& problem, const std::function<void(Experiment&)>& choose_inputs) {
+  Worker& worker = start(problem, false);
+  Experiment x(problem);
+  choose_inputs(x);
+  return call(x, worker) ? worker.process() : -1;
+}
+
 Output Probe::run(const Experiment& x, bool judged) {
   Worker& worker = start(x.problem, false);
   const std::optional<Call> made = !x.earlier || call(*x.earlier, worker) ? call(x, worker) : std::nullopt;

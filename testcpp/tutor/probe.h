@@ -1,6 +1,8 @@
 // Runs a failed kernel again and again, each time in a fresh process, and watches what it does.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -55,6 +57,9 @@ struct Output {
   Index work_groups = 0;      // if the kernel is an OpenCL rung
 
   bool right() const { return finished && wrong.empty(); }
+  bool has_nan() const {
+    return std::any_of(C.entries.begin(), C.entries.end(), [](double x) { return std::isnan(x); });
+  }
 };
 
 // Whether two of an experiment's numbers differ only by rounding.
@@ -112,6 +117,10 @@ class Probe {
   // Judging costs a product, which an experiment that only reads C can skip.
   Output run(const Experiment& experiment, bool judged = true);
   Output run(const Problem& problem) { return run(Experiment(problem)); }
+
+  // Returns the kernel's process after the call, or -1. The inputs are chosen after that process has started,
+  // so it cannot have inherited them.
+  pid_t run_and_keep(const Problem& problem, const std::function<void(Experiment&)>& choose_inputs);
 
   const Subject subject;
 

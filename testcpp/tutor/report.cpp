@@ -53,7 +53,8 @@ std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cau
   constexpr std::size_t kMostWarnings = 2;
   std::vector<Warning> shown;
   for (const Warning& warning : parse_warnings(entrant.kernel.second_build.warnings, "warning")) {
-    const bool telling = std::count(std::begin(kTellingFlags), std::end(kTellingFlags), warning.flag) > 0;
+    const bool precedence = warning.flag == "parentheses" && warning.message.find("&&") == std::string::npos;
+    const bool telling = precedence || std::count(std::begin(kTellingFlags), std::end(kTellingFlags), warning.flag) > 0;
     const bool fits = cause && std::count(cause->warnings.begin(), cause->warnings.end(), warning.flag) > 0;
     const bool repeats = !shown.empty() && shown.back().at.line == warning.at.line;
     const bool last_resort = !cause && (warning.flag.starts_with("unused-") || warning.flag == "shadow");
@@ -90,7 +91,8 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   const bool bad_index_tells = watched.bad_index && !(watched.report && watched.report->in_own_buffer());
   if (bad_index_tells || !stack.empty()) {
     const Stack shown = bad_index_tells ? Stack{watched.bad_index->at} : stack;
-    add("Where:", where(shown, lines));
+    const bool stray = !bad_index_tells && (watched.report->kind == "SEGV" || watched.report->kind == "use-after-poison");
+    add(stray ? "Bad access:" : "Where:", where(shown, lines));
     place = " At " + lines.place(shown.front()) + ".";
   }
   if (watched.report && watched.report->in_own_buffer()) {
@@ -106,6 +108,8 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   if (!failure.reproduced && !failure.found_by_oclgrind()) add("", "(it did not fail again in a fresh process)");
   if (probe.uses_second_build() && status == Status::kWrong)
     add("", "only when built with little optimisation: -O3 happens to hide the bug");
+  if (failure.formula && !(cause && cause->text.find(failure.formula->text()) != std::string::npos))
+    add("Its terms:", wrapped(failure.formula->text()));
   const std::string map = picture(failure, cause, probe);
   if (!map.starts_with("C at " + failure.problem.shape_text() + " "))
     add("There:", failure.found_by_oclgrind() ? symptom : wrapped(symptom));

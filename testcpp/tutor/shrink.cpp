@@ -21,6 +21,11 @@ class Shrinker {
     make_smallest();
     prefer_a_bug_of_padding();
     if (needs_padding_) make_smallest();
+    // In a row-major case, transposing stores A or B by columns again. What is still by rows then matters.
+    if (failure_.problem.row_major) {
+      change([](Problem& p) { p.transa = 't'; });
+      change([](Problem& p) { p.transb = 't'; });
+    }
     // Padding tells the row after the last from the column after the last.
     const std::optional<Location>& location = failure_.seen.fault_location;
     if (location && !location->inside && failure_.problem.padding == 0)
@@ -67,10 +72,14 @@ class Shrinker {
     const std::vector<Earlier> kinds = kinds_of_earlier_call();
     for (int round = 0; round < 4 * kTries; ++round) {
       if (fails([](const Problem&) { return std::nullopt; }, round > 0)) return true;
-      if (round == kTries / 4 && std::any_of(kinds.begin(), kinds.end(), [&](const Earlier& kind) { return fails(kind, false); }))
-        return true;
+      // A race fails now and then whatever came before, so the earlier call must do it every time.
+      const auto is_needed = [&](const Earlier& kind) {
+        return fails(kind, false) && (!failure_.seen.had_threads || (fails(kind, false) && fails(kind, false) && fails(kind, false)));
+      };
+      if (round == kTries / 4 && std::any_of(kinds.begin(), kinds.end(), is_needed)) return true;
     }
-    return false;
+    if (failure_.reproduced) failure_.varies = true;
+    return failure_.reproduced;
   }
 
   // Most hypotheses pad the matrices, and would then meet a wrong leading dimension besides the bug at hand.
@@ -133,6 +142,7 @@ class Shrinker {
     change([](Problem& p) { p.batch = 1; });
     change([](Problem& p) { p.threads = 1; }) || change([](Problem& p) { p.threads = 2; });
     change([](Problem& p) { p.make_strides_plain(); });
+    if (failure_.problem.backward != Problem().backward) change([](Problem& p) { p.backward = {}, p.steps = {2, 2, 2}; });
     for (int which = 0; which < 3; ++which) {
       change([=](Problem& p) { p.steps[which] = 1; });
       change([=](Problem& p) { p.backward[which] = false; });

@@ -68,6 +68,8 @@ Cause wrong_weight_of_c(const Problem& problem, double weight, const std::vector
                "blocks' sums. Apply it once, before the loop over k.",
                runs.front().end)};
   }
+  if (alpha != 1 && beta != alpha && same(weight, alpha))
+    return {"alpha", kContract, "alpha multiplies the old C, in place of beta. alpha belongs to A B alone."};
   if (alpha != 1 && same(weight, alpha * beta))
     return {"alpha", kContract, "alpha multiplies the old C too. It belongs to A B alone."};
   if (weight == 1) {
@@ -102,21 +104,6 @@ std::string steps_text(const std::vector<Run>& runs) {
 std::vector<Run> weigh_terms(const Problem& problem, Cell cell, Probe& probe) {
   std::vector<Run> runs;
   return problem.k > 0 && add_runs(problem, cell, 0, problem.k, probe, runs) ? runs : std::vector<Run>();
-}
-
-Finding low_precision(const Failure& failure, Probe& probe) {
-  Experiment x(failure.problem);
-  if (!is_wide(x.problem.precision) || !probe.run(x).right()) return {};
-  for (Dense* matrix : {&x.A, &x.B, &x.C}) {
-    for (double& entry : matrix->entries) entry /= 517;
-  }
-  const double error = probe.run(x).worst_error;
-  if (error == 0 || error > 1e-5) return {};
-  return Cause{"float", "checking.md#the-bound",
-               format("Something is a float: it is exact on small integers, but otherwise right to only %.0f "
-                      "digits, not 16. "
-                      "Check the types of the accumulators and the buffers.",
-                      std::floor(-std::log10(error)))};
 }
 
 Finding reads_c(const Failure& failure, Probe& probe) {
@@ -170,17 +157,21 @@ Finding wrong_scalars(const Failure& failure, Probe& probe) {
   const double alpha = problem.alpha.real();
   const std::optional<double> old_c = weigh_old_c(problem, cell, probe);
   if (!old_c) return {};
+  const std::vector<Run> runs = weigh_terms(problem, cell, probe);
+  // An entry that has lost its sum as well was not overwritten by its own result.
+  const bool has_own_sum = problem.k == 0 || alpha == 0 || std::any_of(runs.begin(), runs.end(), [](const Run& run) { return run.weight != 0; });
   if (!same(*old_c, problem.beta.real()))
-    return wrong_weight_of_c(problem, *old_c, weigh_terms(problem, cell, probe));
+    return *old_c != 0 || has_own_sum ? Finding(wrong_weight_of_c(problem, *old_c, runs)) : std::nullopt;
   if (alpha == 1) return {};
-  for (const Run& run : weigh_terms(problem, cell, probe)) {
+  for (const Run& run : runs) {
     if (same(run.weight, alpha) || run.weight == 0) continue;
     const std::string how = run.weight == 1                   ? "ignored"
                             : same(run.weight, alpha * alpha) ? "applied twice"
                                                               : "misapplied";
     return Cause{"alpha", kContract,
-                 format("alpha is %s: in C(%td, %td) A B is scaled by %g, though alpha = %g.", how.c_str(),
-                        cell.i, cell.j, run.weight, alpha)};
+                 format("alpha is %s: in C(%td, %td) %s scaled by %g, though alpha = %g.%s", how.c_str(), cell.i, cell.j,
+                        runs.size() == 1 ? "A B is" : ("the terms p = " + range_text(run.begin, run.end - 1) + " are").c_str(),
+                        run.weight, alpha, runs.size() == 1 ? "" : " It must multiply every partial sum and every block once.")};
   }
   return {};
 }
@@ -201,9 +192,15 @@ Finding wrong_steps(const Failure& failure, Probe& probe) {
     if (runs.empty() || !std::all_of(runs.begin(), runs.end(), is_count)) return {};
     if (runs.size() == 1) {
       if (runs[0].weight < 2) return {};
+      if (failure.seen.had_threads && probe.subject.on_cpu) {
+        return Cause{"computed-twice", "step3.md#threads",
+                     format("C(%td, %td) gets its whole sum %g times. Do several threads compute it? Each needs a "
+                            "share of its own: in OpenMP, `parallel` without `for` has all of them do everything.", i, j, runs[0].weight),
+                     problem};
+      }
       return Cause{"computed-twice", "step1.md#register_tile",
-                   format("C(%td, %td) gets its whole sum %g times: tiles or blocks overlap there. Does a "
-                          "loop start too early, or run one too far?",
+                   format("C(%td, %td) gets its whole sum %g times: tiles, blocks or edge cases overlap there. Does a "
+                          "loop start too early or run too far, or do two branches both handle it?",
                           i, j, runs[0].weight),
                    problem};
     }

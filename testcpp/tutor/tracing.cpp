@@ -5,6 +5,7 @@
 #include <map>
 
 #include "causes.h"
+#include "copies.h"
 
 namespace lab {
 namespace {
@@ -84,16 +85,10 @@ bool comes_from_a_stride(const Use& use, Probe& probe) {
   return moved && (!square || same_offsets);
 }
 
-std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
-  std::vector<Problem> cases{smallest};
-  const bool cheap = smallest.flops() < 2e5;
-  if (cheap) {
-    Problem several_tiles = smallest;
-    several_tiles.m += 38, several_tiles.n += 34, several_tiles.k += 10;
-    cases = {larger_cases(smallest, probe).front(), several_tiles, smallest};
-  }
+std::vector<Use> misuses_in(const std::vector<Problem>& cases, Probe& probe) {
   std::vector<Use> misuses;
   for (Problem problem : cases) {
+    const bool cheap = problem.flops() < 1e6;
     problem = spaced_out(problem, probe);
     problem.alpha = problem.beta = 1;
     for (Index step = 0; step < problem.k; ++step) {
@@ -107,6 +102,25 @@ std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
   return misuses;
 }
 
+// A slip in one index keeps the other. Reading a buffer in the wrong order does not.
+bool is_scrambled(const Use& use) {
+  const Index least = std::min(use.lanes_off(), use.steps_off());
+  return least > 0 && least < kSmallestBlock;
+}
+
+bool is_from_another_block(const Use& use) { return use.lanes_off() + use.steps_off() >= kSmallestBlock; }
+
+// The smallest case shows a missing offset best. Only larger ones show a pattern within the tiles.
+std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
+  std::vector<Use> misuses = misuses_in({smallest}, probe);
+  if (smallest.flops() >= 2e5 || (!misuses.empty() && std::all_of(misuses.begin(), misuses.end(), is_from_another_block)))
+    return misuses;
+  Problem several_tiles = smallest;
+  several_tiles.m += 38, several_tiles.n += 34, several_tiles.k += 10;
+  for (const Use& use : misuses_in({larger_cases(smallest, probe).front(), several_tiles}, probe)) misuses.push_back(use);
+  return misuses;
+}
+
 }  // namespace
 
 Finding misplaced_entries(const Failure& failure, Probe& probe) {
@@ -116,11 +130,7 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
     const auto found = std::find_if(misuses.begin(), misuses.end(), test);
     return found == misuses.end() ? nullptr : &*found;
   };
-  // A slip in one index keeps the other. Reading a buffer in the wrong order does not.
-  const Use* scrambled = first([](const Use& u) {
-    const Index least = std::min(u.lanes_off(), u.steps_off());
-    return least > 0 && least < kSmallestBlock;
-  });
+  const Use* scrambled = first(is_scrambled);
   const Use* other_lane = first([](const Use& u) { return u.lanes_off() > 0; });
   const Use& use = scrambled ? *scrambled : other_lane ? *other_lane : misuses.front();
   const std::string operand(1, "AB"[use.which]);
@@ -128,16 +138,23 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
     return Cause{name, lesson, use.text() + why};
   };
 
-  if (comes_from_a_stride(use, probe))
-    return cause(
-        "leading-dimension", "step1.md#the-contract",
-        ": somewhere it steps through " + operand + " by something else than its leading dimension.");
-  if (scrambled) {
+  if (use.used_lane == use.step && use.used_step == use.lane() && is_from_another_block(use))
+    return cause("wrong-index", "step2.md#blocked", ": the row and the column of a block of " + operand + " are swapped.");
+  if (comes_from_a_stride(use, probe)) {
+    return cause("leading-dimension", "step1.md#the-contract",
+                 ": the index into " + operand + " is made with a wrong stride. What multiplies its row, and what its column?");
+  }
+  const bool copied = copies(use.which, failure.problem, probe);
+  if (scrambled && copied) {
     return cause("packing-mismatch", "step2.md#packed",
-                 ": " + operand +
-                     " is read in another order than it was laid out. Do the packing and the "
-                     "micro-kernel agree on a panel's height and order, on where the next starts, and on the "
-                     "last, partial one?");
+                 ": the copy of " + operand +
+                     " is read in another order than it was written. Do the two agree on its order, on the "
+                     "height of a panel, on where the next starts, and on the last, partial one?");
+  }
+  if (scrambled) {
+    return cause("wrong-index", "step1.md#the-contract",
+                 ": both its row and its column are wrong. Check how the index into " + operand +
+                     " is computed, the brackets of any macro too.");
   }
   const auto mirrored = [&](Which which) {
     return first([=](const Use& u) {
@@ -146,16 +163,36 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   };
   if (mirrored(kA) && mirrored(kB))
     return cause("transposed", "step1.md#register_tile", ": a tile of C is stored transposed.");
-  if (use.lanes_off() + use.steps_off() >= kSmallestBlock)
+  if (is_from_another_block(use)) {
     return cause("wrong-index", "step2.md#blocked",
-                 ", from another block. Check the blocks' offsets: is one missing, or are two swapped?");
+                 ", from another block. Is a block's offset missing or wrong" +
+                     std::string(copied ? ", or is the copy of an earlier block used again?" : "?"));
+  }
   if (use.steps_off() > 0) {
     return cause("k-step", "step1.md#register_tile",
                  ": A and B are out of step in the loop over k. Check each unrolled line, and that both "
                  "pointers advance.");
   }
   return cause("wrong-index", "step1.md#register_tile",
-               ". Check the index of each unrolled line, and each tile's offset.");
+               ". Check the index of each unrolled line, the order of a vector's lanes, and each tile's offset.");
+}
+
+// For want of a pattern, the wrong terms themselves say which index to check.
+Finding wrong_terms(const Failure& failure, Probe&) {
+  if (!failure.formula) return {};
+  const std::vector<Term>& terms = failure.formula->terms;
+  const auto all = [&](const auto& test) { return std::all_of(terms.begin(), terms.end(), test); };
+  const auto cause = [&](const char* name, const char* advice) {
+    return Cause{name, "step1.md#naive", failure.formula->text() + ". " + advice};
+  };
+  if (all([](const Term& term) { return same(term.weight, -term.right_weight); }))
+    return cause("sign", "A term is subtracted where it should be added.");
+  if (std::any_of(terms.begin(), terms.end(), [](const Term& term) { return term.old_c && term.weight != term.right_weight; }))
+    return cause("wrong-index", "Something else is stored there. Check the index, and the stride, wherever C is loaded, stored or copied.");
+  if (all([](const Term& term) { return std::abs(term.weight) < 1e-12; }))
+    return cause("lost-terms", "Either a loop does not reach those terms, or an index leads to zeros, outside A or B or in a buffer.");
+  if (all([](const Term& term) { return term.right_weight != 0; })) return cause("computed-twice", "Check the loops' bounds, and where sums are cleared.");
+  return cause("wrong-index", "Check the indices that lead to those entries.");
 }
 
 }  // namespace lab

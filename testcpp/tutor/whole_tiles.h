@@ -12,6 +12,7 @@ struct WholeTiles {
   Interface interface;   // with the multiples
   Index cases;           // that it passed on such sizes
   Verdict next_failure;  // on such sizes, where it has a second fault
+  bool fails_on_every_edge;
 };
 
 // Nothing unless the size of the entrant's failure is what made it fail.

@@ -1,0 +1,74 @@
+// Hypotheses about threads that get in each other's way.
+#include "causes.h"
+
+namespace lab {
+namespace {
+
+constexpr char kLesson[] = "step3.md#threads";
+constexpr int kRounds = 16;
+
+int count_wrong(const Experiment& x, Probe& probe) {
+  int wrong = 0;
+  for (int round = 0; round < kRounds; ++round) wrong += !probe.run(x).right();
+  return wrong;
+}
+
+// A thread that uses another's copy of an operand is still right if all of that operand's entries are equal.
+std::optional<Which> operand_in_shared_buffer(const Problem& problem, Probe& probe) {
+  const Experiment x(with_whole_tiles(problem));
+  if (count_wrong(x, probe) < kRounds / 2) return {};
+  for (const Which which : {kA, kB}) {
+    Experiment flat = x;
+    (which == kA ? flat.A : flat.B).fill(1);
+    if (count_wrong(flat, probe) == 0) return which;
+  }
+  return {};
+}
+
+}  // namespace
+
+// On a CPU device the work-items run in a fixed order, so this race need not vary. Oclgrind sees it anywhere.
+Finding missing_barrier(const Failure& failure, Probe& probe) {
+  if (!probe.subject.opencl || (failure.problem.flops() > 1e6 && !failure.found_by_oclgrind())) return {};
+  const std::vector<std::string> report = split(
+      (failure.found_by_oclgrind() ? failure.seen.verdict : probe.simulate(failure.problem)).reason, '\n');
+  if (report.front() != "Oclgrind: Read-write data race at local memory" || report.size() < 3) return {};
+  const auto place = [&](int index) { return report[index].substr(0, report[index].find(": ")); };
+  return Cause{
+      "missing-barrier", "opencl.md#local_tiles",
+      "A barrier is missing between " + place(1) + " and " + place(2) +
+          ": one work-item reads local memory while another writes it. Each round needs one after the tiles "
+          "are filled, and one before they are filled again."};
+}
+
+Finding race(const Failure& failure, Probe& probe) {
+  bool varies = failure.varies && (failure.seen.had_threads || failure.problem.threads > 1);
+  // A small case may leave the threads only one way to go wrong.
+  if (!varies && (failure.problem.threads > 1 || (failure.seen.had_threads && probe.subject.on_cpu))) {
+    const Experiment x(with_whole_tiles(failure.problem));
+    const Output first = probe.run(x, false);
+    for (int round = 0; round < kRounds && !varies && !first.has_nan(); ++round)
+      varies = probe.run(x, false).C.entries != first.C.entries;
+  }
+  if (!varies) return {};
+  const std::string fact = "Its threads race: the same inputs give different results from run to run. ";
+  if (probe.uses_second_build()) {
+    return Cause{"race", kLesson,
+                 fact + "They share a variable, such as an inner loop's counter or a sum, that is declared "
+                        "outside the parallel region. Declare it inside, or make it private."};
+  }
+  try {
+    if (const std::optional<Which> which = probe.subject.on_cpu ? operand_in_shared_buffer(failure.problem, probe) : std::nullopt) {
+      return Cause{"race", kLesson,
+                   fact + format("One overwrites a buffer or a variable with entries of %c while another still "
+                                 "reads it. Give each its own, or add a barrier before it is filled again.", "AB"[*which])};
+    }
+  } catch (OutOfTime) {
+    // That it is a race is known all the same.
+  }
+  return Cause{"race", kLesson,
+               fact + "Do two of them add to one entry of C, as when the loop over k is shared out or their "
+                      "shares overlap? Do they share a variable or a buffer, or is a barrier missing?"};
+}
+
+}  // namespace lab
