@@ -95,7 +95,7 @@ SANITIZER_HOST_MAIN := $(BUILD)/testcpp/harness/host/sanitizer_host.cpp.o
 $(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(SANITIZER_HOST_MAIN): FLAGS = -O0
 # These touch every entry of every matrix. The rest is better off compiling quickly.
 $(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
-                              testcpp/tutor/probe testcpp/tutor/copies): FLAGS = -O2
+                              testcpp/tutor/probe testcpp/tutor/copies): FLAGS = -O3
 
 $(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
 $(BUILD)/one_call: $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(HARNESS)

@@ -53,7 +53,10 @@ bool has_only_sgemm(void* library) { return !dlsym(library, "dgemm_"); }
 Outcome run_blas(void* library, const Call& call) {
   const std::string name = static_cast<char>(call.precision) + std::string("gemm_");
   FortranGemm* gemm = find<FortranGemm>(library, name);
-  if (!gemm) return Outcome::because(Outcome::kUnsupported, ("it has no " + name + (has_only_sgemm(library) ? ", but sgemm_: add --precision s" : "")).c_str());
+  if (!gemm)
+    return Outcome::because(
+        Outcome::kUnsupported,
+        ("it has no " + name + (has_only_sgemm(library) ? ", but sgemm_: add --precision s" : "")).c_str());
   Outcome outcome{.uses_threads = true};
   switch (call.precision) {
     case Precision::kSingle: outcome.seconds = time_gemm<float>(gemm, call, 1); break;

@@ -15,7 +15,8 @@ enum class Level { kFallback, kFusedVectors, kAvx512 };
 Level level_of_processor() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return Level::kAvx512;
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? Level::kFusedVectors : Level::kFallback;
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? Level::kFusedVectors
+                                                                         : Level::kFallback;
 #elif defined(__aarch64__)
   return Level::kFusedVectors;
 #else
@@ -31,8 +32,8 @@ Level level_of_set(const std::string& version) {
     }
     return false;
   };
-  if (is_one_of({"generic", "unknown", "katmai", "prescott", "core2", "penryn", "dunnington", "nehalem", "atom",
-                 "sandybridge", "opteron", "barcelona", "bobcat"}))
+  if (is_one_of({"generic", "unknown", "katmai", "prescott", "core2", "penryn", "dunnington", "nehalem",
+                 "atom", "sandybridge", "opteron", "barcelona", "bobcat"}))
     return Level::kFallback;
   if (is_one_of({"haswell", "zen", "zen2", "zen3", "bulldozer", "piledriver", "steamroller", "excavator"}))
     return Level::kFusedVectors;
@@ -42,7 +43,9 @@ Level level_of_set(const std::string& version) {
 }  // namespace
 
 const char* kernel_set_variable(const std::string& library_name) {
-  return library_name == "OpenBLAS" ? "OPENBLAS_CORETYPE" : library_name == "BLIS" ? "BLIS_ARCH_TYPE" : nullptr;
+  return library_name == "OpenBLAS" ? "OPENBLAS_CORETYPE"
+         : library_name == "BLIS"   ? "BLIS_ARCH_TYPE"
+                                    : nullptr;
 }
 
 std::vector<std::string> wider_kernel_sets(const std::string& library_name, const std::string& version) {

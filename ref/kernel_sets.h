@@ -1,5 +1,5 @@
-// OpenBLAS and BLIS hold a set of kernels for each kind of processor, and choose one by the processor's model.
-// On a model newer than themselves they fall back to a slow set.
+// OpenBLAS and BLIS hold a set of kernels for each kind of processor, and choose one by the processor's
+// model. On a model newer than themselves they fall back to a slow set.
 #pragma once
 
 #include <string>
@@ -16,7 +16,8 @@ std::vector<std::string> wider_kernel_sets(const std::string& library_name, cons
 // Whether the set named in `version` lacks even the fused multiply-adds that this processor has.
 bool is_fallback_set(const std::string& version);
 
-// `library` comes from dlopen. Before 1.0, BLIS takes only the number of a set, so this turns a name into that.
+// `library` comes from dlopen. Before 1.0, BLIS takes only the number of a set, so this turns a name into
+// that.
 void number_blis_set(void* library);
 
 }  // namespace lab

@@ -17,9 +17,7 @@ namespace {
 
 // The kernels that use threads, the rung before them for comparison, and the peers. Empty if there are none.
 std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
-  const auto threaded = [](const Entrant& entrant) {
-    return entrant.uses_threads && !entrant.failed();
-  };
+  const auto threaded = [](const Entrant& entrant) { return entrant.uses_threads && !entrant.failed(); };
   const auto first = std::find_if(entrants.begin(), entrants.end(), threaded);
   std::vector<Kernel> kernels;
   for (auto entrant = entrants.begin(); entrant != entrants.end() && first != entrants.end(); ++entrant) {
@@ -31,7 +29,8 @@ std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
 
 // Kernels that all take floats are checked as such, unless the user named a precision.
 void adopt_single_precision(Options& options, Group& group) {
-  if (options.names_precision || options.untrusted || options.in_process || group.device != Device::kCpu) return;
+  if (options.names_precision || options.untrusted || options.in_process || group.device != Device::kCpu)
+    return;
   Arena unused(RegionSizes{});
   for (const Kernel& kernel : group.kernels) {
     if (!kernel.peer && !Worker(kernel.libraries, unused, {}).only_single()) return;
@@ -44,7 +43,8 @@ void adopt_single_precision(Options& options, Group& group) {
 bool run_group(Project& project, Options options, Group group, Csv& csv) {
   adopt_single_precision(options, group);
   std::optional<Contest> contest;
-  contest.emplace(project, options, group.kernels, group.machine, problems_to_check(options, group.device == Device::kCpu), group.problems);
+  contest.emplace(project, options, group.kernels, group.machine,
+                  problems_to_check(options, group.device == Device::kCpu), group.problems);
   contest->check();
   contest->print_conditions();
   contest->time_and_report(csv);
@@ -78,7 +78,8 @@ void become_sanitized(const Project& project, const Options& options) {
 
 void require_debuggable(const std::vector<Group>& groups) {
   const Group& group = groups.front();
-  if (groups.size() > 1 || group.kernels.size() > 1 || group.device != Device::kCpu || group.kernels.front().source.empty())
+  if (groups.size() > 1 || group.kernels.size() > 1 || group.device != Device::kCpu ||
+      group.kernels.front().source.empty())
     throw UsageError("--debug takes one CPU kernel that has a source file");
   find_debugger();
 }

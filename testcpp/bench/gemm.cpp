@@ -28,7 +28,8 @@ std::string benchmark_name(const Kernel& kernel, const Problem& problem) {
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark owns what is registered
 GemmBenchmarks::GemmBenchmarks(Project& project, const Options& options, const Group& group, Context& context)
     : options_(options),
-      contest_(project, options, group.kernels, group.machine, problems_to_check(options, group.device == Device::kCpu), group.problems) {
+      contest_(project, options, group.kernels, group.machine,
+               problems_to_check(options, group.device == Device::kCpu), group.problems) {
   contest_.check();
   context[group.device == Device::kCpu ? "machine" : "gpu"] = group.machine.name;
   for (const Entrant& entrant : contest_.entrants()) {

@@ -176,7 +176,8 @@ void explain(Entrant& entrant, const Heat& heat, const Result& result, const Out
              [&] { return cliffs_text(entrant, heat.problem, result.flops_rate, track, symptoms); });
   symptoms.small = std::min({heat.problem.m, heat.problem.n, heat.problem.k}) < 128;
   print_line("Try next:", [&] {
-    if (symptoms.machine_was_busy) throw Unavailable("the advice rests on those timings. Run it again when the machine is idle");
+    if (symptoms.machine_was_busy)
+      throw Unavailable("the advice rests on those timings. Run it again when the machine is idle");
     return wrapped(next_step(symptoms));
   });
 }

@@ -26,7 +26,8 @@ Location locate_in(const Call& call, Which which, const Operand& operand, Index 
   const auto entry = [&](Index along, Index line) {
     return name + format("(%td, %td)", operand.by_rows ? line : along, operand.by_rows ? along : line);
   };
-  const Index along = offset % operand.leading_dimension / operand.step, line = offset / operand.leading_dimension;
+  const Index along = offset % operand.leading_dimension / operand.step,
+              line = offset / operand.leading_dimension;
   if (offset % operand.leading_dimension % operand.step != 0)
     return {which, false, "the gap after " + entry(along, line)};
   if (along < length && line < lines) return {which, true, entry(along, line)};

@@ -150,7 +150,8 @@ Arena::Pages Arena::pages_of(const Operand& operand) {
 
 void Arena::unpoison() const {
   for (const Pages& pages : open_) {
-    if (poisoned_ && __asan_unpoison_memory_region) __asan_unpoison_memory_region(pages.begin, pages.end - pages.begin);
+    if (poisoned_ && __asan_unpoison_memory_region)
+      __asan_unpoison_memory_region(pages.begin, pages.end - pages.begin);
   }
 }
 

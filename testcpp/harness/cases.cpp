@@ -29,7 +29,8 @@ void for_each_field(Problem& problem, const Visit& visit) {
                Values::kSparse});
   for (int which = 0; which < 3; ++which) {
     visit(format("step_%c", "abc"[which]).c_str(), problem.steps[which]);
-    visit(format("along_%c", "mnk"[which]).c_str(), problem.backward[which], "forward backward", vector{false, true});
+    visit(format("along_%c", "mnk"[which]).c_str(), problem.backward[which], "forward backward",
+          vector{false, true});
   }
   visit("edit", problem.edit, "none a b", vector{Edit::kNone, Edit::kInA, Edit::kInB});
   visit("place", problem.placement, "aligned start end misaligned",
@@ -46,7 +47,9 @@ struct Writer {
     const std::string brief = format("%g", double(number));
     const bool exact = std::strtod(brief.c_str(), nullptr) == double(number);
     items.push_back(key + "=" +
-                    (std::is_integral_v<T> ? std::to_string(number) : exact ? brief : format("%.17g", double(number))));
+                    (std::is_integral_v<T> ? std::to_string(number)
+                     : exact               ? brief
+                                           : format("%.17g", double(number))));
   }
 
   template <class T>
@@ -92,7 +95,8 @@ std::string case_text(const Problem& problem) {
   return text;
 }
 
-std::vector<std::string> replay_options(const std::vector<Problem>& cases, Precision precision, bool fixes_row_major) {
+std::vector<std::string> replay_options(const std::vector<Problem>& cases, Precision precision,
+                                        bool fixes_row_major) {
   std::vector<std::string> words;
   if (precision != Precision::kDouble) words = {"--precision", {static_cast<char>(precision)}};
   if (fixes_row_major) words.insert(words.end(), {"--layout", "row"});
@@ -108,8 +112,8 @@ Problem parse_case(const std::string& text) {
     bool understood = false;
     if (halves.size() == 2) for_each_field(problem, Reader{halves[0], halves[1], understood});
     const auto [least_step, most_step] = std::minmax_element(problem.steps.begin(), problem.steps.end());
-    if (!understood || *least_step < 1 || *most_step > 64 || problem.padding < 0 || problem.padding > 1024 || problem.threads < 1 ||
-        problem.threads > gemmlab::kMaxThreads)
+    if (!understood || *least_step < 1 || *most_step > 64 || problem.padding < 0 || problem.padding > 1024 ||
+        problem.threads < 1 || problem.threads > gemmlab::kMaxThreads)
       throw UsageError("bad case '" + text + "': '" + *item +
                        "' is not a setting in docs/tutor.md, or is out of range");
   }

@@ -12,7 +12,8 @@ namespace lab {
 std::string case_text(const Problem& problem);
 
 // The options that have ./test_gemm run just these cases.
-std::vector<std::string> replay_options(const std::vector<Problem>& cases, Precision precision, bool fixes_row_major);
+std::vector<std::string> replay_options(const std::vector<Problem>& cases, Precision precision,
+                                        bool fixes_row_major);
 
 // Throws UsageError.
 Problem parse_case(const std::string& text);

@@ -31,7 +31,9 @@ std::vector<Kernel> gpu_peers(const Project& project) {
 std::vector<Kernel> default_peers(const Project& project) {
   std::vector<Kernel> peers = gpu_peers(project);
   for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (blas.fast) peers.push_back({.name = blas.name, .libraries = blas.candidates, .optional = true, .known_blas = true});
+    if (blas.fast)
+      peers.push_back(
+          {.name = blas.name, .libraries = blas.candidates, .optional = true, .known_blas = true});
   }
   return peers;
 }
@@ -137,7 +139,8 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
     if (lower_case(peer.name) == lower_case(name)) return {peer};
   }
   for (const KnownBlas& blas : known_blas_libraries(project)) {
-    if (lower_case(blas.name) == lower_case(name)) return {{.name = blas.name, .libraries = blas.candidates, .known_blas = blas.fast}};
+    if (lower_case(blas.name) == lower_case(name))
+      return {{.name = blas.name, .libraries = blas.candidates, .known_blas = blas.fast}};
   }
   if (std::error_code error; fs::is_regular_file(name, error)) return {from_file(name, rungs)};
   if (std::error_code error; fs::is_directory(name, error)) return {from_folder(name)};
@@ -255,8 +258,10 @@ void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitize
     const Project::Built& built = *next++;
     if (built.plug_in.empty()) continue;
     kernel.libraries = {built.plug_in};
-    kernel.compiler = Project::compiler_of(built.plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
-    kernel.second_build = {built.sanitized, built.sanitized.empty() ? "" : project.sanitizer_host(), built.warnings};
+    kernel.compiler =
+        Project::compiler_of(built.plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
+    kernel.second_build = {built.sanitized, built.sanitized.empty() ? "" : project.sanitizer_host(),
+                           built.warnings};
   }
 }
 

@@ -17,8 +17,8 @@ inline bool timed_on_device(Device device) { return device == Device::kCuda || d
 
 // A CPU kernel built again, hardly optimised, and where it can be with the address sanitizer.
 struct SecondBuild {
-  std::string plug_in;                 // empty if there is none
-  std::string sanitizer_host = {};     // the program that loads it, if it is sanitized
+  std::string plug_in;                     // empty if there is none
+  std::string sanitizer_host = {};         // the program that loads it, if it is sanitized
   std::vector<std::string> warnings = {};  // the compiler's lines
 };
 
@@ -28,11 +28,11 @@ struct Kernel {
   std::vector<std::string> libraries;  // candidates to load; for a source file, its plug-in once it is built
   Device device = Device::kCpu;
   bool peer = false;
-  std::string compiler;    // its version and flags, once a source file is built
-  bool optional = false;   // left out, not an error, if it is not installed
+  std::string compiler;     // its version and flags, once a source file is built
+  bool optional = false;    // left out, not an error, if it is not installed
   bool known_blas = false;  // OpenBLAS, BLIS or MKL
-  Sources own = {};        // all the files of a source that is not a rung, or has been tuned
-  std::string tuned = {};  // the values that a tuning file gave its parameters
+  Sources own = {};         // all the files of a source that is not a rung, or has been tuned
+  std::string tuned = {};   // the values that a tuning file gave its parameters
 
   bool wants_second_build = false;
   SecondBuild second_build = {};

@@ -1,6 +1,8 @@
 #include "checking.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 
 #include "progress.h"
 #include "text.h"
@@ -33,108 +35,142 @@ class Pace {
  private:
   // A thin side is padded to a tile.
   static double work(const Problem& problem) {
-    return double(std::max<Index>(problem.m, 6) * std::max<Index>(problem.n, 6)) * double(std::max<Index>(problem.k, 6));
+    const auto padded = [](Index side) { return double(std::max<Index>(side, 6)); };
+    return padded(problem.m) * padded(problem.n) * padded(problem.k);
   }
 
   double most_work_ = 1e5, seconds_per_work_ = 0, spent_ = 0;
 };
 
-// One entrant's way through the checks.
-class Candidate {
- public:
-  Candidate(Entrant& entrant, Arena& arena, const CheckTerms& terms) : entrant_(entrant), terms_(terms) {
-    const SecondBuild& second = entrant.kernel.second_build;
-    if (second.plug_in.empty()) return;
-    Worker::Terms worker_terms = entrant.worker->terms();
-    worker_terms.sanitizer_host = second.sanitizer_host;
-    worker_terms.most_printed_lines = 0;
-    worker_terms.poison_gaps = false;
-    second_ = std::make_unique<Worker>(std::vector{second.plug_in}, arena, worker_terms);
-    if (!second_->loading().passed()) second_.reset();
-  }
+// One build of one kernel, on its way through the cases.
+struct Candidate {
+  Entrant* entrant;
+  Worker* worker;
+  double longest_case, all_cases = INFINITY;  // CPU seconds
+  Reply last = {};
+  Checked checked = {};
+  Pace pace = {};
+  bool uses_threads = false;
+
+  bool on_cpu() const { return entrant->kernel.device == Device::kCpu; }
 
   bool wants(const Problem& problem) {
-    if (!entrant_.verdict.passed()) return false;
-    if (terms_.replay) return true;
-    if (entrant_.method() == Method::kNormwise && (problem.exact() || problem.values == Values::kBadlyScaled))
+    if (entrant->method() == Method::kNormwise && (problem.exact() || problem.values == Values::kBadlyScaled))
       return false;
-    const bool too_slow = entrant_.kernel.device == Device::kCpu && pace_.seconds_for(problem) > terms_.longest_case;
-    if (too_slow) entrant_.checked.too_slow.push_back(problem);
+    const double seconds = pace.seconds_for(problem);
+    const bool too_slow = on_cpu() && (seconds > longest_case || pace.spent() + seconds > all_cases);
+    if (too_slow) checked.too_slow.push_back(problem);
     return !too_slow;
   }
 
-  void check(const Trial& trial, const Problem& problem) {
+  void check(const Trial& trial, const Problem& problem, const CheckTerms& terms) {
     // A GPU kernel's first call may wait for the driver to compile it.
-    const bool compiles = entrant_.checked.cases++ == 0 && entrant_.kernel.device != Device::kCpu;
-    const Reply reply = run(*entrant_.worker, trial, problem, compiles ? kCompileTimeouts : 1);
-    pace_.note(problem, reply.outcome.cpu_seconds);
-    entrant_.verdict = reply.verdict;
-    if (reply.verdict.passed()) {
-      std::vector<Problem>& earlier = entrant_.checked.earlier;
-      earlier = {earlier.empty() ? problem : earlier.front(), problem};
+    const bool compiles = checked.cases++ == 0 && !on_cpu();
+    const double timeout =
+        terms.timeout * (compiles ? kCompileTimeouts : 1) + problem.flops() / (10 * kCrawl);
+    const double end = now() + (terms.replay ? kRaceSecondsInReplay : kRaceSeconds);
+    for (int chances = terms.replay ? kRaceChancesInReplay : kRaceChances; chances > 0; --chances) {
+      last = trial.check(*worker, timeout);
+      const bool may_race = last.outcome.had_threads && on_cpu() && (problem.threads > 1 || terms.replay);
+      if (!last.verdict.passed() || !may_race || now() > end) break;
     }
-    entrant_.uses_threads = entrant_.uses_threads || reply.outcome.uses_threads || reply.outcome.had_threads;
-    if (second_ && reply.verdict.status != Status::kSkipped && reply.verdict.status != Status::kTimeout)
-      check_second_build(trial, problem);
+    pace.note(problem, last.outcome.cpu_seconds);
+    uses_threads = uses_threads || last.outcome.uses_threads || (last.outcome.had_threads && on_cpu());
+    if (last.verdict.passed())
+      checked.earlier = {checked.earlier.empty() ? problem : checked.earlier.front(), problem};
+  }
+};
+
+void run_cases(std::vector<Candidate>& candidates, const std::vector<Problem>& cases, Reference& reference,
+               const CheckTerms& terms, bool shows_progress) {
+  for (const Problem& problem : cases) {
+    if (shows_progress) show_progress(format("check %td of %zu", &problem - cases.data() + 1, cases.size()));
+    std::vector<Candidate*> wanting;
+    for (Candidate& candidate : candidates) {
+      if (candidate.last.verdict.passed() && (terms.replay || candidate.wants(problem)))
+        wanting.push_back(&candidate);
+    }
+    if (wanting.empty() || !reference.has_room_for(problem)) continue;
+    const Trial trial = Trial::for_check(problem, reference);
+    for (Candidate* candidate : wanting) candidate->check(trial, problem, terms);
+  }
+}
+
+// The second builds have matrices of their own, so that they can be checked at the same time as the first.
+class SecondBuilds {
+ public:
+  SecondBuilds(const std::vector<Entrant*>& entrants, const Arena& like)
+      : arena_(like.operand_bytes(), like.file() < 0 ? -1 : Arena::new_memory_file()) {
+    for (Entrant* entrant : entrants) {
+      const SecondBuild& build = entrant->kernel.second_build;
+      if (build.plug_in.empty()) continue;
+      Worker::Terms terms = entrant->worker->terms();
+      terms.sanitizer_host = build.sanitizer_host;
+      terms.most_printed_lines = 0;
+      terms.poison_gaps = false;
+      Worker& worker = workers_.emplace_back(std::vector{build.plug_in}, arena_, terms);
+      if (worker.loading().passed())
+        candidates_.push_back({entrant, &worker, kLongestSecondCase, kAllSecondCases});
+    }
+  }
+
+  void check(const std::vector<Problem>& cases, const CheckTerms& terms) {
+    run_cases(candidates_, cases, reference_, terms, false);
+  }
+
+  void add_verdicts() const {
+    for (const Candidate& candidate : candidates_) {
+      Entrant& entrant = *candidate.entrant;
+      entrant.checked.in_second_build = candidate.checked.cases;
+      // This build is slower and has larger frames, so it may be late or out of stack through no fault.
+      const Status status = candidate.last.verdict.status;
+      if (!is_failure(status) || status == Status::kTimeout ||
+          candidate.last.outcome.fault.kind == Fault::kStackOverflow)
+        continue;
+      entrant.second_failure = candidate.last;
+      entrant.only_second_build_failed = entrant.verdict.passed();
+      if (entrant.only_second_build_failed) entrant.verdict = candidate.last.verdict;
+    }
   }
 
  private:
-  Reply run(Worker& worker, const Trial& trial, const Problem& problem, double timeouts) const {
-    const double timeout = terms_.timeout * timeouts + problem.flops() / kCrawl / 10;
-    const double end = now() + (terms_.replay ? kRaceSecondsInReplay : kRaceSeconds);
-    for (int chance = 1;; ++chance) {
-      Reply reply = trial.check(worker, timeout);
-      const bool may_race = reply.outcome.had_threads && entrant_.kernel.device == Device::kCpu &&
-                            (problem.threads > 1 || terms_.replay) && problem.edit == Edit::kNone;
-      const bool enough = chance >= (terms_.replay ? kRaceChancesInReplay : kRaceChances) || now() > end;
-      if (!reply.verdict.passed() || !may_race || enough) return reply;
-    }
-  }
-
-  void check_second_build(const Trial& trial, const Problem& problem) {
-    const double seconds = second_pace_.seconds_for(problem);
-    if (!terms_.replay && (seconds > kLongestSecondCase || second_pace_.spent() + seconds > kAllSecondCases)) return;
-    const Reply reply = run(*second_, trial, problem, 4);
-    second_pace_.note(problem, reply.outcome.cpu_seconds);
-    ++entrant_.checked.in_second_build;
-    if (reply.verdict.passed()) return;
-    second_.reset();
-    // This build is slower and has larger frames, so it may be late or out of stack through no fault.
-    if (reply.verdict.status == Status::kTimeout || reply.outcome.fault.kind == Fault::kStackOverflow) return;
-    entrant_.second_failure = reply;
-  }
-
-  Entrant& entrant_;
-  const CheckTerms& terms_;
-  std::unique_ptr<Worker> second_;
-  Pace pace_, second_pace_;
+  Arena arena_;
+  Reference reference_{arena_};
+  std::deque<Worker> workers_;
+  std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
-void run_checks(std::vector<Entrant*> entrants, const std::vector<Problem>& checks, Reference& reference,
-                const CheckTerms& terms) {
+void run_checks(const std::vector<Entrant*>& entrants, const std::vector<Problem>& checks,
+                Reference& reference, const CheckTerms& terms) {
   const Interface interface = entrants.front()->interface;
-  const std::vector<Problem> cases = terms.replay ? checks : interface.adapt(checks);
-  std::vector<Candidate> candidates;
-  candidates.reserve(entrants.size());
-  for (Entrant* entrant : entrants) candidates.emplace_back(*entrant, reference.arena(), terms);
+  std::vector<Problem> cases = terms.replay ? checks : interface.adapt(checks);
+  std::erase_if(cases, [&](const Problem& problem) { return !interface.takes(problem); });
 
-  for (const Problem& problem : cases) {
-    if (!interface.takes(problem) || !reference.has_room_for(problem)) continue;
-    show_progress(format("check %td of %zu", &problem - cases.data() + 1, cases.size()));
-    std::vector<Candidate*> wanting;
-    for (Candidate& candidate : candidates) {
-      if (candidate.wants(problem)) wanting.push_back(&candidate);
-    }
-    if (wanting.empty()) continue;
-    const Trial trial = Trial::for_check(problem, reference);
-    for (Candidate* candidate : wanting) candidate->check(trial, problem);
+  std::optional<SecondBuilds> seconds;
+  const auto has_second = [](const Entrant* entrant) {
+    return !entrant->kernel.second_build.plug_in.empty();
+  };
+  if (std::any_of(entrants.begin(), entrants.end(), has_second)) seconds.emplace(entrants, reference.arena());
+  // An untrusted kernel may have used up the threads.
+  const std::launch when =
+      entrants.front()->worker->terms().lockdown ? std::launch::deferred : std::launch::async;
+  std::future<void> seconds_checked =
+      seconds ? std::async(when, [&] { seconds->check(cases, terms); }) : std::future<void>();
+
+  std::vector<Candidate> firsts;
+  firsts.reserve(entrants.size());
+  for (Entrant* entrant : entrants) firsts.push_back({entrant, entrant->worker.get(), terms.longest_case});
+  run_cases(firsts, cases, reference, terms, true);
+  if (seconds) seconds_checked.get();
+
+  for (const Candidate& first : firsts) {
+    first.entrant->verdict = first.last.verdict;
+    first.entrant->checked = first.checked;
+    first.entrant->uses_threads = first.uses_threads;
   }
-  for (Entrant* entrant : entrants) {
-    entrant->only_second_build_failed = entrant->verdict.passed() && entrant->second_failure;
-    if (entrant->only_second_build_failed) entrant->verdict = entrant->second_failure->verdict;
-  }
+  if (seconds) seconds->add_verdicts();
 }
 
 }  // namespace lab

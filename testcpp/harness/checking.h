@@ -9,14 +9,14 @@
 namespace lab {
 
 struct CheckTerms {
-  double timeout;  // seconds
-  bool replay = false;  // whether the user chose the cases: then none is changed or left out
+  double timeout;           // seconds
+  bool replay = false;      // whether the user chose the cases: then none is changed or left out
   double longest_case = 2;  // CPU seconds. One that would take longer is left out
 };
 
 // Gives each entrant its verdict, its second verdict and its count of cases. They share an interface, and so
 // the inputs and the expected results.
-void run_checks(std::vector<Entrant*> entrants, const std::vector<Problem>& checks, Reference& reference,
-                const CheckTerms& terms);
+void run_checks(const std::vector<Entrant*>& entrants, const std::vector<Problem>& checks,
+                Reference& reference, const CheckTerms& terms);
 
 }  // namespace lab

@@ -108,7 +108,8 @@ class Checks {
     }
   }
 
-  // The thin ones fill a packing buffer for few multiply-adds, so that even a sanitized build has time for them.
+  // The thin ones fill a packing buffer for few multiply-adds, so that even a sanitized build has time for
+  // them.
   void add_full_buffers() {
     add(usual(past(520), 2, past(520)));
     add(usual(2, past(520), past(520)));

@@ -45,7 +45,8 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
 
 Worker::Terms Contest::terms_for(const Kernel& kernel) const {
   const bool on_cpu = kernel.device == Device::kCpu;
-  const bool slow_to_answer = kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
+  const bool slow_to_answer =
+      kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
   // A BLAS that was asked for by name is the user's own, and loads other files.
   const bool distrusted = options_.untrusted && kernel.libraries.size() == 1;
   // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
@@ -82,7 +83,7 @@ void Contest::enter(const Kernel& kernel, const Machine& machine) {
   const auto takes = [&](const Problem& problem) { return entrant.interface.takes(problem); };
   const std::vector<Problem> asked = !options_.cases.empty() ? checks_
                                      : !problems_.empty()    ? problems_
-                                                             : std::vector{options_.fixed.applied_to({1, 1, 1})};
+                                                          : std::vector{options_.fixed.applied_to({1, 1, 1})};
   if (std::none_of(asked.begin(), asked.end(), takes))
     entrant.verdict = {Status::kSkipped, "its signature can express only " + entrant.interface.limits()};
   entrants_.push_back(std::move(entrant));
@@ -90,7 +91,9 @@ void Contest::enter(const Kernel& kernel, const Machine& machine) {
 
 // Beside a sound peer a slow one does no harm, since ratios are to the best. Alone, it would flatter.
 void Contest::leave_out_peers_if_all_are_slow() {
-  const auto is_sound_peer = [&](const Entrant& e) { return e.kernel.peer && !handicaps_.contains(e.kernel.name); };
+  const auto is_sound_peer = [&](const Entrant& e) {
+    return e.kernel.peer && !handicaps_.contains(e.kernel.name);
+  };
   if (std::any_of(entrants_.begin(), entrants_.end(), is_sound_peer)) return handicaps_.clear();
   std::erase_if(entrants_, [](const Entrant& entrant) { return entrant.kernel.peer; });
 }
@@ -117,8 +120,9 @@ void Contest::check() {
   }
   while (!waiting.empty()) {
     const Interface interface = waiting.front()->interface;
-    const auto others = std::stable_partition(waiting.begin(), waiting.end(),
-                                              [&](const Entrant* entrant) { return entrant->interface == interface; });
+    const auto others = std::stable_partition(waiting.begin(), waiting.end(), [&](const Entrant* entrant) {
+      return entrant->interface == interface;
+    });
     run_checks({waiting.begin(), others}, checks_, reference_, {options_.timeout, !options_.cases.empty()});
     waiting.erase(waiting.begin(), others);
   }
@@ -190,13 +194,18 @@ void Contest::print_checks() const {
     if (entrant.kernel.peer || !entrant.verdict.passed() || entrant.failed_contract) continue;
     const char* name = entrant.kernel.name.c_str();
     if (entrant.interface.signature != Signature::kFull)
-      std::printf("           %td for %s, which gets only %s\n", entrant.checked.cases, name, entrant.interface.limits().c_str());
+      std::printf("           %td for %s, which gets only %s\n", entrant.checked.cases, name,
+                  entrant.interface.limits().c_str());
     if (const std::vector<Problem>& too_slow = entrant.checked.too_slow; !too_slow.empty()) {
-      std::printf("           %s is too slow for the largest %zu; to run one, add --case %s\n", name, too_slow.size(),
+      std::printf("           %s is too slow for the largest %zu; to run one, add --case %s\n", name,
+                  too_slow.size(),
                   case_text({too_slow.front().m, too_slow.front().n, too_slow.front().k}).c_str());
     }
     if (entrant.kernel.wants_second_build && entrant.checked.in_second_build == 0)
-      std::printf("           %s does not build or run with the address sanitizer, so its own buffers went unwatched\n", name);
+      std::printf(
+          "           %s does not build or run with the address sanitizer, so its own buffers went "
+          "unwatched\n",
+          name);
   }
 }
 
@@ -206,8 +215,10 @@ void Contest::print_peers() const {
     if (entrant.kernel.peer) peers.push_back(with_version(entrant.kernel.name, entrant.version()));
   }
   for (const auto& [name, handicap] : handicaps_) peers.push_back(name + " is left out, since " + handicap);
-  const char* none = options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
-  std::printf("Peers:     %s\n", peers.empty() ? none : join(peers, handicaps_.empty() ? ", " : "; ").c_str());
+  const char* none =
+      options_.peers.empty() ? "none found; `make setup` or `make peers` installs them" : "none";
+  std::printf("Peers:     %s\n",
+              peers.empty() ? none : join(peers, handicaps_.empty() ? ", " : "; ").c_str());
 }
 
 void Contest::time_and_report(Csv& csv) {

@@ -20,12 +20,15 @@ void open_debugger(const Entrant& entrant, const Options& options, Project& proj
   if (cases.empty())
     throw UsageError(kernel.name + " fails no case, so name one to step through, such as --case 8x8x8");
   const std::string plug_in = project.build_afresh(kernel.sources(), "debug-kernel");
-  if (plug_in.empty()) throw UsageError(kernel.name + " does not build at -O0:\n" + join(project.kept_messages(), "\n"));
+  if (plug_in.empty())
+    throw UsageError(kernel.name + " does not build at -O0:\n" + join(project.kept_messages(), "\n"));
 
   const std::string debugger = find_debugger();
   const bool gdb = debugger == "gdb";
   std::vector<std::string> words{debugger};
-  const auto tell = [&](const std::string& command) { words.insert(words.end(), {gdb ? "-ex" : "-o", command}); };
+  const auto tell = [&](const std::string& command) {
+    words.insert(words.end(), {gdb ? "-ex" : "-o", command});
+  };
   if (gdb) words.emplace_back("-q");
   if (gdb) tell("set breakpoint pending on");
   // A crash stops the debugger by itself, where it happens. Otherwise it stops as the kernel is called.

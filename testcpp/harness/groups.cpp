@@ -1,5 +1,7 @@
 #include "groups.h"
 
+#include <gemmlab/cpus.h>
+
 #include <algorithm>
 
 #include "checks.h"
@@ -41,6 +43,8 @@ std::vector<Problem> problems_to_time(const Options& options, bool on_cpu) {
 namespace {
 
 Machine machine_for(Project& project, const Options& options, const Group& group) try {
+  if (group.device == Device::kCpu && options.check_only)
+    return {gemmlab::processor_name()};  // no peak is needed
   return find_machine(project, group.device, options.in_process);
 } catch (const UsageError&) {
   for (const Kernel& kernel : group.kernels) {
@@ -54,8 +58,8 @@ Machine machine_for(Project& project, const Options& options, const Group& group
 
 std::vector<Problem> problems_to_check(const Options& options, bool on_cpu) {
   if (options.cases.empty()) {
-    std::vector<Problem> checks =
-        options.simulated ? make_few_checks(options.fixed, options.seed) : make_checks(options.fixed, options.seed, on_cpu);
+    std::vector<Problem> checks = options.simulated ? make_few_checks(options.fixed, options.seed)
+                                                    : make_checks(options.fixed, options.seed, on_cpu);
     if (options.allow_strassen)
       std::erase_if(checks, [](const Problem& check) { return check.values == Values::kBadlyScaled; });
     return checks;

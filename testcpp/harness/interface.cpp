@@ -66,7 +66,8 @@ std::string Interface::multiples_text() const {
   std::vector<std::string> clauses;
   for (int side = 0; side < 3; ++side) {
     if (multiples[side] > 1)
-      clauses.push_back(format("%c %sof %td", "mnk"[side], clauses.empty() ? "is a multiple " : "", multiples[side]));
+      clauses.push_back(
+          format("%c %sof %td", "mnk"[side], clauses.empty() ? "is a multiple " : "", multiples[side]));
   }
   const std::string last = clauses.back();
   clauses.pop_back();

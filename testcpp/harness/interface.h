@@ -13,8 +13,8 @@ using Multiples = std::array<Index, 3>;
 
 struct Interface {
   Signature signature = Signature::kFull;
-  bool row_major = false;    // another course's kernel has one layout, which the user names
-  bool any_strides = false;  // a BLAS takes leading dimensions instead
+  bool row_major = false;           // another course's kernel has one layout, which the user names
+  bool any_strides = false;         // a BLAS takes leading dimensions instead
   Multiples multiples = {1, 1, 1};  // more only for a kernel that has failed, and is right on whole tiles
 
   bool operator==(const Interface&) const = default;

@@ -60,7 +60,8 @@ Loaded::Loaded(const std::vector<std::string>& candidates, int threads) {
       set_openmp_threads_ = find<void(int)>("omp_set_num_threads");
       return;
     }
-    loading_ = Outcome::because(Outcome::kUnsupported, library_ ? "it does not define dgemm_ or sgemm_" : dlerror());
+    loading_ =
+        Outcome::because(Outcome::kUnsupported, library_ ? "it does not define dgemm_ or sgemm_" : dlerror());
   }
 }
 

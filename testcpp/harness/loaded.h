@@ -27,7 +27,7 @@ class Loaded {
 
   std::string path_;
   void* library_ = nullptr;
-  decltype(gemmlab_run)* plug_in_ = nullptr;  // null for a BLAS
+  decltype(gemmlab_run)* plug_in_ = nullptr;   // null for a BLAS
   void (*set_openmp_threads_)(int) = nullptr;  // null unless it uses OpenMP
   Outcome loading_ = Outcome::because(Outcome::kUnsupported, "it is not installed");
 };

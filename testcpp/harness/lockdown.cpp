@@ -122,9 +122,7 @@ double Meter::charge(pid_t process, int threads, double elapsed) {
 
 #else
 
-void shield_harness() {
-  throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm");
-}
+void shield_harness() { throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm"); }
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }
 double Meter::charge(pid_t, int, double elapsed) { return elapsed; }
 

@@ -9,8 +9,7 @@ namespace lab {
 
 Machine find_machine(Project& project, Device device, bool in_process) {
   if (device == Device::kCpu) {
-    return {gemmlab::processor_name(),
-            project.build(project.root() / "testcpp/plugin/cpu_peak.cpp")};
+    return {gemmlab::processor_name(), project.build(project.root() / "testcpp/plugin/cpu_peak.cpp")};
   }
   const bool opencl = device == Device::kOpenCl;
   const std::string cannot = opencl ? "cannot run OpenCL kernels: " : "cannot run CUDA kernels: ";

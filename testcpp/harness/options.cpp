@@ -190,7 +190,8 @@ Options parse_options(int argc, char** argv) {
   options.simulated = options.device == "oclgrind";
   options.check_only = options.check_only || options.simulated;
   if (options.explain && options.check_only)
-    throw UsageError("--explain needs timings, so it cannot go with --check-only, --case, --debug or --oclgrind");
+    throw UsageError(
+        "--explain needs timings, so it cannot go with --check-only, --case, --debug or --oclgrind");
   if (options.untrusted && (options.explain || options.in_process))
     throw UsageError("--untrusted cannot go with --explain or --in-process, which run a kernel unprotected");
   if (options.debug && (options.untrusted || options.in_process || options.sanitize))

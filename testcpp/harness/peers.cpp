@@ -40,10 +40,12 @@ PeerSetting best_setting(const Kernel& peer, const Machine& machine, Reference& 
 
   const char* variable = kernel_set_variable(peer.name);
   const bool user_chose = variable && std::getenv(variable);
-  for (const std::string& set : variable&& !user_chose ? wider_kernel_sets(peer.name, speed.version) : std::vector<std::string>()) {
+  for (const std::string& set :
+       variable && !user_chose ? wider_kernel_sets(peer.name, speed.version) : std::vector<std::string>()) {
     const PeerSetting setting{{{variable, set}}};
     const Speed other = speed_of(peer, setting, trial, reference.arena(), cpu);
-    if (other.flops_rate > (is_fallback_set(speed.version) ? 0 : speed.flops_rate)) best = setting, speed = other;
+    if (other.flops_rate > (is_fallback_set(speed.version) ? 0 : speed.flops_rate))
+      best = setting, speed = other;
   }
 
   if (is_fallback_set(speed.version)) {
@@ -54,7 +56,8 @@ PeerSetting best_setting(const Kernel& peer, const Machine& machine, Reference& 
     peak.move_to(cpu);
     const double peak_flops = peak.run({}, 60).outcome.peak_flops;
     if (speed.flops_rate < kLeastShareOfPeak * peak_flops)
-      best.handicap = format("it makes only %.0f%% of this processor's peak", 100 * speed.flops_rate / peak_flops);
+      best.handicap =
+          format("it makes only %.0f%% of this processor's peak", 100 * speed.flops_rate / peak_flops);
   }
   return best;
 }

@@ -37,7 +37,7 @@ void Printed::listen_in_parent() {
 // A pipe holds no more than one read takes, so this gets all that was printed before the call.
 void Printed::read() {
   if (ends_[0] < 0) return;
-  static char buffer[kPipeBytes];
+  char buffer[kPipeBytes];
   const ssize_t bytes = ::read(ends_[0], buffer, sizeof buffer);
   if (bytes == 0) close(std::exchange(ends_[0], -1));
   if (bytes <= 0) return;
@@ -51,7 +51,8 @@ void Printed::read() {
   }
   std::fwrite(text.data(), 1, shown, stream_);
   if (shown < text.size() && std::exchange(must_announce_cut_, false))
-    std::fputs("\n[The kernel printed more, which is left out. With --in-process all of it is shown.]\n", stream_);
+    std::fputs("\n[The kernel printed more, which is left out. With --in-process all of it is shown.]\n",
+               stream_);
   std::fflush(stream_);
 }
 

@@ -79,7 +79,8 @@ fs::path Project::build_tool(const std::string& name) const {
 bool Project::is_sanitized() const {
   const std::vector<std::string> settings = lines_of(root_ / build_ / "settings");
   return std::any_of(settings.begin(), settings.end(), [](const std::string& setting) {
-    return (setting.starts_with("SANITIZE=") && setting != "SANITIZE=") || setting.find("-fsanitize") != std::string::npos;
+    return (setting.starts_with("SANITIZE=") && setting != "SANITIZE=") ||
+           setting.find("-fsanitize") != std::string::npos;
   });
 }
 
@@ -180,7 +181,9 @@ Project::Built Project::build_elsewhere(const Sources& sources, bool sanitized_t
 }
 
 std::vector<Project::Built> Project::build(const std::vector<Order>& orders) {
-  const auto second_target = [](const std::string& target) { return fs::path(target).replace_extension(".sanitized.so").string(); };
+  const auto second_target = [](const std::string& target) {
+    return fs::path(target).replace_extension(".sanitized.so").string();
+  };
   std::vector<std::string> firsts = {"--keep-going"}, seconds = firsts;
   bool any_second = false;
   for (const auto& [sources, sanitized_too] : orders) {
@@ -189,12 +192,18 @@ std::vector<Project::Built> Project::build(const std::vector<Order>& orders) {
     if (!target.empty() && sanitized_too) seconds.push_back(second_target(target));
     any_second = any_second || sanitized_too;
   }
-  const bool all_firsts = firsts.size() == 1 || make(firsts);
-  // A compiler may lack the sanitizer. The checks then go on without it, and the report says so.
   const std::string host = build_ / sanitizer_host().filename();
   seconds.push_back(host);
-  const bool all_seconds = any_second && make(seconds, "/dev/null");
-  const auto is_made = [&](bool all, const std::string& target) { return all || make({"--question", target}); };
+  std::vector<std::string> question = firsts;
+  question.insert(question.end(), seconds.begin(), seconds.end());
+  question.front() = "--question";
+  const bool up_to_date = any_second && make(question);
+  const bool all_firsts = up_to_date || firsts.size() == 1 || make(firsts);
+  // A compiler may lack the sanitizer. The checks then go on without it, and the report says so.
+  const bool all_seconds = up_to_date || (any_second && make(seconds, "/dev/null"));
+  const auto is_made = [&](bool all, const std::string& target) {
+    return all || make({"--question", target});
+  };
   const bool has_host = any_second && is_made(all_seconds, host);
 
   std::vector<Built> all_built;

@@ -50,7 +50,9 @@ class Project {
   // Brings these kernels' plug-ins up to date, so that stale code is never timed. The compiler's messages go
   // to standard error.
   std::vector<Built> build(const std::vector<Order>& orders);
-  std::filesystem::path build(const std::filesystem::path& source) { return build({Order{{{source}}}}).front().plug_in; }
+  std::filesystem::path build(const std::filesystem::path& source) {
+    return build({Order{{{source}}}}).front().plug_in;
+  }
 
   // Builds a kernel with one of the Makefile's goals, whose messages are not shown, but kept. The plug-in is
   // removed with this object.

@@ -24,7 +24,9 @@ class Random {
   std::uint64_t bits() { return random_bits(seed_, drawn_++); }
   Index between(Index low, Index high) { return low + static_cast<Index>(bits() % (high - low + 1)); }
 
-  double fraction() { return double(bits() >> 11) * 0x1p-53; }  // from 0 up to 1, with all of a double's digits
+  double fraction() {
+    return double(bits() >> 11) * 0x1p-53;
+  }  // from 0 up to 1, with all of a double's digits
 
   template <class T>
   T one_of(std::initializer_list<T> choices) {

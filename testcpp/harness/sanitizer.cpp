@@ -45,12 +45,15 @@ void read_local(const std::string& line, SanitizerReport& report) {
 }  // namespace
 
 void set_sanitizer_options(bool find_lines) {
-  const std::string printing = format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:", find_lines);
-  // Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as in the first build.
+  const std::string printing =
+      format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:", find_lines);
+  // Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as in the first
+  // build.
   const std::string options = format(
       "print_legend=0:"
       "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_container_overflow=0:"
-      "detect_odr_violation=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_abort=%d:handle_sigill=1:"
+      "detect_odr_violation=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_abort=%d:handle_"
+      "sigill=1:"
       "detect_stack_use_after_return=1:redzone=256:malloc_fill_byte=255:max_malloc_fill_size=262144",
       find_lines);
   setenv("ASAN_OPTIONS", (printing + options).c_str(), 1);
@@ -64,9 +67,10 @@ std::optional<SanitizerReport> parse_sanitizer_report(const std::string& errors)
   if (start == std::string::npos) return {};
   const std::vector<std::string> lines = split(errors.substr(start + title.size()), '\n');
   SanitizerReport report;
-  report.kind = misaligned ? "misaligned" : has(lines[0], "double-free")  ? "double-free"
-                : has(lines[0], "not malloc") ? "bad-free"
-                                              : split(split(lines[0], ' ').front(), ':').front();
+  report.kind = misaligned                     ? "misaligned"
+                : has(lines[0], "double-free") ? "double-free"
+                : has(lines[0], "not malloc")  ? "bad-free"
+                                               : split(split(lines[0], ' ').front(), ':').front();
   Stack *stack = &report.stack, others;
   for (const std::string& line : lines) {
     if (line.starts_with("#|")) {
@@ -104,7 +108,7 @@ bool SanitizerReport::in_own_buffer() const {
 Fault::Kind SanitizerReport::fault() const {
   return in_own_buffer()            ? Fault::kOwnBuffer
          : kind == "stack-overflow" ? Fault::kStackOverflow
-         : kind == "misaligned" ? Fault::kUnaligned
+         : kind == "misaligned"     ? Fault::kUnaligned
          : kind == "FPE"            ? Fault::kDivision
                                     : Fault::kOtherSignal;
 }
@@ -117,19 +121,29 @@ std::string SanitizerReport::summary() const {
   if (kind == "bad-free") return "it freed a pointer that malloc or new did not return";
   if (kind == "negative-size-param") return "it gave memcpy or memset a negative size";
   if (kind.ends_with("-overlap")) return "it copied between two places that overlap";
-  const std::string verb = access == Fault::kRead ? "it read" : access == Fault::kWrite ? "it wrote" : "it touched";
+  const std::string verb = access == Fault::kRead    ? "it read"
+                           : access == Fault::kWrite ? "it wrote"
+                                                     : "it touched";
   if (kind == "SEGV" || kind == "use-after-poison") return verb + " a bad address";
   if (!in_own_buffer()) return "the address sanitizer stopped it: " + kind;
 
-  const std::string size = bytes < 0 ? "" : format(" of %td byte%s", bytes, bytes == 1 ? "" : "s") + (bytes > 8 && bytes % 8 == 0 ? format(" (%td doubles)", bytes / 8) : "");
+  const std::string size = bytes < 0
+                               ? ""
+                               : format(" of %td byte%s", bytes, bytes == 1 ? "" : "s") +
+                                     (bytes > 8 && bytes % 8 == 0 ? format(" (%td doubles)", bytes / 8) : "");
   const bool named = !variable.empty() && variable != "<unknown>";
   const std::string buffer = (named ? "`" + variable + "`, " : "") +
                              (has(kind, "dynamic-stack") ? "a variable-length array on the stack"
                               : has(kind, "stack")       ? "a local variable" + size
                               : named                    ? "a static buffer" + size
                                                          : "a heap buffer" + size);
-  if (has(kind, "use-after")) return verb + " " + buffer + (has(kind, "free") ? " after freeing it" : ", after its block had ended");
-  return verb + (before_start ? " before the start of " : has(kind, "dynamic-stack") ? " outside " : " past the end of ") + buffer;
+  if (has(kind, "use-after"))
+    return verb + " " + buffer + (has(kind, "free") ? " after freeing it" : ", after its block had ended");
+  return verb +
+         (before_start                 ? " before the start of "
+          : has(kind, "dynamic-stack") ? " outside "
+                                       : " past the end of ") +
+         buffer;
 }
 
 }  // namespace lab

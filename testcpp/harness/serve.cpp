@@ -126,7 +126,8 @@ void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
   send_message(socket, kernel.version());
   for (Call call; receive_message(socket, call, MSG_WAITALL);) {
     for (Operand* operand : {&call.a, &call.b, &call.c}) {
-      if (operand->data) operand->data = arena.start() + (static_cast<char*>(operand->data) - terms.arena_start);
+      if (operand->data)
+        operand->data = arena.start() + (static_cast<char*>(operand->data) - terms.arena_start);
     }
     if (terms.guarded) arena.confine_to(call, terms.poison_gaps);
     const Outcome outcome = run_and_meter(kernel, call);

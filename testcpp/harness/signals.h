@@ -38,7 +38,8 @@ inline std::uintptr_t stack_pointer([[maybe_unused]] const void* context) {
 inline Fault fault_of(const siginfo_t& signal, const void* context, std::uintptr_t stack_base) {
   // From the stack pointer up to where the stack began there is no hole, unless the stack has run out.
   constexpr std::uintptr_t kRedZone = 4096;
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(signal.si_addr), top = stack_pointer(context);
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(signal.si_addr),
+                       top = stack_pointer(context);
   if (top > 0 && address + kRedZone > top && address < std::max(top + kRedZone, stack_base))
     return {Fault::kStackOverflow, signal.si_addr};
   Fault fault{Fault::kAccess, signal.si_addr};

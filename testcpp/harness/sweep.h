@@ -11,8 +11,9 @@ namespace lab {
 void in_parallel(Index count, Index cost_each, const std::function<void(Index, Index)>& work);
 
 // Calls `visit(index in the batch, i, j, offset in elements)` for the entries from `begin` to `end`.
+// Both come by value, so that the compiler knows that no store can change them.
 template <class Visit>
-void sweep_range(const Operand& operand, Index begin, Index end, const Visit& visit) {
+void sweep_range(const Operand operand, Index begin, Index end, const Visit visit) {
   const Index length = operand.length(), lines = operand.lines();
   if (begin >= end) return;
   Index first = begin % length, line = begin / length % lines, in_batch = begin / length / lines;
@@ -20,7 +21,8 @@ void sweep_range(const Operand& operand, Index begin, Index end, const Visit& vi
     const Index last = first + left < length ? first + left : length;
     const Index start = in_batch * operand.batch_stride + line * operand.leading_dimension;
     for (Index along = first; along < last; ++along) {
-      visit(in_batch, operand.by_rows ? line : along, operand.by_rows ? along : line, start + along * operand.step);
+      visit(in_batch, operand.by_rows ? line : along, operand.by_rows ? along : line,
+            start + along * operand.step);
     }
     left -= last - first;
     if (++line == lines) line = 0, ++in_batch;

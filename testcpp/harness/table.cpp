@@ -111,15 +111,20 @@ void Table::finish() const {
   }
   const auto any_withheld = [&](Withheld why) {
     return std::any_of(heats_.begin(), heats_.end(), [=](const Heat& heat) {
-      return std::any_of(heat.results.begin(), heat.results.end(), [=](const Result& r) { return r.withheld == why; });
+      return std::any_of(heat.results.begin(), heat.results.end(),
+                         [=](const Result& r) { return r.withheld == why; });
     });
   };
   if (any_withheld(Withheld::kBusy))
-    std::puts("\nThe machine was too busy: other programs took the CPU in most turns. The figures that this spoiled,\n"
-              "and any advice from them, are left out. The verdicts stand. Run it again when the machine is idle.");
+    std::puts(
+        "\nThe machine was too busy: other programs took the CPU in most turns. The figures that this "
+        "spoiled,\n"
+        "and any advice from them, are left out. The verdicts stand. Run it again when the machine is idle.");
   if (any_withheld(Withheld::kUnoptimised))
-    std::puts("\nA build at -O0 or -Og, or with a sanitizer, is checked, but its speed means nothing. For figures,\n"
-              "run make again without those flags. To debug a kernel, --debug needs no flags.");
+    std::puts(
+        "\nA build at -O0 or -Og, or with a sanitizer, is checked, but its speed means nothing. For "
+        "figures,\n"
+        "run make again without those flags. To debug a kernel, --debug needs no flags.");
   print_method_notes(entrants_, true);
 }
 
@@ -133,9 +138,9 @@ void Table::print_line(const Heat& heat) const {
   std::string line = format("  %-*s", shape_width_, short_shape(heat.problem).c_str());
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const Result& result = heat.results[index];
-    const std::string cell = result.samples > 0                    ? rate_text(result.flops_rate)
+    const std::string cell = result.samples > 0                   ? rate_text(result.flops_rate)
                              : result.withheld == Withheld::kBusy ? "busy"
-                                                                   : verdict_text(result.status);
+                                                                  : verdict_text(result.status);
     line += format(" %*s%c", column_width(entrants_[index]), cell.c_str(),
                    result.status == Status::kPartial ? '*' : ' ');
   }
@@ -182,7 +187,9 @@ void Table::print_block(const std::string& title, const std::vector<Heat>& heats
         ratios.push_back(result.flops_rate / best);
     }
     if (rates.empty() || (status > Status::kPartial && rates.size() < heats.size())) {
-      const char* why = withheld == Withheld::kBusy ? "not timed: the machine was busy" : withheld == Withheld::kUnoptimised ? "not timed: built for debugging" : "";
+      const char* why = withheld == Withheld::kBusy          ? "not timed: the machine was busy"
+                        : withheld == Withheld::kUnoptimised ? "not timed: built for debugging"
+                                                             : "";
       print_row({kernel.name, verdict_text(entrants_[index], status), why});
       continue;
     }
@@ -231,9 +238,11 @@ void print_reasons(const std::vector<Entrant>& entrants) {
     const Verdict& verdict = entrant.final_verdict();
     if (verdict.passed()) continue;
     std::string report = entrant.diagnosis ? entrant.diagnosis->report : verdict.text();
-    if (entrant.failed_contract) report += "\nIt was timed only where " + entrant.interface.multiples_text() + ".";
+    if (entrant.failed_contract)
+      report += "\nIt was timed only where " + entrant.interface.multiples_text() + ".";
     if (entrant.failed_contract && is_failure(entrant.verdict.status))
-      report += " Even so, it failed at " + entrant.verdict.problem.value_or(Problem()).shape_text() + ":\n" + entrant.verdict.reason;
+      report += " Even so, it failed at " + entrant.verdict.problem.value_or(Problem()).shape_text() + ":\n" +
+                entrant.verdict.reason;
     std::printf("\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(verdict.status).c_str(),
                 indented(report, "  ").c_str());
   }

@@ -59,7 +59,8 @@ struct Runner {
 
 class Timer {
  public:
-  Timer(const Track& track, const Problem& problem, const std::vector<Runner>& runners, const std::string& label)
+  Timer(const Track& track, const Problem& problem, const std::vector<Runner>& runners,
+        const std::string& label)
       : reference_(track.reference), options_(track.options), peak_(track.peak), label_(label) {
     keep_together(problem, runners);
     sample_peak(problem);
@@ -105,7 +106,8 @@ class Timer {
     for (bool more = true; more;) {
       more = false;
       for (Runner& runner : runners) {
-        const bool done = std::max(std::ssize(runner.samples), std::ssize(runner.disturbed_samples)) >= runner.wanted;
+        const bool done =
+            std::max(std::ssize(runner.samples), std::ssize(runner.disturbed_samples)) >= runner.wanted;
         if (done || !runner.entrant->verdict.passed()) continue;
         const double seconds = turn(trial, problem, runner);
         (runner.disturbed ? runner.disturbed_samples : runner.samples).push_back(seconds);
@@ -116,7 +118,8 @@ class Timer {
         keep_together(problem, runners);
     }
     for (Runner& runner : runners) {
-      const bool too_few = std::ssize(runner.samples) < std::min(kFewestUndisturbed, std::ssize(runner.disturbed_samples));
+      const bool too_few =
+          std::ssize(runner.samples) < std::min(kFewestUndisturbed, std::ssize(runner.disturbed_samples));
       if (too_few) runner.samples = runner.disturbed_samples;
       if (too_few || threads_were_disturbed(problem, runner)) runner.result->withheld = Withheld::kBusy;
       if (may_remember(problem, runner)) test_for_memory(problem, runner);
@@ -150,7 +153,8 @@ class Timer {
     record(problem, runners);
   }
 
-  // Cores differ, in their design or in their neighbours' load. The system has put this process on a free one.
+  // Cores differ, in their design or in their neighbours' load. The system has put this process on a free
+  // one.
   void keep_together(const Problem& problem, const std::vector<Runner>& runners) const {
     if (problem.threads > 1 || !peak_ || runners.empty() || !on_cpu(runners.front())) return;
     const int cpu = current_cpu();
@@ -176,15 +180,19 @@ class Timer {
   // Turns repeat their inputs, so a kernel that keeps its last result would be timed doing nothing.
   bool may_remember(const Problem& problem, const Runner& runner) const {
     const Entrant& entrant = *runner.entrant;
-    if (entrant.kernel.peer || !entrant.verdict.passed() || runner.samples.empty() || !on_cpu(runner)) return false;
+    if (entrant.kernel.peer || !entrant.verdict.passed() || runner.samples.empty() || !on_cpu(runner))
+      return false;
     const double seconds = quantile(runner.samples, 0.5);
-    return runner.first_call_seconds > kRememberingRatio * seconds || problem.flops() / seconds > 2 * peak_flops();
+    return runner.first_call_seconds > kRememberingRatio * seconds ||
+           problem.flops() / seconds > 2 * peak_flops();
   }
 
   // Inputs are written anew for both kinds of call, so that the caches are as cold for each.
   void test_for_memory(Problem problem, Runner runner) const {
     runner.warm_ups = 0, runner.repeats = 1, runner.call_seconds = problem.flops() / (10 * kCrawl);
-    const auto seconds_of_call = [&] { return turn(Trial(problem, reference_, problem.seed), problem, runner); };
+    const auto seconds_of_call = [&] {
+      return turn(Trial(problem, reference_, problem.seed), problem, runner);
+    };
     double fresh = INFINITY, again = INFINITY;
     for (int round = 0; round < 8; ++round) {
       ++problem.seed;
@@ -194,9 +202,10 @@ class Timer {
       if (!runner.entrant->verdict.passed() || fresh <= kRememberingRatio * repeated) return;
     }
     runner.entrant->verdict = {
-        Status::kWrong, format("it remembers its last result, so it cannot be timed: at %s, new inputs take %.0f "
-                               "times as long as the same ones again",
-                               problem.shape_text().c_str(), fresh / again)};
+        Status::kWrong,
+        format("it remembers its last result, so it cannot be timed: at %s, new inputs take %.0f "
+               "times as long as the same ones again",
+               problem.shape_text().c_str(), fresh / again)};
   }
 
   void record(const Problem& problem, const std::vector<Runner>& runners) const {
@@ -229,7 +238,8 @@ class Timer {
     const Reply reply =
         trial.run(*entrant.worker, runner.warm_ups, runner.repeats, options_.timeout + 10 * expected);
     entrant.verdict = reply.verdict;
-    runner.disturbed = problem.threads == 1 && on_cpu(runner) && reply.outcome.preempted_share > kDisturbedShare;
+    runner.disturbed =
+        problem.threads == 1 && on_cpu(runner) && reply.outcome.preempted_share > kDisturbedShare;
     runner.result->copy_seconds = reply.outcome.copy_seconds;
     return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
   }
@@ -288,12 +298,13 @@ void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants) 
   // Without one peer's figure, a ratio might be to the second best.
   bool a_peer_was_busy = false;
   for (std::size_t index = 0; index < entrants.size(); ++index)
-    a_peer_was_busy = a_peer_was_busy || (entrants[index].kernel.peer && heat.results[index].withheld == Withheld::kBusy);
+    a_peer_was_busy =
+        a_peer_was_busy || (entrants[index].kernel.peer && heat.results[index].withheld == Withheld::kBusy);
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     Result& result = heat.results[index];
     const Kernel& kernel = entrants[index].kernel;
     if (result.samples == 0) continue;
-    const Withheld why = !kernel.is_optimised()          ? Withheld::kUnoptimised
+    const Withheld why = !kernel.is_optimised()           ? Withheld::kUnoptimised
                          : kernel.peer && a_peer_was_busy ? Withheld::kBusy
                                                           : result.withheld;
     const Status status = result.status == Status::kPartial ? Status::kPass : result.status;

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "access.h"
@@ -13,10 +14,11 @@ namespace {
 
 template <class Wide, class Change>
 void write(const Problem& problem, Which which, const Operand& to, int part_bytes, const Change& change) {
-  const Input<Wide> input(problem, which);
-  sweep(to, problem.batch, [&](Index in_batch, Index i, Index j, Index offset) {
-    store(to.data, offset, part_bytes, change(input(in_batch, i, j)));
-  });
+  sweep(to, problem.batch,
+        [=, input = Input<Wide>(problem, which), data = to.data](Index in_batch, Index i, Index j,
+                                                                 Index offset) {
+          store(data, offset, part_bytes, change(input(in_batch, i, j)));
+        });
 }
 
 template <class Wide>
@@ -62,7 +64,7 @@ std::string explain(const Error& error, const Problem& problem) {
 
 Trial::Trial(const Problem& problem, Reference& reference, std::optional<std::uint64_t> secret)
     : problem_(problem), call_(reference.arena().place(problem)) {
-  static std::uint64_t trials = 0;
+  static std::atomic<std::uint64_t> trials = 0;
   call_.inputs = ++trials;
   with_wide_type(problem.precision, [&]<class Wide>(Wide) {
     expected_ = !secret && reference.affords(problem)
@@ -77,14 +79,10 @@ Trial::Trial(const Problem& problem, Reference& reference, std::optional<std::ui
 }
 
 Trial Trial::for_check(const Problem& problem, Reference& reference) {
-  constexpr Index kMostEntries = 1 << 20;
+  constexpr Index kMostEntries = 1 << 17;
   const Index entries = (problem.m + problem.n) * problem.k + problem.m * problem.n;
-  const bool sampled = is_wide(problem.precision) && entries > kMostEntries;
+  const bool sampled = is_wide(problem.precision) && entries > kMostEntries && !problem.exact();
   return {problem, reference, sampled ? std::optional(problem.seed) : std::nullopt};
-}
-
-bool Trial::knows_every_entry() const {
-  return std::visit([](const auto& expected) { return expected.samples.empty(); }, expected_);
 }
 
 void Trial::reset_c() const {

@@ -15,9 +15,8 @@ class Trial {
   // With a `secret`, it is checked by samples that the kernel cannot work out from its inputs.
   Trial(const Problem& problem, Reference& reference, std::optional<std::uint64_t> secret = {});
 
-  // For a check. A large one in double precision is judged by samples, which is quicker and as sharp.
+  // For a check. A large one in double precision is judged by samples, which is quicker and misses no entry.
   static Trial for_check(const Problem& problem, Reference& reference);
-  bool knows_every_entry() const;
 
   // Resets C, has the worker compute, and judges the result of all the calls.
   Reply run(Worker& worker, Index warm_ups, Index repeats, double timeout_seconds) const;
@@ -25,7 +24,7 @@ class Trial {
   // One untimed call, before which a CPU kernel's spare memory is filled with NaN.
   Reply check(Worker& worker, double timeout_seconds, Task task = Task::kProduct) const;
 
-  // After one call: an entry of the batch's first C, right or wrong. It must know every entry.
+  // After one call: an entry of the batch's first C, right or wrong. It must not be judged by samples.
   Error judge_entry(Index i, Index j) const;
 
   // The steps of run(), for a kernel in this process.

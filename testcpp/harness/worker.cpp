@@ -54,13 +54,16 @@ Reply cause_of_death(int status, const std::string& out, const std::string& erro
   }
   const std::string after = last_words.empty() ? "" : ", after printing \"" + last_words + "\"";
   if (WIFEXITED(status))
-    return crash(Fault::kExit, format("it ended the program with exit status %d", WEXITSTATUS(status)) + after);
+    return crash(Fault::kExit,
+                 format("it ended the program with exit status %d", WEXITSTATUS(status)) + after);
   switch (const int signal = WTERMSIG(status)) {
     case SIGSYS: return crash(Fault::kOtherSignal, "it started a thread, and only one is allowed");
     case SIGFPE: return crash(Fault::kDivision, "it divided an integer by zero");
-    case SIGILL: return crash(Fault::kOtherSignal, "it ran an instruction that this processor does not have, or a trap");
+    case SIGILL:
+      return crash(Fault::kOtherSignal, "it ran an instruction that this processor does not have, or a trap");
     // Only the first thread has a spare stack for the handler, which would have told the address.
-    case SIGSEGV: return crash(Fault::kOtherSignal, "Segmentation fault (perhaps a thread's stack overflowed)");
+    case SIGSEGV:
+      return crash(Fault::kOtherSignal, "Segmentation fault (perhaps a thread's stack overflowed)");
     default: return crash(Fault::kOtherSignal, strsignal(signal) + after);
   }
 }
@@ -161,7 +164,8 @@ void keep_on_cpu(pid_t process, int cpu) {
   if (process >= 0) sched_setaffinity(process, sizeof only, &only);
   // Threads that a kernel started during the checks must not lend it a second CPU.
   std::error_code no_such_process;
-  for (const auto& thread : std::filesystem::directory_iterator(format("/proc/%d/task", process), no_such_process))
+  for (const auto& thread :
+       std::filesystem::directory_iterator(format("/proc/%d/task", process), no_such_process))
     sched_setaffinity(std::stoi(thread.path().filename()), sizeof only, &only);
 }
 #else
@@ -226,7 +230,8 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
   if (outcome.fault.kind != Fault::kNone) {
     stop_for_good();
     const bool has_address = outcome.fault.is_access() || outcome.fault.kind == Fault::kStackOverflow;
-    return {{Status::kCrash, has_address ? describe(outcome.fault, call ? *call : Call()) : as_reply(outcome).verdict.reason},
+    return {{Status::kCrash,
+             has_address ? describe(outcome.fault, call ? *call : Call()) : as_reply(outcome).verdict.reason},
             outcome};
   }
   // An idle thread pool spins, and would take the cores from the next kernel.
@@ -243,7 +248,7 @@ void Worker::distrust_reply(Outcome& outcome, double started) {
   outcome.had_threads = terms_.lockdown->threads > 1;
   if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
     outcome.signature = Signature::kFull;
-  outcome.cpu_seconds = 0;  // so that no check is left out as too slow
+  outcome.cpu_seconds = 0;          // so that no check is left out as too slow
   outcome.method = Method::kPlain;  // the rubric decides which checks apply
   if (terms_.lockdown->on_cpu) outcome.seconds = meter_.charge(process_, terms_.lockdown->threads, elapsed);
 }

@@ -51,10 +51,10 @@ class Worker {
  public:
   struct Terms {
     int threads = 1;
-    bool guarded = false;        // whether it runs amid guard pages
-    bool in_process = false;     // for debuggers and profilers: no process of its own, and so no protection
+    bool guarded = false;     // whether it runs amid guard pages
+    bool in_process = false;  // for debuggers and profilers: no process of its own, and so no protection
     std::size_t most_printed_lines = 0;  // of each stream that are shown
-    double compile_seconds = 0;  // added to every timeout, for a kernel that may compile in any call
+    double compile_seconds = 0;          // added to every timeout, for a kernel that may compile in any call
     std::map<std::string, std::string> environment = {};  // set in its process
     std::optional<Lockdown> lockdown = {};
 

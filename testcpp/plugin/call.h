@@ -49,7 +49,7 @@ struct Operand {
   std::size_t bytes = 0;  // from the first entry to the end of the last
 
   // Only a kernel that takes any strides gets other values than these.
-  Index step = 1;  // elements from one entry of a line to the next
+  Index step = 1;                                     // elements from one entry of a line to the next
   bool rows_backward = false, cols_backward = false;  // whether the view has a negative stride
 
   Index length() const { return by_rows ? cols : rows; }  // of a line

@@ -8,7 +8,8 @@
 template <class In>
 using SquareGemm = void(int n, In* A, In* B, std::remove_const_t<In>* C);
 template <class In>
-using StridedGemm = void(int m, int n, int k, In* A, int lda, In* B, int ldb, std::remove_const_t<In>* C, int ldc);
+using StridedGemm = void(int m, int n, int k, In* A, int lda, In* B, int ldb, std::remove_const_t<In>* C,
+                         int ldc);
 
 // Each may have C linkage or C++'s, and const operands or not. Those that a kernel lacks are null.
 [[gnu::weak]] SquareGemm<double> square_dgemm;
@@ -57,13 +58,15 @@ class CourseKernel {
   void operator()(const Call& call, Index index) const {
     const auto start = [=](const Operand& x) { return static_cast<Real*>(x.data) + index * x.batch_stride; };
     if (!strided_) return square_(int(call.c.rows), start(call.a), start(call.b), start(call.c));
-    strided_(int(call.c.rows), int(call.c.cols), int(call.a.cols), start(call.a), int(call.a.leading_dimension),
-             start(call.b), int(call.b.leading_dimension), start(call.c), int(call.c.leading_dimension));
+    strided_(int(call.c.rows), int(call.c.cols), int(call.a.cols), start(call.a),
+             int(call.a.leading_dimension), start(call.b), int(call.b.leading_dimension), start(call.c),
+             int(call.c.leading_dimension));
   }
 
  private:
   template <class In>
-  void take_each(SquareGemm<In>* cs267, StridedGemm<In>* blislab, StridedGemm<In>* how_to, StridedGemm<In>* laff) {
+  void take_each(SquareGemm<In>* cs267, StridedGemm<In>* blislab, StridedGemm<In>* how_to,
+                 StridedGemm<In>* laff) {
     take(strided_, blislab, "bl_dgemm");
     take(strided_, how_to, "MY_MMult");
     take(strided_, laff, "MyGemm");

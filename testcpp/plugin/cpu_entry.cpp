@@ -81,7 +81,9 @@ void given_micro_kernel(Index k, double alpha, const double* a, const double* b,
 void gemmlab_open(Outcome* outcome) {
   if (kernel_parts) outcome->parts = kernel_parts();
   if (kernel_method) outcome->method = kernel_method();
-  std::strcpy(outcome->entry_point, lab::launch ? "lab::launch" : in_double.exist() ? in_double.name() : in_single.name());
+  std::strcpy(outcome->entry_point, lab::launch         ? "lab::launch"
+                                    : in_double.exist() ? in_double.name()
+                                                        : in_single.name());
   if (lab::launch) return;
   outcome->only_single = in_single.exist() && !in_double.exist();
   outcome->signature = outcome->only_single ? in_single.signature() : in_double.signature();
@@ -89,7 +91,9 @@ void gemmlab_open(Outcome* outcome) {
     *outcome = Outcome::because(Outcome::kNoEntry, kNoEntry);
 }
 
-bool gemmlab_takes_any_strides() { return !lab::launch && (in_double.full || (in_single.full && !in_double.exist())); }
+bool gemmlab_takes_any_strides() {
+  return !lab::launch && (in_double.full || (in_single.full && !in_double.exist()));
+}
 
 void gemmlab_run(const lab::Call* call, Outcome* outcome) {
   threads = call->threads;

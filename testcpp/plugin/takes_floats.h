@@ -2,10 +2,12 @@
 #ifdef __cplusplus
 
 template <class Pointer>
-constexpr bool kGemmlabCallable =
-    requires(Pointer x) { square_dgemm(1, x, x, x); } || requires(Pointer x) { bl_dgemm(1, 1, 1, x, 1, x, 1, x, 1); } ||
-    requires(Pointer x) { MY_MMult(1, 1, 1, x, 1, x, 1, x, 1); } ||
-    requires(Pointer x) { MyGemm(1, 1, 1, x, 1, x, 1, x, 1); };
+constexpr bool kGemmlabCallable = requires(Pointer x) {
+  square_dgemm(1, x, x, x);
+}
+|| requires(Pointer x) { bl_dgemm(1, 1, 1, x, 1, x, 1, x, 1); }
+|| requires(Pointer x) { MY_MMult(1, 1, 1, x, 1, x, 1, x, 1); }
+|| requires(Pointer x) { MyGemm(1, 1, 1, x, 1, x, 1, x, 1); };
 static_assert(kGemmlabCallable<float*> && !kGemmlabCallable<double*>);
 
 #else
@@ -16,8 +18,11 @@ void square_dgemm(), bl_dgemm(), MY_MMult(), MyGemm();
 #define GEMMLAB_IS(name, ...) __builtin_types_compatible_p(__typeof__(name), void(__VA_ARGS__))
 #define GEMMLAB_FITS(name, In, Out) \
   (GEMMLAB_IS(name, int, In*, In*, Out*) || GEMMLAB_IS(name, int, int, int, In*, int, In*, int, Out*, int))
-#define GEMMLAB_FLOATS(name) \
-  ((GEMMLAB_FITS(name, float, float) || GEMMLAB_FITS(name, const float, float)) && !GEMMLAB_FITS(name, double, double))
-_Static_assert(GEMMLAB_FLOATS(square_dgemm) || GEMMLAB_FLOATS(bl_dgemm) || GEMMLAB_FLOATS(MY_MMult) || GEMMLAB_FLOATS(MyGemm), "");
+#define GEMMLAB_FLOATS(name)                                                       \
+  ((GEMMLAB_FITS(name, float, float) || GEMMLAB_FITS(name, const float, float)) && \
+   !GEMMLAB_FITS(name, double, double))
+_Static_assert(GEMMLAB_FLOATS(square_dgemm) || GEMMLAB_FLOATS(bl_dgemm) || GEMMLAB_FLOATS(MY_MMult) ||
+                   GEMMLAB_FLOATS(MyGemm),
+               "");
 
 #endif

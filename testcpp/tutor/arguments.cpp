@@ -132,7 +132,8 @@ Finding assumed_strides(const Failure& failure, Probe&) {
   int spaced = 0;
   for (int which = 0; which < 3; ++which) spaced |= (problem.steps[which] > 1) << which;
   if (spaced == 0)
-    return Cause{"layout", kLesson, "It is right only while the strides are positive. A view may run backward through memory."};
+    return Cause{"layout", kLesson,
+                 "It is right only while the strides are positive. A view may run backward through memory."};
   return Cause{"layout", kLesson,
                "It is right only while one of the two strides of " + names_of(spaced) +
                    " is 1. A view may have gaps both ways, so test the very stride that you rely on."};

@@ -11,7 +11,7 @@ struct Cause {
   const char* name;
   const char* lesson;  // under docs/
   std::string text;
-  std::optional<Problem> picture = {};  // a case whose map shows it better than the smallest
+  std::optional<Problem> picture = {};     // a case whose map shows it better than the smallest
   std::vector<std::string> warnings = {};  // the compiler's flags whose warnings may point at it
 };
 
@@ -41,10 +41,10 @@ constexpr Hypothesis* kObservations[] = {own_buffer, ended_itself, hang};
 // The first that holds is reported. One bug has several symptoms, so causes come before their effects: a
 // wrong stride also reads past the edge, and a wrongly packed panel also loses terms.
 constexpr Hypothesis* kHypotheses[] = {
-    unaligned_access,  writes_to_input,   missing_barrier,  late_threads,  race, assumed_strides, remembered_inputs,
-    reads_c,           stale_memory,      narrow_type, wrong_operator, assumed_layout,
-    misread_arguments, past_the_edge,     assumed_no_padding, sum_not_reset,
-    wrong_scalars,     misplaced_entries, left_out,           wrong_steps, wrong_terms, out_of_bounds};
+    unaligned_access,  writes_to_input, missing_barrier,    late_threads,  race,           assumed_strides,
+    remembered_inputs, reads_c,         stale_memory,       narrow_type,   wrong_operator, assumed_layout,
+    misread_arguments, past_the_edge,   assumed_no_padding, sum_not_reset, wrong_scalars,  misplaced_entries,
+    left_out,          wrong_steps,     wrong_terms,        out_of_bounds};
 
 // The smallest case often fits several hypotheses. These are like it, but larger, and each has another
 // dimension for its longest.
@@ -91,7 +91,9 @@ inline bool fails_only_when_tiny(Problem problem, Probe& probe) {
   }
   return true;
 }
-constexpr char kTinyAdvice[] = "Only the smallest sizes fail: does a bound such as n - 3 go below zero, or wrap round as an unsigned number?";
+constexpr char kTinyAdvice[] =
+    "Only the smallest sizes fail: does a bound such as n - 3 go below zero, or wrap round as an unsigned "
+    "number?";
 
 // "8" or "8-10"
 inline std::string range_text(Index first, Index last) {

@@ -22,7 +22,8 @@ std::size_t count_in_private_memory(pid_t process, double first, double end, int
   for (std::string line; std::getline(mappings, line) && found.size() < kFewestForACopy;) {
     std::size_t start = 0, stop = 0;
     char rights[5] = "";
-    std::sscanf(line.c_str(), "%zx-%zx %4s", &start, &stop, rights);  // NOLINT(cert-err34-c): the system wrote it
+    std::sscanf(line.c_str(), "%zx-%zx %4s", &start, &stop,
+                rights);  // NOLINT(cert-err34-c): the system wrote it
     if (rights != std::string("rw-p") || stop - start > kLargestMapping) continue;
     bytes.resize(stop - start);
     memory.clear();
@@ -39,7 +40,8 @@ std::size_t count_in_private_memory(pid_t process, double first, double end, int
 
 bool copies(Which operand, const Problem& problem, Probe& probe) {
   if (!probe.subject.on_cpu) return true;  // a GPU kernel's tiles cannot be searched, and most have some
-  Problem larger{std::max<Index>(problem.m, 72), std::max<Index>(problem.n, 72), std::max<Index>(problem.k, 72)};
+  Problem larger{std::max<Index>(problem.m, 72), std::max<Index>(problem.n, 72),
+                 std::max<Index>(problem.k, 72)};
   larger.precision = problem.precision;
   larger = probe.subject.interface.nearest(larger);
   // Numbers from an earlier search may linger in the memory that the kernel's process inherits.
@@ -51,7 +53,8 @@ bool copies(Which operand, const Problem& problem, Probe& probe) {
     for (Index at = 0; at < std::ssize(entries); ++at) entries[at] = first + 0.25 + double(at % kDifferent);
   };
   const pid_t process = probe.run_and_keep(larger, fill);
-  return process > 0 && count_in_private_memory(process, first, first + kDifferent, format_of(problem.precision).part_bytes) >= kFewestForACopy;
+  return process > 0 && count_in_private_memory(process, first, first + kDifferent,
+                                                format_of(problem.precision).part_bytes) >= kFewestForACopy;
 }
 
 }  // namespace lab

@@ -107,9 +107,9 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
                      tile),
           problem};
     }
-    const std::string divisor = tile == problem.threads
-                                    ? format("the %td threads", tile)
-                                : has_threads ? format("%td, which is your tile or your number of threads", tile)
+    const std::string divisor = tile == problem.threads ? format("the %td threads", tile)
+                                : has_threads
+                                    ? format("%td, which is your tile or your number of threads", tile)
                                     : format("your %s of %td", tile > 32 ? "block" : "tile", tile);
     return Cause{"dropped-tile", "step1.md#register_tile",
                  what + format(": %c = %td is not a multiple of ", dimension.letter, size) + divisor + ".",
@@ -159,15 +159,19 @@ Finding left_out(const Failure& failure, Probe& probe) {
     const Dense counts = count_terms(failure.problem, probe);
     const bool adds_zeros = !counts.entries.empty() && !std::signbit(counts.entries.front());
     return Cause{"no-product", "step1.md#naive",
-                 adds_zeros ? "It adds only zeros to C, at any size up to 523. Is the sum, or a buffer that it is "
-                              "made from, filled in a copy that is then lost, as when it is passed by value? Or does the loop over k never run?"
-                            : "It never adds any product to C, at any size up to 523. Is it still to be written, "
-                              "does a loop never run, or does it work on a copy of C?"};
+                 adds_zeros
+                     ? "It adds only zeros to C, at any size up to 523. Is the sum, or a buffer that it is "
+                       "made from, filled in a copy that is then lost, as when it is passed by value? Or "
+                       "does the loop over k never run?"
+                     : "It never adds any product to C, at any size up to 523. Is it still to be written, "
+                       "does a loop never run, or does it work on a copy of C?"};
   }
   const Dense counts = count_terms(*problem, probe);
   for (const bool last_line : {false, true}) {
     for (const Dimension& dimension : kDimensions) {
-      if (Finding finding = explain_gap(*problem, counts, dimension, last_line, failure.seen.had_threads && probe.subject.on_cpu, probe)) return finding;
+      if (Finding finding = explain_gap(*problem, counts, dimension, last_line,
+                                        failure.seen.had_threads && probe.subject.on_cpu, probe))
+        return finding;
     }
   }
   return {};

@@ -35,9 +35,11 @@ Finding find_cause(const Failure& failure, Probe& probe) {
     Finding finding = hypothesis(failure, probe);
     if (!finding) continue;
     // A kernel that varies bears out any hypothesis now and then, by chance.
-    const bool about_threads = hypothesis == race || hypothesis == missing_barrier || hypothesis == late_threads;
+    const bool about_threads =
+        hypothesis == race || hypothesis == missing_barrier || hypothesis == late_threads;
     if (about_threads || failure.is_steady()) return finding;
-    if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text) return finding;
+    if (const Finding again = hypothesis(failure, probe); again && again->text == finding->text)
+      return finding;
   }
   return {};
 }
@@ -45,9 +47,12 @@ Finding find_cause(const Failure& failure, Probe& probe) {
 // That it fails on partial tiles alone is the first thing to know, whatever goes wrong there.
 Finding with_whole_tiles(const Finding& cause, const WholeTiles& tiles) {
   const std::string sizes = tiles.interface.multiples_text();
-  const std::string fact = tiles.fails_on_every_edge ? "It handles whole tiles only: it is right where " + sizes + ". "
-                                                     : "It is right where " + sizes + ", but not at every partial tile. ";
-  if (!cause) return Cause{"whole-tiles", "step1.md#register_tile", fact + "The code for partial tiles is missing or wrong."};
+  const std::string fact = tiles.fails_on_every_edge
+                               ? "It handles whole tiles only: it is right where " + sizes + ". "
+                               : "It is right where " + sizes + ", but not at every partial tile. ";
+  if (!cause)
+    return Cause{"whole-tiles", "step1.md#register_tile",
+                 fact + "The code for partial tiles is missing or wrong."};
   Cause both = *cause;
   both.text = fact + both.text;
   return both;
@@ -58,8 +63,14 @@ Probe::Subject subject_of(const Entrant& entrant, const Options& options, const 
   const bool on_cpu = kernel.device == Device::kCpu, hangs = entrant.verdict.status == Status::kTimeout;
   Worker::Terms terms = entrant.worker->terms();
   terms.most_printed_lines = 0;
-  return {kernel.libraries, kernel.second_build, terms, entrant.interface, on_cpu, kernel.device == Device::kOpenCl,
-          options.timeout * (hangs && on_cpu ? kHangShare : 1), SourceLines(root)};
+  return {kernel.libraries,
+          kernel.second_build,
+          terms,
+          entrant.interface,
+          on_cpu,
+          kernel.device == Device::kOpenCl,
+          options.timeout * (hangs && on_cpu ? kHangShare : 1),
+          SourceLines(root)};
 }
 
 // Only the sanitized build stops at an overflow. The first goes on with spoilt memory, and fails by chance.
@@ -70,7 +81,9 @@ Failure first_failure(const Entrant& entrant, Probe& probe) {
     return {*second->verdict.problem, {second->verdict, second->outcome.fault}};
   }
   const Failure failure{*entrant.verdict.problem, {entrant.verdict}};
-  if (second || entrant.verdict.status == Status::kTimeout || probe.subject.second_build.sanitizer_host.empty()) return failure;
+  if (second || entrant.verdict.status == Status::kTimeout ||
+      probe.subject.second_build.sanitizer_host.empty())
+    return failure;
   probe.use_second_build(true);  // which may have had no time for so large a case
   const Attempt attempt = probe.attempt(failure.problem);
   if (attempt.fault.kind == Fault::kOwnBuffer) return {failure.problem, attempt};
@@ -80,17 +93,20 @@ Failure first_failure(const Entrant& entrant, Probe& probe) {
 
 }  // namespace
 
-Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference, const std::filesystem::path& root) {
+Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference,
+                   const std::filesystem::path& root) {
   Probe probe(subject_of(entrant, options, root), reference);
   const bool hangs = entrant.verdict.status == Status::kTimeout;
   std::optional<WholeTiles> tiles;
   if (probe.subject.on_cpu && !hangs && !entrant.only_second_build_failed)
-    within(kTilesShare * options.timeout, probe, [&] { tiles = find_whole_tiles(entrant, options, probe, reference); });
+    within(kTilesShare * options.timeout, probe,
+           [&] { tiles = find_whole_tiles(entrant, options, probe, reference); });
 
   Failure failure = first_failure(entrant, probe);
   failure.earlier_checks = entrant.checked.earlier;
   if (!failure.found_by_oclgrind())
-    within((hangs ? kShrinkingShareOfHang : kShrinkingShare) * options.timeout, probe, [&] { shrink(failure, probe, options.fixed); });
+    within((hangs ? kShrinkingShareOfHang : kShrinkingShare) * options.timeout, probe,
+           [&] { shrink(failure, probe, options.fixed); });
   // Shrinking may have found another bug, which whole tiles do not cure.
   if (tiles && !tiles->interface.takes(failure.problem)) failure.whole_tiles = tiles;
   failure.watched = probe.watch(failure.problem, failure.earlier);
@@ -98,11 +114,13 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   if (failure.seen.fault.kind == Fault::kStackOverflow && !failure.watched.report)
     failure.watched = probe.watch(*entrant.verdict.problem, {});
   if (failure.allows_experiments() && failure.is_steady() && failure.seen.verdict.status == Status::kWrong)
-    within(kFormulaShare * options.timeout, probe, [&] { failure.formula = find_formula(failure.problem, probe); });
+    within(kFormulaShare * options.timeout, probe,
+           [&] { failure.formula = find_formula(failure.problem, probe); });
 
   Finding cause;
   within(kHypothesesShare * options.timeout, probe, [&] { cause = find_cause(failure, probe); });
-  if (failure.whole_tiles && !(cause && cause->name == std::string("unaligned"))) cause = with_whole_tiles(cause, *failure.whole_tiles);
+  if (failure.whole_tiles && !(cause && cause->name == std::string("unaligned")))
+    cause = with_whole_tiles(cause, *failure.whole_tiles);
   return write_report(failure, cause, entrant, options, probe);
 }
 

@@ -13,7 +13,8 @@ std::string sentence(std::string text) {
 
 bool mentions(const std::string& text, std::initializer_list<const char*> words) {
   const std::string lower = lower_case(text);
-  return std::any_of(words.begin(), words.end(), [&](const char* word) { return lower.find(word) != std::string::npos; });
+  return std::any_of(words.begin(), words.end(),
+                     [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 // What to look for, given how the buffer was made and when it overflows.
@@ -22,14 +23,18 @@ std::string advice_on_overflow(const Failure& failure, Probe& probe) {
   const SourceLines& lines = probe.subject.lines;
   const Stack made = lines.own(report.made_at), stack = lines.own(report.stack);
   const std::string allocation = made.empty() ? "" : lines.text(made.front());
-  if (mentions(allocation, {"malloc", "aligned_alloc", "memalign"}) && !mentions(allocation, {"size", "bytes", "8"}))
+  if (mentions(allocation, {"malloc", "aligned_alloc", "memalign"}) &&
+      !mentions(allocation, {"size", "bytes", "8"}))
     return "Its size must be given in bytes: is sizeof(double) missing?";
-  if (failure.earlier) return "That happens only after another call: is the buffer sized once, for the first call?";
+  if (failure.earlier)
+    return "That happens only after another call: is the buffer sized once, for the first call?";
   if (report.before_start) return "The index or the pointer went below zero.";
   if (fails_only_when_tiny(failure.problem, probe)) return kTinyAdvice;
-  const bool packing = std::any_of(stack.begin(), stack.end(), [](const Frame& f) { return mentions(f.function, {"pack"}); });
+  const bool packing =
+      std::any_of(stack.begin(), stack.end(), [](const Frame& f) { return mentions(f.function, {"pack"}); });
   if (packing && report.access == Fault::kWrite)
-    return "The buffer must hold the whole block, rounded up to whole panels. Is the block's size a multiple of the tile's, and no larger than the buffer was made for?";
+    return "The buffer must hold the whole block, rounded up to whole panels. Is the block's size a multiple "
+           "of the tile's, and no larger than the buffer was made for?";
   return "Either the buffer is too small for what goes into it, or the index runs too far.";
 }
 
@@ -39,12 +44,15 @@ Finding own_buffer(const Failure& failure, Probe& probe) {
   const std::optional<SanitizerReport>& report = failure.watched.report;
   if (!report || !report->in_own_buffer()) {
     if (!failure.watched.bad_index) return {};
-    return Cause{"buffer-overflow", kLesson, "It indexes an array of its own out of range: " + failure.watched.bad_index->message + "."};
+    return Cause{"buffer-overflow", kLesson,
+                 "It indexes an array of its own out of range: " + failure.watched.bad_index->message + "."};
   }
   const std::string fact = sentence(report->summary());
   if (report->kind.starts_with("stack-use-after")) {
     return Cause{"buffer-lifetime", kLesson,
-                 fact + " A pointer or a reference to it has outlived it. A thread, above all, needs its own copy of a loop's variable."};
+                 fact +
+                     " A pointer or a reference to it has outlived it. A thread, above all, needs its own "
+                     "copy of a loop's variable."};
   }
   if (report->kind.ends_with("-free")) return Cause{"buffer-lifetime", kLesson, fact};
   const bool overruns = mentions(report->kind, {"flow", "unknown"});
@@ -58,10 +66,13 @@ Finding ended_itself(const Failure& failure, Probe&) {
   if (fault.kind == Fault::kStackOverflow || (report && report->fault() == Fault::kStackOverflow)) {
     constexpr std::size_t kDeepestWithoutRecursion = 100;
     if (report && report->stack.size() > kDeepestWithoutRecursion)
-      return Cause{"stack-overflow", kLesson, "Its stack overflowed, in a recursion that does not end. Check the base case, and that every call gets a smaller problem."};
-    return Cause{"stack-overflow", kLesson,
-                 "Its stack overflowed. A stack holds 8 MB or less, so an array that grows with the matrices, or a "
-                 "large block, belongs on the heap."};
+      return Cause{"stack-overflow", kLesson,
+                   "Its stack overflowed, in a recursion that does not end. Check the base case, and that "
+                   "every call gets a smaller problem."};
+    return Cause{
+        "stack-overflow", kLesson,
+        "Its stack overflowed. A stack holds 8 MB or less, so an array that grows with the matrices, or a "
+        "large block, belongs on the heap."};
   }
   switch (fault.kind) {
     case Fault::kAssertion: return Cause{"assert", kLesson, reason};
@@ -69,31 +80,40 @@ Finding ended_itself(const Failure& failure, Probe&) {
     case Fault::kExit: return Cause{"exit", kLesson, reason + " A kernel must return to its caller."};
     case Fault::kDivision: return Cause{"division-by-zero", kLesson, reason};
     case Fault::kUnjoinedThread:
-      return Cause{"unjoined-thread", "step3.md#threads", reason + " Call join() on each thread before returning."};
+      return Cause{"unjoined-thread", "step3.md#threads",
+                   reason + " Call join() on each thread before returning."};
     default: break;
   }
-  if (fault.kind == Fault::kOtherSignal && failure.seen.verdict.reason.starts_with("it ran an instruction")) return Cause{"illegal-instruction", kLesson, reason};
-  if (fault.is_null()) return Cause{"null-pointer", kLesson, reason + " Was the buffer allocated, and does the allocation reach this pointer?"};
+  if (fault.kind == Fault::kOtherSignal && failure.seen.verdict.reason.starts_with("it ran an instruction"))
+    return Cause{"illegal-instruction", kLesson, reason};
+  if (fault.is_null())
+    return Cause{"null-pointer", kLesson,
+                 reason + " Was the buffer allocated, and does the allocation reach this pointer?"};
   return {};
 }
 
 Finding hang(const Failure& failure, Probe& probe) {
   const std::optional<SanitizerReport>& report = failure.watched.report;
-  if (failure.seen.verdict.status != Status::kTimeout || !report || probe.subject.lines.own(report->stack).empty()) return {};
+  if (failure.seen.verdict.status != Status::kTimeout || !report ||
+      probe.subject.lines.own(report->stack).empty())
+    return {};
   const auto waits = [](const Frame& frame) {
     for (const char* word : {"futex", "pthread_", "wait", "join", "gomp_", "GOMP_", "lock", "yield"}) {
-      if (frame.function.find(word) != std::string::npos && frame.function.find("block") == std::string::npos) return true;
+      if (frame.function.find(word) != std::string::npos && frame.function.find("block") == std::string::npos)
+        return true;
     }
     return false;
   };
   if (std::any_of(report->stack.begin(), report->stack.end(), waits)) {
-    return Cause{"deadlock", "step3.md#threads",
-                 "It waits for ever, at the line below, for a thread that never gets there. Does every thread "
-                 "reach each barrier, release each lock and leave its loop?"};
+    return Cause{
+        "deadlock", "step3.md#threads",
+        "It waits for ever, at the line below, for a thread that never gets there. Does every thread "
+        "reach each barrier, release each lock and leave its loop?"};
   }
-  return Cause{"endless-loop", kLesson,
-               "A loop never ends: the one at the line below, or one around it. Does its own counter advance, "
-               "and can that step over the end?"};
+  return Cause{
+      "endless-loop", kLesson,
+      "A loop never ends: the one at the line below, or one around it. Does its own counter advance, "
+      "and can that step over the end?"};
 }
 
 // C is wrong when the kernel returns, and right a moment later.

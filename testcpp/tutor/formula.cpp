@@ -20,33 +20,46 @@ class Search {
   Search(const Problem& problem, Cell cell, Probe& probe) : full_(problem), probe_(probe), formula_{cell} {}
 
   std::optional<Formula> run() {
-    if (error({}, {}, {}) != 0 || error(all(full_.A), {}, {}) != 0 || error({}, all(full_.B), {}) != 0) return {};
+    if (error({}, {}, {}) != 0 || error(all(full_.A), {}, {}) != 0 || error({}, all(full_.B), {}) != 0)
+      return {};
     const Cell cell = formula_.cell;
     const double alpha = full_.problem.alpha.real(), beta = full_.problem.beta.real();
-    for_each_culprit(all(full_.C), [&](Range c) { return error({}, {}, c); }, [&](Range c, double excess) {
-      const Cell at = cell_of(full_.C, c);
-      const double right = at.i == cell.i && at.j == cell.j ? beta : 0;
-      formula_.terms.push_back({true, at, {}, right + excess / full_.C(at.i, at.j), right});
-    });
-    for_each_culprit(all(full_.A), [&](Range a) { return error(a, all(full_.B), {}); }, [&](Range a, double) {
-      for_each_culprit(all(full_.B), [&](Range b) { return error(a, b, {}); }, [&](Range b, double excess) {
-        const Cell x = cell_of(full_.A, a), y = cell_of(full_.B, b);
-        const double right = x.i == cell.i && x.j == y.i && y.j == cell.j ? alpha : 0;
-        formula_.terms.push_back({false, x, y, right + excess / (full_.A(x.i, x.j) * full_.B(y.i, y.j)), right});
-      });
-    });
+    for_each_culprit(
+        all(full_.C), [&](Range c) { return error({}, {}, c); },
+        [&](Range c, double excess) {
+          const Cell at = cell_of(full_.C, c);
+          const double right = at.i == cell.i && at.j == cell.j ? beta : 0;
+          formula_.terms.push_back({true, at, {}, right + excess / full_.C(at.i, at.j), right});
+        });
+    for_each_culprit(
+        all(full_.A), [&](Range a) { return error(a, all(full_.B), {}); },
+        [&](Range a, double) {
+          for_each_culprit(
+              all(full_.B), [&](Range b) { return error(a, b, {}); },
+              [&](Range b, double excess) {
+                const Cell x = cell_of(full_.A, a), y = cell_of(full_.B, b);
+                const double right = x.i == cell.i && x.j == y.i && y.j == cell.j ? alpha : 0;
+                formula_.terms.push_back(
+                    {false, x, y, right + excess / (full_.A(x.i, x.j) * full_.B(y.i, y.j)), right});
+              });
+        });
     // The weight of a term that is no plain product, such as a square, would depend on the inputs.
     const auto is_plain = [&](const Term& term) {
       const auto whole = [](double x) { return std::abs(x) < 64.5 && std::abs(x - std::round(x)) < 1e-9; };
-      return whole(term.weight) || whole(term.weight / alpha) || whole(term.weight / beta) || whole(term.weight / alpha / beta);
+      return whole(term.weight) || whole(term.weight / alpha) || whole(term.weight / beta) ||
+             whole(term.weight / alpha / beta);
     };
-    if (!sound_ || formula_.terms.empty() || !std::all_of(formula_.terms.begin(), formula_.terms.end(), is_plain)) return {};
+    if (!sound_ || formula_.terms.empty() ||
+        !std::all_of(formula_.terms.begin(), formula_.terms.end(), is_plain))
+      return {};
     return formula_;
   }
 
  private:
   static Range all(const Dense& matrix) { return {0, std::ssize(matrix.entries)}; }
-  static Cell cell_of(const Dense& matrix, Range one) { return {one.begin % matrix.rows, one.begin / matrix.rows}; }
+  static Cell cell_of(const Dense& matrix, Range one) {
+    return {one.begin % matrix.rows, one.begin / matrix.rows};
+  }
 
   // By how much the entry is off when all inputs outside these ranges are zero.
   double error(Range a, Range b, Range c) {
@@ -87,7 +100,8 @@ class Search {
 }  // namespace
 
 std::string Term::text() const {
-  return old_c ? format("the old C(%td, %td)", a.i, a.j) : format("A(%td, %td) B(%td, %td)", a.i, a.j, b.i, b.j);
+  return old_c ? format("the old C(%td, %td)", a.i, a.j)
+               : format("A(%td, %td) B(%td, %td)", a.i, a.j, b.i, b.j);
 }
 
 std::string Formula::text() const {
@@ -98,7 +112,8 @@ std::string Formula::text() const {
     } else if (term.right_weight == 0) {
       foreign.push_back((same(term.weight, 1) ? "" : format("%g times ", term.weight)) + term.text());
     } else {
-      clauses.push_back(format("has %s times %g, not %g", term.text().c_str(), term.weight, term.right_weight));
+      clauses.push_back(
+          format("has %s times %g, not %g", term.text().c_str(), term.weight, term.right_weight));
     }
   }
   if (!foreign.empty()) clauses.insert(clauses.begin(), "wrongly has " + join(foreign, " + "));

@@ -66,16 +66,21 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
                "Fill the rest of the padded buffer, or of the scratch tile, with zeros.",
                leftovers)};
   }
-  return Cause{"uninitialised", "step1.md#register_tile",
+  return Cause{"uninitialised",
+               "step1.md#register_tile",
                format("An accumulator or a buffer is not set to zero: %s reaches C. Does it "
-                      "have an initialiser, and does any memset count bytes?", leftovers),
-               {}, {"maybe-uninitialized", "sometimes-uninitialized"}};
+                      "have an initialiser, and does any memset count bytes?",
+                      leftovers),
+               {},
+               {"maybe-uninitialized", "sometimes-uninitialized"}};
 }
 
 // The earlier call has the same sizes and addresses, and other numbers.
 Finding remembered_inputs(const Failure& failure, Probe& probe) {
   const Problem& problem = failure.problem;
-  if (!failure.earlier || failure.earlier->shape_text() != problem.shape_text() || *failure.earlier == problem) return {};
+  if (!failure.earlier || failure.earlier->shape_text() != problem.shape_text() ||
+      *failure.earlier == problem)
+    return {};
   if (!probe.attempt(problem, problem).verdict.passed()) return {};
   return Cause{"remembers", "step1.md#the-contract",
                "It keeps something of A or B from the last call, and reuses it when the sizes and addresses "
@@ -85,8 +90,11 @@ Finding remembered_inputs(const Failure& failure, Probe& probe) {
 // For want of a deeper cause: an index or a bound so wrong that no room around the matrices would help.
 Finding out_of_bounds(const Failure& failure, Probe& probe) {
   if (!failure.seen.fault.is_access() || (!failure.seen.fault_location && !failure.watched.report)) return {};
-  const char* advice = fails_only_when_tiny(failure.problem, probe) ? kTinyAdvice : "Check the index there, and the bounds and steps of the loops around it.";
-  return Cause{"out-of-bounds", "tutor.md#crashes-and-hangs", "An index runs out of its matrix: " + failure.seen.verdict.reason + ". " + advice};
+  const char* advice = fails_only_when_tiny(failure.problem, probe)
+                           ? kTinyAdvice
+                           : "Check the index there, and the bounds and steps of the loops around it.";
+  return Cause{"out-of-bounds", "tutor.md#crashes-and-hangs",
+               "An index runs out of its matrix: " + failure.seen.verdict.reason + ". " + advice};
 }
 
 // Given room, and zeros to find there, a kernel whose only fault is to overrun gets C right.
@@ -109,7 +117,8 @@ Finding past_the_edge(const Failure& failure, Probe& probe) {
   }
   if (!location || guarded.fault.kind == Fault::kWrite) return {};
   if (fails_only_when_tiny(failure.problem, probe))
-    return Cause{"read-past-edge", "step1.md#register_tile", "It reads " + location->text + ". " + kTinyAdvice};
+    return Cause{"read-past-edge", "step1.md#register_tile",
+                 "It reads " + location->text + ". " + kTinyAdvice};
   return Cause{"read-past-edge", "step2.md#packed",
                "It reads " + location->text +
                    ". With zeros there C would be right, so a load or a copy takes a "

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <thread>
 
+#include "map.h"
 #include "ref/builtin.h"
 #include "testcpp/harness/sweep.h"
 #include "testcpp/harness/text.h"
@@ -125,6 +126,14 @@ Attempt Probe::attempt(const Problem& problem, const std::optional<Problem>& ear
   return attempt;
 }
 
+std::string Probe::map(const Problem& problem, const std::optional<Problem>& earlier) {
+  constexpr Index kMostEntries = 1 << 21;
+  if (problem.batch > 1 || problem.m * problem.n > kMostEntries || !reference_.affords(problem)) return "";
+  const Status status = attempt_in(start(problem, true), problem, earlier, true).verdict.status;
+  if (status > Status::kWrong) worker_.reset();
+  return status == Status::kWrong ? map_of(*trial_, problem) : "";
+}
+
 Watched Probe::watch(const Problem& problem, const std::optional<Problem>& earlier) {
   if (subject.second_build.plug_in.empty() || subject.second_build.sanitizer_host.empty()) return {};
   Worker& worker = start(problem, true, true);
@@ -143,11 +152,15 @@ bool Probe::comes_right_later(const Problem& problem) {
   return trial_->judge(1).passed();
 }
 
-Attempt Probe::attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier) {
-  if (!reference_.has_room_for(problem) || !reference_.has_room_for(earlier.value_or(problem))) return {{Status::kSkipped}};
-  if (earlier && !Trial::for_check(*earlier, reference_).check(worker, timeout_for(*earlier)).verdict.passed())
+Attempt Probe::attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier,
+                          bool for_map) {
+  if (!reference_.has_room_for(problem) || !reference_.has_room_for(earlier.value_or(problem)))
     return {{Status::kSkipped}};
-  trial_ = std::make_unique<Trial>(Trial::for_check(problem, reference_));
+  if (earlier &&
+      !Trial::for_check(*earlier, reference_).check(worker, timeout_for(*earlier)).verdict.passed())
+    return {{Status::kSkipped}};
+  trial_ =
+      std::make_unique<Trial>(for_map ? Trial(problem, reference_) : Trial::for_check(problem, reference_));
   const Reply reply = trial_->check(worker, timeout_for(problem));
   const Call& call = trial_->call();
   Attempt attempt{reply.verdict, reply.outcome.fault, locate(call, reply.outcome.fault.address),
@@ -167,8 +180,7 @@ Verdict Probe::simulate(const Problem& problem) {
 }
 
 std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
-  if (x.problem.flops() > kLargestExperiment || !reference_.has_room_for(x.problem))
-    return {};
+  if (x.problem.flops() > kLargestExperiment || !reference_.has_room_for(x.problem)) return {};
   static std::uint64_t experiments = 0;
   Call call = reference_.arena().place(x.problem);
   call.inputs = ~++experiments;
@@ -177,9 +189,11 @@ std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
   for (const Which which : {kA, kB, kC}) {
     const Operand& operand = operand_of(call, which);
     const Index end = end_of_nearby(operand);
-    for (Index offset = kFirstNearby; offset < end; ++offset) store(operand.data, offset, bytes, x.around(which, offset));
+    for (Index offset = kFirstNearby; offset < end; ++offset)
+      store(operand.data, offset, bytes, x.around(which, offset));
     const Dense& matrix = x.matrix(which);
-    sweep(operand, 1, [&](Index, Index i, Index j, Index offset) { store(operand.data, offset, bytes, matrix(i, j)); });
+    sweep(operand, 1,
+          [&](Index, Index i, Index j, Index offset) { store(operand.data, offset, bytes, matrix(i, j)); });
   }
   const Reply reply = worker.run(call, timeout_for(x.problem));
   work_groups_ = reply.outcome.work_groups;
@@ -200,7 +214,9 @@ Output Probe::run(const Experiment& x, bool judged) {
   const std::optional<Call> made = !x.earlier || call(*x.earlier, worker) ? call(x, worker) : std::nullopt;
   if (!made) return {};
   Output output{.finished = true, .C = x.C, .work_groups = work_groups_};
-  const auto c = [&](Index offset) { return load_part(made->c.data, offset, format_of(x.problem.precision).part_bytes); };
+  const auto c = [&](Index offset) {
+    return load_part(made->c.data, offset, format_of(x.problem.precision).part_bytes);
+  };
   sweep(made->c, 1, [&](Index, Index i, Index j, Index offset) { output.C(i, j) = c(offset); });
   if (!judged) return output;
   for (Index offset = kFirstNearby, end = end_of_nearby(made->c); offset < end; ++offset) {

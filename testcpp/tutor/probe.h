@@ -100,7 +100,9 @@ class Probe {
   void allow(double seconds) { deadline_ = now() + seconds; }
 
   Attempt attempt(const Problem& problem, const std::optional<Problem>& earlier = {});
-  const Trial* last_trial() const { return trial_.get(); }  // with its result still in C
+
+  // A picture of the wrong entries. Empty if there are none, or too many entries to judge one by one.
+  std::string map(const Problem& problem, const std::optional<Problem>& earlier);
 
   // For a bug that shows only there, every attempt and experiment runs the second build.
   void use_second_build(bool second) { second_ = second; }
@@ -126,7 +128,8 @@ class Probe {
 
  private:
   Worker& start(const Problem& problem, bool guarded, bool watched = false);
-  Attempt attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier);
+  Attempt attempt_in(Worker& worker, const Problem& problem, const std::optional<Problem>& earlier,
+                     bool for_map = false);
   double timeout_for(const Problem& problem) const;
   std::optional<Call> call(const Experiment& experiment, Worker& worker);
 

@@ -54,21 +54,26 @@ Finding race(const Failure& failure, Probe& probe) {
   const std::string fact = "Its threads race: the same inputs give different results from run to run. ";
   if (probe.uses_second_build()) {
     return Cause{"race", kLesson,
-                 fact + "They share a variable, such as an inner loop's counter or a sum, that is declared "
-                        "outside the parallel region. Declare it inside, or make it private."};
+                 fact +
+                     "They share a variable, such as an inner loop's counter or a sum, that is declared "
+                     "outside the parallel region. Declare it inside, or make it private."};
   }
   try {
-    if (const std::optional<Which> which = probe.subject.on_cpu ? operand_in_shared_buffer(failure.problem, probe) : std::nullopt) {
-      return Cause{"race", kLesson,
-                   fact + format("One overwrites a buffer or a variable with entries of %c while another still "
-                                 "reads it. Give each its own, or add a barrier before it is filled again.", "AB"[*which])};
+    if (const std::optional<Which> which =
+            probe.subject.on_cpu ? operand_in_shared_buffer(failure.problem, probe) : std::nullopt) {
+      return Cause{
+          "race", kLesson,
+          fact + format("One overwrites a buffer or a variable with entries of %c while another still "
+                        "reads it. Give each its own, or add a barrier before it is filled again.",
+                        "AB"[*which])};
     }
   } catch (OutOfTime) {
     // That it is a race is known all the same.
   }
   return Cause{"race", kLesson,
-               fact + "Do two of them add to one entry of C, as when the loop over k is shared out or their "
-                      "shares overlap? Do they share a variable or a buffer, or is a barrier missing?"};
+               fact +
+                   "Do two of them add to one entry of C, as when the loop over k is shared out or their "
+                   "shares overlap? Do they share a variable or a buffer, or is a barrier missing?"};
 }
 
 }  // namespace lab

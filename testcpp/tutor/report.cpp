@@ -1,22 +1,22 @@
 #include "report.h"
 
-#include "map.h"
 #include "testcpp/harness/cases.h"
 
 namespace lab {
 namespace {
 
 std::string picture(const Failure& failure, const Finding& cause, Probe& probe) {
-  const Problem shown = cause && cause->picture ? *cause->picture : failure.problem;
-  if (!failure.reproduced || failure.seen.verdict.status != Status::kWrong || shown.batch > 1) return "";
-  const bool wrong = probe.attempt(shown, failure.earlier).verdict.status == Status::kWrong;
-  if (wrong && probe.last_trial()->knows_every_entry()) return map_of(*probe.last_trial(), shown);
-  return shown == failure.problem ? "" : picture(failure, {}, probe);
+  if (!failure.reproduced || failure.seen.verdict.status != Status::kWrong) return "";
+  const std::string better = cause && cause->picture ? probe.map(*cause->picture, failure.earlier) : "";
+  return better.empty() ? probe.map(failure.problem, failure.earlier) : better;
 }
 
-std::string replay_command(const std::vector<Problem>& cases, const Entrant& entrant, const Options& options) {
+std::string replay_command(const std::vector<Problem>& cases, const Entrant& entrant,
+                           const Options& options) {
   std::vector<std::string> words{"./test_gemm", entrant.kernel.argument()};
-  const auto add = [&](const char* option, const std::string& value) { words.insert(words.end(), {option, value}); };
+  const auto add = [&](const char* option, const std::string& value) {
+    words.insert(words.end(), {option, value});
+  };
   if (!entrant.kernel.own.files.empty()) {
     for (const std::string& file : options.with) add("--with", file);
     for (const std::string& folder : options.includes) add("--include", folder);
@@ -36,29 +36,50 @@ std::string where(const Stack& stack, const SourceLines& lines) {
   for (std::size_t depth = 1; depth < stack.size() && callers.size() < kMostCallers; ++depth) {
     const bool repeats = stack[depth].line == stack[depth - 1].line;
     const bool same_file = stack[depth].file == stack.front().file;
-    if (!repeats) callers.push_back(same_file ? format("line %d", stack[depth].line) : lines.place(stack[depth]));
+    if (!repeats)
+      callers.push_back(same_file ? format("line %d", stack[depth].line) : lines.place(stack[depth]));
   }
   return lines.quote(stack.front()) + (callers.empty() ? "" : "\ncalled from " + join(callers, ", from "));
 }
 
 // These are nearly always bugs. The rest, such as an unused variable, are shown only for want of a cause.
-constexpr const char* kTellingFlags[] = {
-    "comma-subscript", "deprecated-comma-subscript", "unused-value", "misleading-indentation", "empty-body",
-    "uninitialized", "sizeof-pointer-memaccess", "memset-elt-size", "memset-transposed-args", "return-local-addr",
-    "return-stack-address", "return-type", "type-limits", "sequence-point", "unsequenced", "dangling-pointer",
-    "aggressive-loop-optimizations", "sizeof-pointer-div", "sizeof-array-argument", "int-conversion",
-    "incompatible-pointer-types", "implicit-function-declaration", "for-loop-analysis"};
+constexpr const char* kTellingFlags[] = {"comma-subscript",
+                                         "deprecated-comma-subscript",
+                                         "unused-value",
+                                         "misleading-indentation",
+                                         "empty-body",
+                                         "uninitialized",
+                                         "sizeof-pointer-memaccess",
+                                         "memset-elt-size",
+                                         "memset-transposed-args",
+                                         "return-local-addr",
+                                         "return-stack-address",
+                                         "return-type",
+                                         "type-limits",
+                                         "sequence-point",
+                                         "unsequenced",
+                                         "dangling-pointer",
+                                         "aggressive-loop-optimizations",
+                                         "sizeof-pointer-div",
+                                         "sizeof-array-argument",
+                                         "int-conversion",
+                                         "incompatible-pointer-types",
+                                         "implicit-function-declaration",
+                                         "for-loop-analysis"};
 
-std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cause, const SourceLines& lines) {
+std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cause,
+                                      const SourceLines& lines) {
   constexpr std::size_t kMostWarnings = 2;
   std::vector<Warning> shown;
   for (const Warning& warning : parse_warnings(entrant.kernel.second_build.warnings, "warning")) {
     const bool precedence = warning.flag == "parentheses" && warning.message.find("&&") == std::string::npos;
-    const bool telling = precedence || std::count(std::begin(kTellingFlags), std::end(kTellingFlags), warning.flag) > 0;
+    const bool telling =
+        precedence || std::count(std::begin(kTellingFlags), std::end(kTellingFlags), warning.flag) > 0;
     const bool fits = cause && std::count(cause->warnings.begin(), cause->warnings.end(), warning.flag) > 0;
     const bool repeats = !shown.empty() && shown.back().at.line == warning.at.line;
     const bool last_resort = !cause && (warning.flag.starts_with("unused-") || warning.flag == "shadow");
-    if ((telling || fits || last_resort) && !repeats && !lines.own({warning.at}).empty() && shown.size() < kMostWarnings)
+    if ((telling || fits || last_resort) && !repeats && !lines.own({warning.at}).empty() &&
+        shown.size() < kMostWarnings)
       shown.push_back(warning);
   }
   return shown;
@@ -66,21 +87,24 @@ std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cau
 
 std::string last_hint(const Entrant& entrant, const Options& options) {
   if (options.simulated) return "Oclgrind stops at its first complaint, so run it again after each fix.";
-  if (entrant.kernel.device == Device::kOpenCl) return "For the source line of a race or a bad access, add --oclgrind.";
+  if (entrant.kernel.device == Device::kOpenCl)
+    return "For the source line of a race or a bad access, add --oclgrind.";
   if (entrant.kernel.device != Device::kCpu)
-    return "For the source line of a bad access, add --in-process and put `GEMMLAB_NO_MARGINS=1 compute-sanitizer` in front.";
+    return "For the source line of a bad access, add --in-process and put `GEMMLAB_NO_MARGINS=1 "
+           "compute-sanitizer` in front.";
   if (entrant.kernel.source.empty()) return "For a debugger, add --in-process and put `gdb --args` in front.";
   return "To step through that case in a debugger, add --debug.";
 }
 
 }  // namespace
 
-Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant, const Options& options,
-                       Probe& probe) {
+Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant,
+                       const Options& options, Probe& probe) {
   const SourceLines& lines = probe.subject.lines;
   const Status status = failure.seen.verdict.status;
   // The probe's own limit for a hang is shorter than the user's.
-  const std::string& symptom = status == Status::kTimeout ? entrant.verdict.reason : failure.seen.verdict.reason;
+  const std::string& symptom =
+      status == Status::kTimeout ? entrant.verdict.reason : failure.seen.verdict.reason;
   std::string report, place;
   const auto add = [&](const char* label, const std::string& text) {
     report += format("%-15s", label) + indented(text, std::string(15, ' ')) + "\n";
@@ -91,13 +115,16 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   const bool bad_index_tells = watched.bad_index && !(watched.report && watched.report->in_own_buffer());
   if (bad_index_tells || !stack.empty()) {
     const Stack shown = bad_index_tells ? Stack{watched.bad_index->at} : stack;
-    const bool stray = !bad_index_tells && (watched.report->kind == "SEGV" || watched.report->kind == "use-after-poison");
+    const bool stray =
+        !bad_index_tells && (watched.report->kind == "SEGV" || watched.report->kind == "use-after-poison");
     add(stray ? "Bad access:" : "Where:", where(shown, lines));
     place = " At " + lines.place(shown.front()) + ".";
   }
   if (watched.report && watched.report->in_own_buffer()) {
-    if (const Stack made = lines.own(watched.report->made_at); !made.empty()) add("Buffer:", lines.quote(made.front()));
-    if (const Stack freed = lines.own(watched.report->freed_at); !freed.empty()) add("Freed:", lines.quote(freed.front()));
+    if (const Stack made = lines.own(watched.report->made_at); !made.empty())
+      add("Buffer:", lines.quote(made.front()));
+    if (const Stack freed = lines.own(watched.report->freed_at); !freed.empty())
+      add("Freed:", lines.quote(freed.front()));
   }
   for (const Warning& warning : warnings_to_show(entrant, cause, lines))
     add("Warning:", lines.quote(warning.at) + "\n" + wrapped(warning.message));
@@ -105,7 +132,8 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
 
   add(failure.reproduced ? "Smallest case:" : "Case:", wrapped(failure.problem.full_text()));
   if (failure.earlier) add("", "only after another call, such as " + failure.earlier->shape_text());
-  if (!failure.reproduced && !failure.found_by_oclgrind()) add("", "(it did not fail again in a fresh process)");
+  if (!failure.reproduced && !failure.found_by_oclgrind())
+    add("", "(it did not fail again in a fresh process)");
   if (probe.uses_second_build() && status == Status::kWrong)
     add("", "only when built with little optimisation: -O3 happens to hide the bug");
   if (failure.formula && !(cause && cause->text.find(failure.formula->text()) != std::string::npos))
@@ -116,8 +144,11 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   if (!map.empty()) report += map + "\n";
   if (const std::optional<WholeTiles>& tiles = failure.whole_tiles) {
     const Verdict& next = tiles->next_failure;
-    add("Whole tiles:", wrapped(format("where %s it passes %td cases", tiles->interface.multiples_text().c_str(), tiles->cases) +
-                                (next.problem ? ", but there is another fault: with " + next.problem->full_text() + ", " + next.reason : "")));
+    add("Whole tiles:", wrapped(format("where %s it passes %td cases",
+                                       tiles->interface.multiples_text().c_str(), tiles->cases) +
+                                (next.problem ? ", but there is another fault: with " +
+                                                    next.problem->full_text() + ", " + next.reason
+                                              : "")));
   }
   std::vector<Problem> cases{failure.problem};
   if (failure.earlier) cases.insert(cases.begin(), *failure.earlier);
@@ -125,11 +156,13 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
 
   const Fault::Kind fault = failure.seen.fault.kind;
   return {.cause = cause ? cause->name : "unknown",
-          .summary = (cause ? cause->text : "Cause unknown.") + place + " With " + failure.problem.full_text() + ": " + symptom + ".",
+          .summary = (cause ? cause->text : "Cause unknown.") + place + " With " +
+                     failure.problem.full_text() + ": " + symptom + ".",
           .report = report + last_hint(entrant, options),
           .cases = cases,
           .stops_a_debugger = status == Status::kCrash && fault != Fault::kOwnBuffer && fault != Fault::kExit,
-          .whole_tiles = failure.whole_tiles ? std::optional(failure.whole_tiles->interface.multiples) : std::nullopt};
+          .whole_tiles =
+              failure.whole_tiles ? std::optional(failure.whole_tiles->interface.multiples) : std::nullopt};
 }
 
 }  // namespace lab

@@ -7,7 +7,7 @@
 
 namespace lab {
 
-Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant, const Options& options,
-                       Probe& probe);
+Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant,
+                       const Options& options, Probe& probe);
 
 }  // namespace lab

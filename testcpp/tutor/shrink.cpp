@@ -53,10 +53,10 @@ class Shrinker {
     const Interface& interface = probe_.subject.interface;
     std::vector<Earlier> kinds = {
         [&](Problem p) { return p.m += 24, p.n += 24, p.k += 24, p.seed = 0, interface.nearest(p); },
-        [](Problem p) { return p; },
-        [](Problem p) { return ++p.seed, p; },
+        [](Problem p) { return p; }, [](Problem p) { return ++p.seed, p; },
         [](Problem p) { return p.edit = p.edit == Edit::kNone ? Edit::kInA : Edit::kNone, p; }};
-    for (const Problem& check : failure_.earlier_checks) kinds.emplace_back([=](const Problem&) { return check; });
+    for (const Problem& check : failure_.earlier_checks)
+      kinds.emplace_back([=](const Problem&) { return check; });
     return kinds;
   }
 
@@ -74,7 +74,8 @@ class Shrinker {
       if (fails([](const Problem&) { return std::nullopt; }, round > 0)) return true;
       // A race fails now and then whatever came before, so the earlier call must do it every time.
       const auto is_needed = [&](const Earlier& kind) {
-        return fails(kind, false) && (!failure_.seen.had_threads || (fails(kind, false) && fails(kind, false) && fails(kind, false)));
+        return fails(kind, false) && (!failure_.seen.had_threads ||
+                                      (fails(kind, false) && fails(kind, false) && fails(kind, false)));
       };
       if (round == kTries / 4 && std::any_of(kinds.begin(), kinds.end(), is_needed)) return true;
     }
@@ -85,7 +86,8 @@ class Shrinker {
   // Most hypotheses pad the matrices, and would then meet a wrong leading dimension besides the bug at hand.
   // So if there is one, it is the bug to report, on cases that pass without the padding.
   void prefer_a_bug_of_padding() {
-    if (failure_.problem.padding > 0 || probe_.subject.interface.square() || probe_.uses_second_build()) return;
+    if (failure_.problem.padding > 0 || probe_.subject.interface.square() || probe_.uses_second_build())
+      return;
     for (const Index size : {4, 48}) {
       Problem problem{.m = size, .n = size, .k = size, .precision = failure_.problem.precision, .padding = 8};
       problem = probe_.subject.interface.nearest(fixed_.applied_to(problem));
@@ -142,7 +144,8 @@ class Shrinker {
     change([](Problem& p) { p.batch = 1; });
     change([](Problem& p) { p.threads = 1; }) || change([](Problem& p) { p.threads = 2; });
     change([](Problem& p) { p.make_strides_plain(); });
-    if (failure_.problem.backward != Problem().backward) change([](Problem& p) { p.backward = {}, p.steps = {2, 2, 2}; });
+    if (failure_.problem.backward != Problem().backward)
+      change([](Problem& p) { p.backward = {}, p.steps = {2, 2, 2}; });
     for (int which = 0; which < 3; ++which) {
       change([=](Problem& p) { p.steps[which] = 1; });
       change([=](Problem& p) { p.backward[which] = false; });

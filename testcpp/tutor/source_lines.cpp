@@ -11,11 +11,14 @@ namespace fs = std::filesystem;
 Stack SourceLines::own(const Stack& stack) const {
   Stack frames;
   for (const Frame& frame : stack) {
-    const std::string file = (root_ / frame.file).lexically_normal(), in_tree = fs::path(file).lexically_relative(root_);
-    const bool foreign = file.find("/include/c++/") != std::string::npos || file.find("/lib/gcc/") != std::string::npos ||
-                         file.find("/lib/clang/") != std::string::npos || file.find("/usr/include/") != std::string::npos ||
-                         in_tree.starts_with("lib/include/") || in_tree.starts_with("testcpp/plugin/");
-    if (std::error_code error; !foreign && frame.line > 0 && fs::is_regular_file(file, error)) frames.push_back(frame);
+    const std::string file = (root_ / frame.file).lexically_normal(),
+                      in_tree = fs::path(file).lexically_relative(root_);
+    const bool foreign =
+        file.find("/include/c++/") != std::string::npos || file.find("/lib/gcc/") != std::string::npos ||
+        file.find("/lib/clang/") != std::string::npos || file.find("/usr/include/") != std::string::npos ||
+        in_tree.starts_with("lib/include/") || in_tree.starts_with("testcpp/plugin/");
+    if (std::error_code error; !foreign && frame.line > 0 && fs::is_regular_file(file, error))
+      frames.push_back(frame);
   }
   return frames;
 }
@@ -31,7 +34,8 @@ std::string SourceLines::text(const Frame& frame) const {
   std::ifstream file(root_ / frame.file);
   std::string line;
   for (int number = 0; number < frame.line; ++number) std::getline(file, line);
-  std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
   line = split(line, '\n').front();
   return line.size() > kLongest ? line.substr(0, kLongest) + " ..." : line;
 }
@@ -54,9 +58,10 @@ std::vector<Warning> parse_warnings(const std::vector<std::string>& lines, const
     const std::string file_and_line = line.substr(0, line.rfind(':', at - 1));
     const std::size_t colon = file_and_line.rfind(':');
     if (colon == std::string::npos) continue;
-    warnings.push_back({{"", file_and_line.substr(0, colon), std::atoi(file_and_line.c_str() + colon + 1)},
-                        line.substr(at + marker.size(), flag - at - marker.size()),
-                        flag == std::string::npos ? "" : line.substr(flag + 4, line.find_first_of("=]", flag) - flag - 4)});
+    warnings.push_back(
+        {{"", file_and_line.substr(0, colon), std::atoi(file_and_line.c_str() + colon + 1)},
+         line.substr(at + marker.size(), flag - at - marker.size()),
+         flag == std::string::npos ? "" : line.substr(flag + 4, line.find_first_of("=]", flag) - flag - 4)});
   }
   return warnings;
 }

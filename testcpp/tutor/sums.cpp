@@ -159,7 +159,9 @@ Finding wrong_scalars(const Failure& failure, Probe& probe) {
   if (!old_c) return {};
   const std::vector<Run> runs = weigh_terms(problem, cell, probe);
   // An entry that has lost its sum as well was not overwritten by its own result.
-  const bool has_own_sum = problem.k == 0 || alpha == 0 || std::any_of(runs.begin(), runs.end(), [](const Run& run) { return run.weight != 0; });
+  const bool has_own_sum =
+      problem.k == 0 || alpha == 0 ||
+      std::any_of(runs.begin(), runs.end(), [](const Run& run) { return run.weight != 0; });
   if (!same(*old_c, problem.beta.real()))
     return *old_c != 0 || has_own_sum ? Finding(wrong_weight_of_c(problem, *old_c, runs)) : std::nullopt;
   if (alpha == 1) return {};
@@ -168,10 +170,14 @@ Finding wrong_scalars(const Failure& failure, Probe& probe) {
     const std::string how = run.weight == 1                   ? "ignored"
                             : same(run.weight, alpha * alpha) ? "applied twice"
                                                               : "misapplied";
-    return Cause{"alpha", kContract,
-                 format("alpha is %s: in C(%td, %td) %s scaled by %g, though alpha = %g.%s", how.c_str(), cell.i, cell.j,
-                        runs.size() == 1 ? "A B is" : ("the terms p = " + range_text(run.begin, run.end - 1) + " are").c_str(),
-                        run.weight, alpha, runs.size() == 1 ? "" : " It must multiply every partial sum and every block once.")};
+    return Cause{
+        "alpha", kContract,
+        format("alpha is %s: in C(%td, %td) %s scaled by %g, though alpha = %g.%s", how.c_str(), cell.i,
+               cell.j,
+               runs.size() == 1 ? "A B is"
+                                : ("the terms p = " + range_text(run.begin, run.end - 1) + " are").c_str(),
+               run.weight, alpha,
+               runs.size() == 1 ? "" : " It must multiply every partial sum and every block once.")};
   }
   return {};
 }
@@ -193,16 +199,19 @@ Finding wrong_steps(const Failure& failure, Probe& probe) {
     if (runs.size() == 1) {
       if (runs[0].weight < 2) return {};
       if (failure.seen.had_threads && probe.subject.on_cpu) {
-        return Cause{"computed-twice", "step3.md#threads",
-                     format("C(%td, %td) gets its whole sum %g times. Do several threads compute it? Each needs a "
-                            "share of its own: in OpenMP, `parallel` without `for` has all of them do everything.", i, j, runs[0].weight),
-                     problem};
+        return Cause{
+            "computed-twice", "step3.md#threads",
+            format("C(%td, %td) gets its whole sum %g times. Do several threads compute it? Each needs a "
+                   "share of its own: in OpenMP, `parallel` without `for` has all of them do everything.",
+                   i, j, runs[0].weight),
+            problem};
       }
-      return Cause{"computed-twice", "step1.md#register_tile",
-                   format("C(%td, %td) gets its whole sum %g times: tiles, blocks or edge cases overlap there. Does a "
-                          "loop start too early or run too far, or do two branches both handle it?",
-                          i, j, runs[0].weight),
-                   problem};
+      return Cause{
+          "computed-twice", "step1.md#register_tile",
+          format("C(%td, %td) gets its whole sum %g times: tiles, blocks or edge cases overlap there. Does a "
+                 "loop start too early or run too far, or do two branches both handle it?",
+                 i, j, runs[0].weight),
+          problem};
     }
     if (runs.size() == 2 && runs[0].weight == 0 && runs[0].end > 1 && runs[1].weight == 1) {
       return Cause{"overwrites-c", "step1.md#naive",

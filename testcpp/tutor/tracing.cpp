@@ -113,11 +113,13 @@ bool is_from_another_block(const Use& use) { return use.lanes_off() + use.steps_
 // The smallest case shows a missing offset best. Only larger ones show a pattern within the tiles.
 std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
   std::vector<Use> misuses = misuses_in({smallest}, probe);
-  if (smallest.flops() >= 2e5 || (!misuses.empty() && std::all_of(misuses.begin(), misuses.end(), is_from_another_block)))
+  if (smallest.flops() >= 2e5 ||
+      (!misuses.empty() && std::all_of(misuses.begin(), misuses.end(), is_from_another_block)))
     return misuses;
   Problem several_tiles = smallest;
   several_tiles.m += 38, several_tiles.n += 34, several_tiles.k += 10;
-  for (const Use& use : misuses_in({larger_cases(smallest, probe).front(), several_tiles}, probe)) misuses.push_back(use);
+  for (const Use& use : misuses_in({larger_cases(smallest, probe).front(), several_tiles}, probe))
+    misuses.push_back(use);
   return misuses;
 }
 
@@ -139,10 +141,12 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   };
 
   if (use.used_lane == use.step && use.used_step == use.lane() && is_from_another_block(use))
-    return cause("wrong-index", "step2.md#blocked", ": the row and the column of a block of " + operand + " are swapped.");
+    return cause("wrong-index", "step2.md#blocked",
+                 ": the row and the column of a block of " + operand + " are swapped.");
   if (comes_from_a_stride(use, probe)) {
     return cause("leading-dimension", "step1.md#the-contract",
-                 ": the index into " + operand + " is made with a wrong stride. What multiplies its row, and what its column?");
+                 ": the index into " + operand +
+                     " is made with a wrong stride. What multiplies its row, and what its column?");
   }
   const bool copied = copies(use.which, failure.problem, probe);
   if (scrambled && copied) {
@@ -173,8 +177,9 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
                  ": A and B are out of step in the loop over k. Check each unrolled line, and that both "
                  "pointers advance.");
   }
-  return cause("wrong-index", "step1.md#register_tile",
-               ". Check the index of each unrolled line, the order of a vector's lanes, and each tile's offset.");
+  return cause(
+      "wrong-index", "step1.md#register_tile",
+      ". Check the index of each unrolled line, the order of a vector's lanes, and each tile's offset.");
 }
 
 // For want of a pattern, the wrong terms themselves say which index to check.
@@ -187,11 +192,17 @@ Finding wrong_terms(const Failure& failure, Probe&) {
   };
   if (all([](const Term& term) { return same(term.weight, -term.right_weight); }))
     return cause("sign", "A term is subtracted where it should be added.");
-  if (std::any_of(terms.begin(), terms.end(), [](const Term& term) { return term.old_c && term.weight != term.right_weight; }))
-    return cause("wrong-index", "Something else is stored there. Check the index, and the stride, wherever C is loaded, stored or copied.");
+  if (std::any_of(terms.begin(), terms.end(),
+                  [](const Term& term) { return term.old_c && term.weight != term.right_weight; }))
+    return cause("wrong-index",
+                 "Something else is stored there. Check the index, and the stride, wherever C is loaded, "
+                 "stored or copied.");
   if (all([](const Term& term) { return std::abs(term.weight) < 1e-12; }))
-    return cause("lost-terms", "Either a loop does not reach those terms, or an index leads to zeros, outside A or B or in a buffer.");
-  if (all([](const Term& term) { return term.right_weight != 0; })) return cause("computed-twice", "Check the loops' bounds, and where sums are cleared.");
+    return cause("lost-terms",
+                 "Either a loop does not reach those terms, or an index leads to zeros, outside A or B or in "
+                 "a buffer.");
+  if (all([](const Term& term) { return term.right_weight != 0; }))
+    return cause("computed-twice", "Check the loops' bounds, and where sums are cleared.");
   return cause("wrong-index", "Check the indices that lead to those entries.");
 }
 

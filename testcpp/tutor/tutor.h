@@ -8,7 +8,8 @@
 namespace lab {
 
 // For an entrant whose verdict names a problem. `root` is where its compiler ran.
-Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference, const std::filesystem::path& root);
+Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference,
+                   const std::filesystem::path& root);
 
 // Nothing if the kernel declares no parts.
 std::optional<PartVerdicts> check_parts(const Entrant& entrant, const Options& options, Reference& reference);

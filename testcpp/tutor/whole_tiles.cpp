@@ -15,7 +15,8 @@ class Search {
  public:
   Search(const Problem& failed, Probe& probe) : failed_(failed), probe_(probe) {}
 
-  // Of the partial tiles that were tried beside whole ones. With no failure, only small sizes are its trouble.
+  // Of the partial tiles that were tried beside whole ones. With no failure, only small sizes are its
+  // trouble.
   int passed_edges = 0, failed_edges = 0;
 
   std::optional<Multiples> multiples() {
@@ -45,7 +46,8 @@ class Search {
       return passes({sides[0] ? length : size, sides[1] ? length : size, sides[2] ? length : size});
     };
     const auto is_tile = [&](Index tile) {
-      return size % tile == 0 && passes_at(tile) && passes_at(3 * tile) && passes_at(size + tile) && passes_at(size - tile);
+      return size % tile == 0 && passes_at(tile) && passes_at(3 * tile) && passes_at(size + tile) &&
+             passes_at(size - tile);
     };
     Index tile = 1;
     while (tile < size && !is_tile(tile)) ++tile;
@@ -78,7 +80,8 @@ std::optional<WholeTiles> find_whole_tiles(const Entrant& entrant, const Options
   if (interface.takes(failed) || search.failed_edges == 0) return {};
 
   const auto check = [&](const std::vector<Problem>& checks) {
-    Entrant again{entrant.kernel, std::make_unique<Worker>(entrant.kernel.libraries, reference.arena(), probe.subject.terms)};
+    Entrant again{entrant.kernel,
+                  std::make_unique<Worker>(entrant.kernel.libraries, reference.arena(), probe.subject.terms)};
     again.interface = interface;
     run_checks({&again}, checks, reference, {.timeout = options.timeout, .longest_case = 0.1});
     return WholeTiles{interface, again.checked.cases, again.verdict, search.passed_edges == 0};
