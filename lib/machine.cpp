@@ -3,8 +3,11 @@
 #include <gemmlab/cpus.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
-#include <fstream>
+
+#include "affinity.h"
+#include "once.h"
 
 #ifdef __APPLE__
 #include <sys/sysctl.h>
@@ -32,29 +35,29 @@ int default_threads() {
     const long count = text ? std::strtol(text, nullptr, 10) : 0;
     if (count > 0) return static_cast<int>(std::min<long>(count, kMaxThreads));
   }
-  return usable_cpus();
+  return std::clamp(ProcessCpus().count(), 1, cpu_quota());
 }
 
 }  // namespace
 
-Caches read_caches(const std::string& folder) {
+Caches read_caches(const char* folder) {
   Caches caches;
   for (int index = 0;; ++index) {
-    const std::string entry = folder + "/index" + std::to_string(index);
-    int level = 0;
-    std::string type;
-    Index kibibytes = 0;
-    if (!(std::ifstream(entry + "/level") >> level)) return caches;
-    std::ifstream(entry + "/type") >> type;
-    std::ifstream(entry + "/size") >> kibibytes;
-    if (type == "Instruction" || kibibytes <= 0 || level > 3) continue;
+    const auto file = [&](const char* property) {
+      char name[64];
+      std::snprintf(name, sizeof name, "index%d/%s", index, property);
+      return SystemFile(folder, name);
+    };
+    const Index level = file("level").number(), kibibytes = file("size").number();
+    if (level == 0) return caches;
+    if (file("type").starts_with("Instruction") || kibibytes <= 0 || level > 3) continue;
     (level == 1 ? caches.l1 : level == 2 ? caches.l2 : caches.l3) = kibibytes << 10;
   }
 }
 
 const Machine& this_machine() {
-  static const Machine machine{find_caches(), default_threads()};
-  return machine;
+  static constinit Once<Machine> machine;
+  return machine.get([] { return Machine{find_caches(), default_threads()}; });
 }
 
 int allowed_threads(int asked) { return asked > 0 ? std::min(asked, kMaxThreads) : this_machine().threads; }

@@ -4,7 +4,6 @@
 #include <gemmlab/matrix.h>
 
 #include <algorithm>
-#include <string>
 
 namespace gemmlab {
 
@@ -28,6 +27,6 @@ const Machine& this_machine();
 int allowed_threads(int asked);
 
 // `folder` is laid out as Linux's /sys/devices/system/cpu/cpu0/cache.
-Caches read_caches(const std::string& folder);
+Caches read_caches(const char* folder);
 
 }  // namespace gemmlab

@@ -4,8 +4,10 @@
 
 #include "five_loops.h"
 #include "machine.h"
+#include "once.h"
 #include "plan.h"
 #include "race.h"
+#include "range.h"
 #include "thread_pool.h"
 #include "tuned_blocks.h"
 #include "workspace.h"
@@ -32,7 +34,7 @@ template <class T>
   run_plan(part, with_least_memory(plan, set.kernels<T>().shape), set, static_cast<Sum*>(Reserve::data()));
 }
 
-Lag lately;
+constinit Lag lately;
 
 // Parts of C share nothing, so no sum's order depends on the number of threads, or on who does which piece.
 template <class T>
@@ -56,11 +58,16 @@ template <class T>
 void multiply_by_plan(const Product<T>& request, int max_threads) {
   if (request.C.rows == 0 || request.C.cols == 0) return;
   if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
+  if constexpr (!kConverted<T>) {  // no sum of products of halves can leave the range of a float
+    if (needs_extended_range(request)) return multiply_in_extended_range(request);
+  }
 
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
   const Product<T> product = should_transpose(shape_of(request, tile), tile) ? request.transposed() : request;
-  static const std::optional<Rooms> tuned = tuned_rooms(precision_of<T>(), tile);
+  static constinit Once<std::optional<Rooms>> tuning;
+  const std::optional<Rooms>& tuned =
+      tuning.get([] { return tuned_rooms(precision_of<T>(), chosen_instruction_set().kernels<T>().shape); });
   const Plan plan =
       make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads), tuned);
   if (plan.part.threads == 1) return run_part(product, plan, set);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "kernels/table.h"
+#include "range.h"
 
 namespace gemmlab {
 
@@ -41,7 +42,7 @@ template <class T>
   const bool is_small = is_short(k) && ((is_short(m) && is_short(n)) ||
                                         (within(m, 8, 1024) && within(n, 1, 1024) && m * n * k <= 1 << 17));
   return is_small && product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
-         product.alpha != T(0);
+         is_usual_alpha(product.alpha);
 }
 
 // How to cut n columns evenly into the fewest tiles: some `width` wide, and some one wider.

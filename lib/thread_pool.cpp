@@ -8,11 +8,14 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
 #include <new>
 #include <span>
 #include <thread>
 #include <utility>
+
+#include "affinity.h"
 
 namespace gemmlab {
 namespace {
@@ -60,7 +63,7 @@ class alignas(128) Helper {
  public:
   explicit Helper(int task) : task_(task) {}
 
-  bool start() {
+  bool start(const ProcessCpus& cpus) {
     sigset_t all, callers;  // the program's signals are not for our threads
     sigfillset(&all);
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
@@ -69,8 +72,10 @@ class alignas(128) Helper {
     const auto serve = [](void* helper) -> void* { static_cast<Helper*>(helper)->serve(); };
     const bool started = pthread_create(&id, nullptr, serve, this) == 0;
     pthread_sigmask(SIG_SETMASK, &callers, nullptr);
-    if (started) pthread_detach(id);
-    return started;
+    if (!started) return false;
+    cpus.let_run_on_all(id);
+    pthread_detach(id);
+    return true;
   }
 
   // The caller makes all its offers, then one fence, and then wakes the sleepers.
@@ -184,42 +189,45 @@ class Pool {
  private:
   // As many of the wanted helpers as can be had.
   std::span<Helper*> hire(int wanted) {
-    while (hired_ < wanted) {
-      Helper* helper = new (std::nothrow) Helper(hired_ + 1);
-      if (!helper || !helper->start()) {
-        delete helper;
-        break;
-      }
-      helpers_[hired_++] = helper;
+    if (hired_ < wanted) {
+      const ProcessCpus cpus;
+      while (hired_ < wanted && hire_one(cpus)) ++hired_;
     }
     return std::span(helpers_).first(std::min(hired_, wanted));
+  }
+
+  // It does not use `new`, which throws inside even in its nothrow form: see has_spare_memory().
+  bool hire_one(const ProcessCpus& cpus) {
+    void* memory = std::aligned_alloc(alignof(Helper), sizeof(Helper));
+    if (!memory) return false;
+    helpers_[hired_] = new (memory) Helper(hired_ + 1);
+    if (helpers_[hired_]->start(cpus)) return true;
+    helpers_[hired_]->~Helper();
+    std::free(memory);
+    return false;
   }
 
   std::atomic<bool> in_use_ = false;
   int hired_ = 0;
   std::atomic<int> team_size_ = 0;  // in the latest call
   alignas(128) Pile callers_pile_;
-  alignas(128) Helper* helpers_[kMaxThreads];
+  alignas(128) Helper* helpers_[kMaxThreads] = {};
 };
 
-// Never destroyed, because its threads never end. A forked child has none of them, so it starts afresh.
-Pool& pool() {
-  alignas(Pool) static char storage[sizeof(Pool)];
-  static Pool* const instance = [] {
-    pthread_atfork(nullptr, nullptr, [] { new (storage) Pool; });
-    return new (storage) Pool;
-  }();
-  return *instance;
-}
+// It has no destructor, because its threads never end.
+constinit Pool pool;
 
-void wake_the_rest() { pool().wake(kMaxThreads); }
-void help_the_others(const Job& job, int own_task) { pool().help_the_others(job, own_task); }
+// A forked child has none of the threads, so it starts afresh. This is set up as the library is loaded.
+const bool kForkIsHandled = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; }) == 0;
+
+void wake_the_rest() { pool.wake(kMaxThreads); }
+void help_the_others(const Job& job, int own_task) { pool.help_the_others(job, own_task); }
 
 }  // namespace
 
 void run_tasks(int count, int pieces, TaskFunction function, const void* context) {
   const Job job{pieces, function, context};
-  if (count == 1 || !pool().try_run(count, job)) run_alone(job, 0, count);
+  if (count == 1 || !kForkIsHandled || !pool.try_run(count, job)) run_alone(job, 0, count);
 }
 
 }  // namespace gemmlab

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "workspace.h"
+
 namespace gemmlab {
 namespace {
 
@@ -29,6 +31,7 @@ tuning::Space tuning_space(char precision, const TileShape& tile) {
 }
 
 std::optional<Rooms> tuned_rooms(char precision, const TileShape& tile) noexcept try {
+  if (!has_spare_memory()) return {};
   // Most users have no such folder, and should not wait for the processor's name.
   if (std::error_code error; !std::filesystem::is_directory(tuning::folder(), error)) return {};
   const std::optional<tuning::Values> values = tuning::load(tuning_space(precision, tile));

@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include <atomic>
 #include <cstdlib>
-#include <thread>
+
+#include "once.h"
 
 namespace gemmlab {
 namespace {
@@ -19,9 +19,7 @@ constexpr std::size_t kHeader = 64;  // a cache line that holds the buffer's siz
 pthread_key_t buffer_key;
 const bool kHasKey = pthread_key_create(&buffer_key, std::free) == 0;
 
-std::atomic<bool> reserve_taken;
-[[maybe_unused]] const int kForkFreesReserve =
-    pthread_atfork(nullptr, nullptr, [] { reserve_taken = false; });
+constinit ForkSafeMutex reserve_mutex;
 
 }  // namespace
 
@@ -45,11 +43,17 @@ void* thread_workspace(std::size_t bytes) {
   return static_cast<char*>(buffer) + kHeader;
 }
 
-Reserve::Reserve() {
-  while (reserve_taken.exchange(true)) std::this_thread::yield();
+bool has_spare_memory() {
+  constexpr std::size_t kFewSmallNeeds = std::size_t{120} << 10;
+  void* volatile trial = std::malloc(kFewSmallNeeds);  // volatile, or the compiler assumes that it succeeds
+  const bool succeeded = trial != nullptr;
+  std::free(trial);
+  return succeeded;
 }
 
-Reserve::~Reserve() { reserve_taken = false; }
+Reserve::Reserve() { reserve_mutex.lock(); }
+
+Reserve::~Reserve() { reserve_mutex.unlock(); }
 
 void* Reserve::data() {
   alignas(64) static char buffer[kBytes];

@@ -8,6 +8,10 @@ namespace gemmlab {
 // The calling thread's own buffer, kept for its next call and freed when it ends. Null if memory ran out.
 void* thread_workspace(std::size_t bytes);
 
+// Whether the heap has room for a few small needs. Asking first is safer than catching std::bad_alloc: in a
+// library that was loaded with dlopen, a thread's first exception needs memory too, and aborts without it.
+bool has_spare_memory();
+
 // The one static buffer that threads take turns with when memory has run out.
 class Reserve {
  public:

@@ -31,16 +31,16 @@ std::span<const InstructionSet* const> usable_instruction_sets() {
 #endif
 }
 
-const InstructionSet& choose_instruction_set() {
+const InstructionSet* choose_instruction_set() {
   const auto usable = usable_instruction_sets();
   const char* wanted = std::getenv("GEMMLAB_ISA");
-  if (!wanted || !*wanted) return *usable.front();
+  if (!wanted || !*wanted) return usable.front();
   for (const InstructionSet* set : usable) {
-    if (strcasecmp(set->name, wanted) == 0) return *set;
+    if (strcasecmp(set->name, wanted) == 0) return set;
   }
   std::fprintf(stderr, "gemmlab: GEMMLAB_ISA=%s is not an instruction set of this processor; using %s\n",
                wanted, usable.front()->name);
-  return *usable.front();
+  return usable.front();
 }
 
 }  // namespace gemmlab

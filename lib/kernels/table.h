@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "fused_table.h"
+#include "lib/once.h"
 #include "lib/product.h"
 
 namespace gemmlab {
@@ -155,11 +156,11 @@ extern const InstructionSet kGeneric, kAvx2, kAvx512, kNeon;
 std::span<const InstructionSet* const> usable_instruction_sets();
 
 // The best usable one, or the one that GEMMLAB_ISA names.
-const InstructionSet& choose_instruction_set();
+const InstructionSet* choose_instruction_set();
 
 inline const InstructionSet& chosen_instruction_set() {
-  static const InstructionSet& chosen = choose_instruction_set();
-  return chosen;
+  static constinit Once<const InstructionSet*> chosen;
+  return *chosen.get(choose_instruction_set);
 }
 
 }  // namespace gemmlab

@@ -8,11 +8,20 @@
 
 #include "halves.h"
 #include "level3.h"
+#include "lib/range.h"
 
 namespace gemmlab {
 namespace {
 
 constexpr Index kStaged = 32, kRowByRow = 16;
+
+// Whether 1 / x is a normal number. The reciprocal itself cannot tell: if it overflows when rounding toward
+// zero, it becomes the largest finite number.
+template <class T>
+bool has_normal_reciprocal(T x) {
+  constexpr Real<T> kLeast = 4 * std::numeric_limits<Real<T>>::min();
+  return has_magnitude_within(x, kLeast, 1 / kLeast);
+}
 
 template <class T>
 class Steps {
@@ -75,7 +84,8 @@ class Steps {
     const Tile<T> times_alpha = tile_for(1, 0, false), times_weight = tile_for(1, 0, A.conjugate);
     const bool divides = solves_ && !A.unit;
     T reciprocals[kRowByRow];
-    for (Index i = 0; i < A.size() && divides; ++i) reciprocals[i] = T(1) / A.entries(i, i);
+    for (Index i = 0; i < A.size() && divides; ++i)
+      reciprocals[i] = has_normal_reciprocal(A.entries(i, i)) ? T(1) / A.entries(i, i) : T(0);
 
     for (Index j = 0, width = 0; j < B.cols; j += width) {
       width = next_extent(B.cols - j, kernels.shape.tallest, kernels.shape.lanes);
@@ -90,10 +100,11 @@ class Steps {
           kernel(times_alpha, row, &alpha, row, width, 1);
         }
         if (!divides) continue;
-        if (std::isnormal(std::abs(std::real(reciprocals[i])) + std::abs(std::imag(reciprocals[i])))) {
+        if (reciprocals[i] != T(0)) {
           kernel(times_weight, row, &reciprocals[i], row, width, 1);
         } else {  // the quotients may still be in range
-          for (Index e = 0; e < width; ++e) row[e] /= conjugated_if(A.entries(i, i), A.conjugate);
+          const Extended<T> divisor(conjugated_if(A.entries(i, i), A.conjugate));
+          for (Index e = 0; e < width; ++e) row[e] = T(Extended<T>(row[e]) / divisor);
         }
       }
     }
@@ -103,12 +114,55 @@ class Steps {
   int threads_;
 };
 
+template <class T>
+Exponents exponents_of_triangle(const Triangle<T>& A) {
+  const Matrix<const T> lower = A.lower ? A.entries : A.entries.transposed();
+  ExponentSurvey<T> survey;
+  for (Index j = 0; j < A.size(); ++j) {
+    survey.include(A.unit ? T(1) : lower(j, j));
+    if (j > 0) survey.include(lower.block(j, 0, 1, j));
+  }
+  return survey.exponents();
+}
+
+// The steps multiply by alpha last, or when solving first. Callers seldom pass any but 1 or -1, so every
+// other alpha has the entries looked at.
+template <class T>
+bool needs_extended_range(Triangular operation, T alpha, const Triangle<T>& A, Matrix<const T> B) {
+  if (alpha == T(1) || alpha == T(-1)) return false;
+  const Exponents a = exponents_of_triangle(A), b = exponents_of<T>(B);
+  if (operation == Triangular::kMultiply) return !alpha_can_go_last(alpha, a, b, A.size());
+  // A solve forms alpha b, divides it by one entry of A, and multiplies that by another.
+  const Exponents terms = (exponents_of<T>(alpha) * b * a.inverted() * a).summed(A.size());
+  return may_overflow<T>(terms) || may_underflow<T>(terms);
+}
+
+template <class T>
+[[gnu::cold, gnu::noinline]] void apply_in_extended_range(Triangular operation, T alpha, const Triangle<T>& A,
+                                                          Matrix<T> B) {
+  using Wide = Extended<T>;
+  const bool solves = operation == Triangular::kSolve;
+  const auto entry = [&](Index i, Index p) { return Wide(conjugated_if(A.entries(i, p), A.conjugate)); };
+  for (Index j = 0; j < B.cols; ++j) {
+    for (Index step = 0; step < A.size(); ++step) {
+      const Index i = A.lower == solves ? step : A.size() - 1 - step;
+      Wide others = 0;
+      for (Index p = A.lower ? 0 : i + 1; p < (A.lower ? i : A.size()); ++p)
+        others += entry(i, p) * Wide(B(p, j));
+      const Wide b(B(i, j)), diagonal = A.unit ? Wide(1) : entry(i, i);
+      B(i, j) = T(solves ? (Wide(alpha) * b - others) / diagonal : Wide(alpha) * (diagonal * b + others));
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
 void apply_triangle(Triangular operation, T alpha, const Triangle<T>& A, Matrix<T> B) {
   if (B.rows == 0 || B.cols == 0) return;
-  alpha == T(0) ? multiply<T>({0, A.entries, B, 0, B}) : Steps<T>(operation, 0).apply(alpha, A, B);
+  if (alpha == T(0)) return multiply<T>({0, A.entries, B, 0, B});
+  if (needs_extended_range<T>(operation, alpha, A, B)) return apply_in_extended_range(operation, alpha, A, B);
+  Steps<T>(operation, 0).apply(alpha, A, B);
 }
 
 #define INSTANTIATE(T) template void apply_triangle(Triangular, T, const Triangle<T>&, Matrix<T>);

@@ -51,6 +51,13 @@ TEST(Netlib, TheyPassOnLargerSizesToo) {
   EXPECT_EQ(netlib_passes("s/^[0-9] *NUMBER OF VALUES OF N/3/; s/^.* VALUES OF N$/7 17 35/"), 150);
 }
 
+// A child that is forked while another thread initialises a function's static would wait for it forever.
+TEST(Fork, NoCallWaitsOnAStaticsGuard) {
+  const std::string imported = shell("nm -D --undefined-only $BUILD/lib/libgemmlab.so").out;
+  EXPECT_THAT(imported, HasSubstr("pthread_create"));
+  EXPECT_THAT(imported, Not(HasSubstr("__cxa_guard")));
+}
+
 TEST(Lapack, FactorsRight) {
   const Finished run = preloaded("$BUILD/lapack_user 700", {"dgemm_", "dtrsm_", "dsyrk_"});
   EXPECT_EQ(run.status, 0) << run.out;

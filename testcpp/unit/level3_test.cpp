@@ -3,6 +3,9 @@
 
 #include <gemmlab/blas.h>
 
+#include <cfenv>
+#include <functional>
+
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -97,12 +100,111 @@ TYPED_TEST(Level3, MultipliesByATriangleAndSolvesBack) {
   }
 }
 
-TEST(Trsm, DividesWhereTheReciprocalWouldOverflow) {
-  const double a = 0x1p-1060, one = 1;
-  double b = 0x1p-1000;
-  const int n = 1;
-  dtrsm_("L", "L", "N", "N", &n, &n, &one, &a, &n, &b, &n);
-  EXPECT_EQ(b, 0x1p60);
+// Powers of two for alpha, A and B. The product of two of them leaves the range, and that of all three does
+// not.
+struct Scales {
+  int alpha, a, b;
+};
+
+template <class T>
+std::vector<Scales> extreme_scales() {
+  const int e = std::numeric_limits<Real<T>>::max_exponent * 5 / 8;
+  return {{-e, e, e}, {e, -e, -e}, {e, -e, e}, {-e, e, -e}, {e, e, -e}, {-e, -e, e}};
+}
+
+template <class T>
+T power_of_two(int exponent) {
+  return std::ldexp(Real<T>(1), exponent);
+}
+
+template <class T>
+Owned<T> scaled(Owned<T> X, int exponent) {
+  for (T& value : X.values) value *= power_of_two<Real<T>>(exponent);
+  return X;
+}
+
+// Scaling by powers of two is exact, so it must scale the result and change nothing else.
+TYPED_TEST(Level3, NoProductLeavesTheRangeBeforeItsResultDoes) {
+  using T = typename TypeParam::type;
+  const std::function<void(const Product<T>&)> routines[] = {
+      [](const Product<T>& x) { call_gemm(x, 0); },
+      [](const Product<T>& x) {
+        gemm_batched<T>(x.alpha, x.A, {x.B.block(0, 0, x.B.rows, 1), x.B.col_stride}, x.beta,
+                        x.C.block(0, 0, x.C.rows, 1), x.C.col_stride, x.C.cols);
+      },
+      [](const Product<T>& x) { update_lower_triangle(x); },
+      [](const Product<T>& x) { update_lower_triangle(x, Mirror::kConjugateTransposed); },
+      [](const Product<T>& x) { multiply_symmetric(x, kParts<T> == 2); }};
+  for (const Index size : {1, 5, 67}) {
+    for (const Scales scales : extreme_scales<T>()) {
+      for (const auto& routine : routines) {
+        Case<T> plain(size, size, size, this->random);
+        plain.C = Owned<T>::any_storage(size, size, this->random);
+        Case<T> extreme = plain;
+        const int total = scales.alpha + scales.a + scales.b;
+        extreme.alpha *= power_of_two<T>(scales.alpha);
+        extreme.A = scaled(plain.A, scales.a);
+        extreme.B = scaled(plain.B, scales.b);
+        extreme.C = scaled(plain.C, total);
+        std::vector<Wide> expected = plain.result(routine);
+        for (Wide& value : expected) value *= power_of_two<double>(total);
+        ASSERT_TRUE(extreme.result(routine) == expected)
+            << "routine " << &routine - routines << ", size " << size << ", alpha 2^" << scales.alpha;
+      }
+    }
+  }
+}
+
+TYPED_TEST(Level3, NoTriangularStepLeavesTheRangeBeforeItsResultDoes) {
+  using T = typename TypeParam::type;
+  for (const Index size : {1, 5, 20, 67}) {
+    for (const Scales scales : extreme_scales<T>()) {
+      const bool lower = this->coin(), conjugate = this->coin();
+      auto A = Owned<T>::any_storage(size, size, this->random);
+      const Owned<T> X(size, 3, this->random, this->coin() ? Storage::kRows : Storage::kColumns);
+      for (Index i = 0; i < size; ++i) A.view()(i, i) = 2;
+      const auto applied = [&](Triangular operation, int alpha_exponent, Owned<T> a, Owned<T> b) {
+        apply_triangle<T>(operation, power_of_two<T>(alpha_exponent), {a.view(), lower, conjugate}, b.view());
+        return b;
+      };
+      const Owned<T> AX = applied(Triangular::kMultiply, 0, A, X);
+      const int total = scales.alpha + scales.a + scales.b;
+      ASSERT_EQ(applied(Triangular::kMultiply, scales.alpha, scaled(A, scales.a), scaled(X, scales.b)).values,
+                scaled(AX, total).values);
+      ASSERT_EQ(applied(Triangular::kSolve, scales.alpha, scaled(A, -scales.a), scaled(AX, scales.b)).values,
+                scaled(X, total).values);
+    }
+  }
+}
+
+TEST(Trmm, DoesNotOverflowUnderAnOrdinaryAlpha) {
+  const double a[] = {NAN, 1, NAN, NAN}, alpha = 0.5, large = 0x1p1023;
+  double b[] = {large, large};
+  const int m = 2, n = 1;
+  dtrmm_("L", "L", "N", "U", &m, &n, &alpha, a, &m, b, &m);
+  EXPECT_EQ(b[1], large);
+}
+
+// The reciprocals of the first two overflow, and that of the last is subnormal. With so many right-hand
+// sides, the helper threads take some.
+TYPED_TEST(Level3, SolvesWithAnyDiagonalInAnyRoundingMode) {
+  using T = typename TypeParam::type;
+  using Limits = std::numeric_limits<Real<T>>;
+  constexpr Index kSize = 20, kRightHandSides = 1000;
+  for (const Real<T> size : {3 * Limits::denorm_min(), Limits::min() / 64, Limits::max() / 2}) {
+    for (const Wide direction : {Wide(1, 0), Wide(-1, 0), Wide(1, -1)}) {
+      for (const int mode : {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}) {
+        const T diagonal = narrowed<T>(direction) * size;
+        std::vector<T> a(kSize * kSize), b(kSize * kRightHandSides, diagonal);
+        for (Index i = 0; i < kSize; ++i) a[i * kSize + i] = diagonal;
+        std::fesetround(mode);
+        apply_triangle<T>(Triangular::kSolve, 1, {column_major(a.data(), kSize, kSize, kSize), this->coin()},
+                          column_major(b.data(), kSize, kRightHandSides, kSize));
+        std::fesetround(FE_TONEAREST);
+        ASSERT_TRUE(b == std::vector<T>(b.size(), 1)) << diagonal << " gives " << b[0] << " in mode " << mode;
+      }
+    }
+  }
 }
 
 TEST(Trmm, DoesNotSpreadAnInfinityThroughTheUnusedTriangle) {

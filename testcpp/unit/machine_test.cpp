@@ -19,7 +19,7 @@ TEST(Machine, ReadsTheDataCachesAndKeepsDefaultsForTheRest) {
     folder.write(entry + "/type", type);
     folder.write(entry + "/size", size);
   }
-  const Caches caches = read_caches(folder.path);
+  const Caches caches = read_caches(folder.path.c_str());
   EXPECT_EQ(caches.l1, 48 << 10);
   EXPECT_EQ(caches.l2, 2 << 20);
   EXPECT_EQ(caches.l3, Caches().l3);
@@ -28,15 +28,15 @@ TEST(Machine, ReadsTheDataCachesAndKeepsDefaultsForTheRest) {
 TEST(Machine, ReadsBothKindsOfCpuQuota) {
   const Scratch v2, v1;
   v2.write("cpu.max", "max 100000\n");
-  EXPECT_EQ(cpu_quota(v2.path), kMaxThreads);
+  EXPECT_EQ(cpu_quota(v2.path.c_str()), kMaxThreads);
   v2.write("cpu.max", "250000 100000\n");
-  EXPECT_EQ(cpu_quota(v2.path), 3);
+  EXPECT_EQ(cpu_quota(v2.path.c_str()), 3);
 
   v1.write("cpu/cpu.cfs_period_us", "100000\n");
   v1.write("cpu/cpu.cfs_quota_us", "-1\n");
-  EXPECT_EQ(cpu_quota(v1.path), kMaxThreads);
+  EXPECT_EQ(cpu_quota(v1.path.c_str()), kMaxThreads);
   v1.write("cpu/cpu.cfs_quota_us", "50000\n");
-  EXPECT_EQ(cpu_quota(v1.path), 1);
+  EXPECT_EQ(cpu_quota(v1.path.c_str()), 1);
 }
 
 #ifdef __linux__

@@ -2,11 +2,11 @@
 // agree.
 #pragma once
 
+#include <gemmlab/system_file.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <cmath>
 #include <fstream>
 #include <string>
 #include <thread>
@@ -16,13 +16,15 @@ namespace gemmlab {
 constexpr int kMaxThreads = 1024;
 
 // The CPUs that a container's quota pays for, under either version of Linux's control groups.
-inline int cpu_quota(const std::string& cgroup = "/sys/fs/cgroup") {
-  double quota = 0, period = 0;
-  if (!(std::ifstream(cgroup + "/cpu.max") >> quota >> period)) {
-    std::ifstream(cgroup + "/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream(cgroup + "/cpu/cpu.cfs_period_us") >> period;
+inline int cpu_quota(const char* cgroup = "/sys/fs/cgroup") {
+  const SystemFile version_2(cgroup, "cpu.max");
+  long quota = version_2.number(), period = version_2.number(1);
+  if (quota == 0) {
+    quota = SystemFile(cgroup, "cpu/cpu.cfs_quota_us").number();
+    period = SystemFile(cgroup, "cpu/cpu.cfs_period_us").number();
   }
-  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : kMaxThreads;
+  if (quota <= 0 || period <= 0) return kMaxThreads;
+  return static_cast<int>(std::min<long>((quota + period - 1) / period, kMaxThreads));
 }
 
 inline std::string processor_name() {
@@ -41,7 +43,7 @@ inline int usable_cpus() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cpus = CPU_COUNT(&allowed);
 #endif
-  return std::clamp(std::min(cpus, cpu_quota()), 1, kMaxThreads);
+  return std::clamp(cpus, 1, cpu_quota());
 }
 
 }  // namespace gemmlab

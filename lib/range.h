@@ -1,0 +1,148 @@
+// Keeps intermediate results from overflowing or underflowing when the result itself does not.
+//
+// The kernels form A B first and multiply by alpha last. With alpha = 1e-200 and a = b = 1e200, the result is
+// 1e200, but a b is infinite. No other order is safe for all inputs either. So when alpha is unusual, the
+// library looks at the sizes of the entries. Nearly always they are harmless, and the kernels run. If not,
+// plain loops do the work in a type with a wider range, far more slowly.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "product.h"
+
+namespace gemmlab {
+
+// A type whose range holds the product of any three Ts. (On Apple's Arm, long double is only a double.)
+template <class T>
+using ExtendedReal = std::conditional_t<std::is_same_v<Real<T>, float>, double, long double>;
+template <class T>
+using Extended = std::conditional_t<kParts<T> == 2, std::complex<ExtendedReal<T>>, ExtendedReal<T>>;
+
+// The bits of |x|, which are ordered as the magnitudes are. Comparing them raises no floating-point flag.
+template <class T>
+[[gnu::always_inline]] inline auto magnitude_bits(T x) {
+  if constexpr (kParts<T> == 2) {
+    return std::max(magnitude_bits(x.real()), magnitude_bits(x.imag()));
+  } else {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    return std::bit_cast<Bits>(x) & (~Bits{0} >> 1);
+  }
+}
+
+// A complex number counts as the larger of its real and imaginary parts.
+template <class T>
+[[gnu::always_inline]] inline bool has_magnitude_within(T x, Real<T> least, Real<T> most) {
+  return magnitude_bits(x) >= magnitude_bits(least) && magnitude_bits(x) <= magnitude_bits(most);
+}
+
+// Looking at the entries can take as long as a thin product, so GEMM trusts an alpha of this size. That is
+// safe unless the terms of the result come within 2^24 of the ends of the range.
+template <class T>
+[[gnu::always_inline]] inline bool is_usual_alpha(T alpha) {
+  return has_magnitude_within(alpha, 0x1p-24, 0x1p24);
+}
+
+// Bounds on some numbers, zeros aside: 2^lowest <= |x| < 2^highest.
+struct Exponents {
+  int lowest = 0, highest = 0;
+
+  // Bounds on their products with other numbers, and on their reciprocals.
+  Exponents operator*(Exponents other) const { return {lowest + other.lowest, highest + other.highest}; }
+  Exponents inverted() const { return {-highest, 1 - lowest}; }
+
+  // And on sums of `count` of them. Cancellation may give less, but loses nothing.
+  Exponents summed(Index count) const {
+    return {lowest, highest + int(std::bit_width(std::uint64_t(count)))};
+  }
+};
+
+template <class T>
+bool may_overflow(Exponents x) {
+  return x.highest >= std::numeric_limits<Real<T>>::max_exponent;
+}
+
+template <class T>
+bool may_underflow(Exponents x) {
+  return x.lowest < std::numeric_limits<Real<T>>::min_exponent;
+}
+
+// Finds the Exponents of the numbers that it is shown. Infinities and NaNs spread alike in any order of
+// operations, so it passes over them.
+template <class T>
+class ExponentSurvey {
+ public:
+  void include(T x) {
+    include_real(std::real(x));
+    if constexpr (kParts<T> == 2) include_real(x.imag());
+  }
+
+  void include(Matrix<const T> X) {
+    if (X.col_stride == 1) X = X.transposed();
+    for (Index j = 0; j < X.cols; ++j) {
+      for (Index i = 0; i < X.rows; ++i) include(X(i, j));
+    }
+  }
+
+  Exponents exponents() const {
+    if (largest_ == 0) return {};
+    return {std::ilogb(std::bit_cast<Real<T>>(smallest_)), std::ilogb(std::bit_cast<Real<T>>(largest_)) + 1};
+  }
+
+ private:
+  using Bits = decltype(magnitude_bits(T()));
+
+  void include_real(Real<T> x) {
+    const Bits bits = magnitude_bits(x);
+    if (bits == 0 || bits >= magnitude_bits(std::numeric_limits<Real<T>>::infinity())) return;
+    smallest_ = std::min(smallest_, bits);
+    largest_ = std::max(largest_, bits);
+  }
+
+  Bits smallest_ = ~Bits{0}, largest_ = 0;
+};
+
+// Of a scalar or a matrix.
+template <class T, class Numbers>
+Exponents exponents_of(const Numbers& numbers) {
+  ExponentSurvey<T> survey;
+  survey.include(numbers);
+  return survey.exponents();
+}
+
+// Whether sums of k products a b may be formed first, and multiplied by alpha afterwards.
+template <class T>
+bool alpha_can_go_last(T alpha, Exponents a, Exponents b, Index k) {
+  const Exponents sums = (a * b).summed(k * kParts<T>);
+  if (may_overflow<T>(sums)) return false;
+  // A large alpha would also magnify what underflow has lost, and could overflow one block's share of a sum.
+  const Exponents factor = exponents_of<T>(alpha);
+  return factor.highest <= 0 || !(may_underflow<T>(sums) || may_overflow<T>(sums * factor));
+}
+
+template <class T>
+bool needs_extended_range(const Product<T>& product) {
+  return !is_usual_alpha(product.alpha) && !alpha_can_go_last(product.alpha, exponents_of<T>(product.A),
+                                                              exponents_of<T>(product.B), product.A.cols);
+}
+
+template <class T>
+[[gnu::cold, gnu::noinline]] void multiply_in_extended_range(const Product<T>& product) {
+  const auto& [alpha, A, B, beta, C, conjugate_a, conjugate_b] = product;
+  for (Index j = 0; j < C.cols; ++j) {
+    for (Index i = 0; i < C.rows; ++i) {
+      Extended<T> sum = 0;
+      for (Index p = 0; p < A.cols; ++p)
+        sum += Extended<T>(conjugated_if(A(i, p), conjugate_a)) *
+               Extended<T>(conjugated_if(B(p, j), conjugate_b));
+      sum *= Extended<T>(alpha);
+      if (beta != T(0)) sum += beta == T(1) ? Extended<T>(C(i, j)) : Extended<T>(beta) * Extended<T>(C(i, j));
+      C(i, j) = T(sum);
+    }
+  }
+}
+
+}  // namespace gemmlab
