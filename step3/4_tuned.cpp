@@ -5,7 +5,7 @@
 #include <gemmlab/gemm.h>
 #include <gemmlab/kernel.h>
 
-#include "lib/tuned_blocks.h"
+#include "lib/cpu/gemm/tuned_blocks.h"
 #include "testcpp/plugin/library_call.h"
 #include "testcpp/plugin/space.h"
 

@@ -76,7 +76,7 @@ test-old-x86: $(LADDER)
 
 PYTHON_SCRIPTS = $(shell grep -slE '^.!.*python' scripts/*) scripts/gemmlab
 SOURCES = $(shell find lib ref step1 step2 step3 gpu tuner testcpp -regex '.*[.]\(c\|cpp\|h\|cu\|cuh\|cl\)')
-TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/kernels/avx%) $(if $(HAVE_NVCC),,gpu/cuda/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
+TIDY = $(addprefix tidy/,$(filter-out $(if $(X86),%/neon.cpp,lib/cpu/kernels/avx%) $(if $(HAVE_NVCC),,gpu/cuda/% lib/cuda/% testcpp/gpu/% testcpp/link/%),\
                                       $(filter %.cpp,$(SOURCES))))
 
 lint: $(TIDY) ## clang-format, clang-tidy, ruff and mypy

@@ -21,7 +21,7 @@ TEST(Library, ExportsOnlyItsPublicNames) {
 // Any other symbol could be merged with a baseline object's, and then run on a processor too old for it.
 TEST(Library, EachInstructionSetsObjectDefinesOnlyItsTable) {
   const Finished run =
-      shell("cd $BUILD/lib/kernels && nm -gC --defined-only -j $(ls *.o | grep -v dispatch)");
+      shell("cd $BUILD/lib/cpu/kernels && nm -gC --defined-only -j $(ls *.o | grep -v dispatch)");
   EXPECT_THAT(run.out, testing::MatchesRegex("(gemmlab::k[A-Z][a-z0-9]+\n)+"));
 }
 

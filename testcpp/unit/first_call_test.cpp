@@ -9,9 +9,9 @@
 #include <complex>
 #include <future>
 
-#include "lib/machine.h"
-#include "lib/once.h"
-#include "lib/thread_pool.h"
+#include "lib/cpu/base/once.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
 
 namespace gemmlab {
 namespace {
@@ -113,7 +113,7 @@ bool uses(int cpus) {
     if (task == 1) cpus_of_helper = cpus_of_this_thread();
     while (cpus_of_helper == 0) usleep(100);
   });
-  return cpus_of_helper == cpus && this_machine().threads == std::min(cpus, cpu_quota());
+  return cpus_of_helper == cpus && allowed_threads(0) == std::min(cpus, cpu_quota());
 }
 
 // GNU's runtime binds the calling thread as it is loaded.

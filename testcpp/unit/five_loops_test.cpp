@@ -1,6 +1,6 @@
 // The loops and kernels of every instruction set, under caches so small that small sizes cross every
 // boundary.
-#include "lib/five_loops.h"
+#include "lib/cpu/gemm/five_loops.h"
 
 #include <cfenv>
 #include <cmath>

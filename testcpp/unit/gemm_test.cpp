@@ -1,7 +1,7 @@
 // The contract of the C++ calls.
 #include <sys/mman.h>
 
-#include "lib/machine.h"
+#include "lib/cpu/base/machine.h"
 #include "matrices.h"
 
 namespace gemmlab::test {

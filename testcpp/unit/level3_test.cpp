@@ -1,5 +1,5 @@
 // The three level-3 algorithms, on sizes past every cut. What they must not read holds NaN.
-#include "lib/level3/level3.h"
+#include "lib/cpu/level3/level3.h"
 
 #include <gemmlab/blas.h>
 

@@ -1,4 +1,4 @@
-#include "lib/machine.h"
+#include "lib/cpu/base/machine.h"
 
 #include <gemmlab/cpus.h>
 #include <gtest/gtest.h>

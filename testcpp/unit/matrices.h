@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "lib/product.h"
+#include "lib/cpu/base/product.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab::test {

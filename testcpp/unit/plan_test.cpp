@@ -1,8 +1,8 @@
-#include "lib/plan.h"
+#include "lib/cpu/gemm/plan.h"
 
 #include <gtest/gtest.h>
 
-#include "lib/workspace.h"
+#include "lib/cpu/base/workspace.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab {

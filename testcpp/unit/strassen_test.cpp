@@ -1,5 +1,5 @@
 // Strassen's method and Winograd's inner product, forced on sizes far below those at which they pay.
-#include "lib/strassen.h"
+#include "lib/cpu/strassen/strassen.h"
 
 #include "matrices.h"
 

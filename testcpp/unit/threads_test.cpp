@@ -6,10 +6,10 @@
 #include <cfenv>
 #include <future>
 
-#include "lib/five_loops.h"
-#include "lib/race.h"
-#include "lib/thread_pool.h"
-#include "lib/workspace.h"
+#include "lib/cpu/base/workspace.h"
+#include "lib/cpu/gemm/five_loops.h"
+#include "lib/cpu/threads/load_balance.h"
+#include "lib/cpu/threads/thread_pool.h"
 #include "matrices.h"
 
 namespace gemmlab::test {

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "arithmetic.h"
+#include "lib/common/strassen_table.h"
 #include "lib/cuda/ptx.cuh"
-#include "lib/strassen_table.h"
 #include "planes.cuh"
 
 namespace gemmlab::cuda::residue {

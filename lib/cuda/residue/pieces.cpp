@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/strassen_table.h"
+#include "lib/common/strassen_table.h"
 
 namespace gemmlab::cuda::residue {
 namespace {

@@ -16,15 +16,7 @@ struct Caches {
   Index near() const { return std::min(l3 / 2, kMostNear); }
 };
 
-struct Machine {
-  Caches caches;
-  int threads;  // GEMMLAB_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that this process may use
-};
-
-const Machine& this_machine();
-
-// `asked` below 1 stands for the default.
-int allowed_threads(int asked);
+const Caches& machine_caches();
 
 // `folder` is laid out as Linux's /sys/devices/system/cpu/cpu0/cache.
 Caches read_caches(const char* folder);

@@ -4,13 +4,14 @@
 #include <bit>
 #include <cmath>
 
-#include "machine.h"
-#include "multiply.h"
-#include "plan.h"
+#include "lib/common/strassen_table.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/base/workspace.h"
+#include "lib/cpu/gemm/multiply.h"
+#include "lib/cpu/gemm/plan.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
 #include "strassen.h"
-#include "strassen_table.h"
-#include "thread_pool.h"
-#include "workspace.h"
 
 namespace gemmlab {
 namespace {
@@ -28,7 +29,7 @@ class Share {
   void run(Index top, Index left, Index rows, Index cols) {
     const Index k = core_.A.cols >> plan_.levels, slices = ceil_div(k, Terms::kMost),
                 kc = ceil_div(k, slices);
-    const Index mc = even_blocks(rows, rooms_in(this_machine().caches).a / (kc * 8), kernels_.mr),
+    const Index mc = even_blocks(rows, rooms_in(machine_caches()).a / (kc * 8), kernels_.mr),
                 nc = even_blocks(cols, kMostColumns, kernels_.nr);
     const Index a_size = mc * (kc + 1), b_size = nc * Terms::kPitch,
                 spare_size = Blocks<double>::kMost * std::max(mc, kColumnsAtOnce) * kc;

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/table.h"
+#include "lib/cpu/kernels/table.h"
 
 namespace gemmlab {
 

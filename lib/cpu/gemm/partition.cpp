@@ -1,4 +1,4 @@
-#include "sharing.h"
+#include "partition.h"
 
 #include <algorithm>
 

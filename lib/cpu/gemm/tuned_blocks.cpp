@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "workspace.h"
+#include "lib/cpu/base/workspace.h"
 
 namespace gemmlab {
 namespace {
@@ -21,7 +21,7 @@ tuning::Parameter around(const char* name, Index standard, Index unit,
 }  // namespace
 
 tuning::Space tuning_space(char precision, const TileShape& tile) {
-  const Rooms rooms = rooms_in(this_machine().caches);
+  const Rooms rooms = rooms_in(machine_caches());
   const Index kc = rooms.panel / (tile.nr * tile.element_bytes), line_bytes = kc * tile.element_bytes;
   return {std::string("library-") + chosen_instruction_set().name,
           processor_name(),

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "product.h"
+#include "lib/cpu/base/product.h"
 
 namespace gemmlab {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <thread>
 
-#include "workspace.h"
+#include "lib/cpu/base/workspace.h"
 
 #ifdef __linux__
 // Before glibc 2.34 these are in libdl. OpenMP brings that along, and other programs need not link it.

@@ -1,7 +1,7 @@
 // How many threads a product gets, and which part of C each takes.
 #pragma once
 
-#include "kernels/table.h"
+#include "lib/cpu/kernels/table.h"
 
 namespace gemmlab {
 

@@ -1,6 +1,6 @@
 // The rest of level 3 through the Fortran and C interfaces. Sides, triangles, transposes and layouts all
 // become views, until one case of each algorithm is left.
-#include "lib/level3/level3.h"
+#include "lib/cpu/level3/level3.h"
 
 #include <gemmlab/blas.h>
 

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "fused_table.h"
-#include "lib/once.h"
-#include "lib/product.h"
+#include "lib/cpu/base/once.h"
+#include "lib/cpu/base/product.h"
 
 namespace gemmlab {
 

@@ -3,10 +3,11 @@
 #include <array>
 #include <cstdlib>
 
-#include "machine.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
 #include "multiply.h"
-#include "sharing.h"
-#include "thread_pool.h"
+#include "partition.h"
 
 namespace gemmlab {
 namespace {
@@ -107,7 +108,7 @@ template <class T>
 void run_alone(const Product<T>& first, const Batch& batch, Index all) {
   if constexpr (!kConverted<T>) {
     if (suits_small_path(first))
-      return run_small(first, batch, all > this_machine().caches.near() / bytes_of(first));
+      return run_small(first, batch, all > machine_caches().near() / bytes_of(first));
   }
   run_in_turn(first, batch, 1);
 }

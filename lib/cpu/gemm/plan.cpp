@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "workspace.h"
+#include "lib/cpu/base/workspace.h"
 
 namespace gemmlab {
 namespace {

@@ -3,14 +3,15 @@
 #include <cstdlib>
 
 #include "five_loops.h"
-#include "machine.h"
-#include "once.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/base/once.h"
+#include "lib/cpu/base/workspace.h"
+#include "lib/cpu/threads/load_balance.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
 #include "plan.h"
-#include "race.h"
 #include "range.h"
-#include "thread_pool.h"
 #include "tuned_blocks.h"
-#include "workspace.h"
 
 namespace gemmlab {
 namespace {
@@ -69,7 +70,7 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
   const std::optional<Rooms>& tuned =
       tuning.get([] { return tuned_rooms(precision_of<T>(), chosen_instruction_set().kernels<T>().shape); });
   const Plan plan =
-      make_plan(shape_of(product, tile), tile, this_machine().caches, allowed_threads(max_threads), tuned);
+      make_plan(shape_of(product, tile), tile, machine_caches(), allowed_threads(max_threads), tuned);
   if (plan.part.threads == 1) return run_part(product, plan, set);
 
   run_on_threads(product, plan, set);

@@ -8,7 +8,7 @@
 
 #include "halves.h"
 #include "level3.h"
-#include "lib/range.h"
+#include "lib/cpu/gemm/range.h"
 
 namespace gemmlab {
 namespace {

@@ -2,7 +2,7 @@
 // them is a plain product, and so nearly all the work is. docs/level3.md has the pictures.
 #pragma once
 
-#include "lib/product.h"
+#include "lib/cpu/base/product.h"
 
 namespace gemmlab {
 

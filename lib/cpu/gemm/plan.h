@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "kernels/table.h"
-#include "machine.h"
-#include "sharing.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/kernels/table.h"
+#include "partition.h"
 
 namespace gemmlab {
 

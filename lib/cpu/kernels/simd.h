@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include "lib/element.h"
+#include "lib/cpu/base/element.h"
 
 #if defined(__AVX__)
 #include <immintrin.h>

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/element.h"
+#include "lib/cpu/base/element.h"
 
 namespace gemmlab::blas {
 

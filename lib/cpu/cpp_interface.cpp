@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "multiply.h"
-#include "strassen.h"
+#include "lib/cpu/gemm/multiply.h"
+#include "lib/cpu/strassen/strassen.h"
 
 namespace gemmlab {
 namespace {

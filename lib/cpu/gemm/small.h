@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/table.h"
+#include "lib/cpu/kernels/table.h"
 #include "range.h"
 
 namespace gemmlab {

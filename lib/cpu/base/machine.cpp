@@ -1,12 +1,9 @@
 #include "machine.h"
 
-#include <gemmlab/cpus.h>
+#include <gemmlab/system_file.h>
 
-#include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 
-#include "affinity.h"
 #include "once.h"
 
 #ifdef __APPLE__
@@ -29,15 +26,6 @@ Caches find_caches() {
 #endif
 }
 
-int default_threads() {
-  for (const char* name : {"GEMMLAB_NUM_THREADS", "OMP_NUM_THREADS"}) {
-    const char* text = std::getenv(name);
-    const long count = text ? std::strtol(text, nullptr, 10) : 0;
-    if (count > 0) return static_cast<int>(std::min<long>(count, kMaxThreads));
-  }
-  return std::clamp(ProcessCpus().count(), 1, cpu_quota());
-}
-
 }  // namespace
 
 Caches read_caches(const char* folder) {
@@ -55,11 +43,9 @@ Caches read_caches(const char* folder) {
   }
 }
 
-const Machine& this_machine() {
-  static constinit Once<Machine> machine;
-  return machine.get([] { return Machine{find_caches(), default_threads()}; });
+const Caches& machine_caches() {
+  static constinit Once<Caches> caches;
+  return caches.get(find_caches);
 }
-
-int allowed_threads(int asked) { return asked > 0 ? std::min(asked, kMaxThreads) : this_machine().threads; }
 
 }  // namespace gemmlab

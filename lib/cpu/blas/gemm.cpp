@@ -2,7 +2,7 @@
 #include <gemmlab/blas.h>
 
 #include "arguments.h"
-#include "lib/multiply.h"
+#include "lib/cpu/gemm/multiply.h"
 
 namespace gemmlab::blas {
 namespace {

@@ -4,10 +4,11 @@
 #include <cstdlib>
 #include <memory>
 
-#include "lib/machine.h"
-#include "lib/multiply.h"
-#include "lib/sharing.h"
-#include "lib/thread_pool.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/gemm/multiply.h"
+#include "lib/cpu/gemm/partition.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
 
 namespace gemmlab {
 
