@@ -1,25 +1,29 @@
 // New idea: a small matrix is in L1 already, so packing it is pure cost. Read A and B where they lie, and let
-// a template make a kernel for every shape of tile, so that no edge is padded. Lesson: docs/step3.md. Run:
-// make step3 && ./test_gemm simd small --suite small
+// a template make a kernel for every shape of tile, so that no edge is padded.
+// Lesson: docs/step3.md. Run: make step3 && ./test_gemm simd small --suite small
 #include "simd_kernel.h"
 #include "step2/five_loops.h"
 
 using In = Matrix<const double>;
 constexpr Index kSmall = 48;
 
-// One tile of C, in Height vectors of Lanes numbers by Width columns, or in the smallest shape that will do.
+// One tile of C. This kernel is Width columns wide, and each column is Height vectors of Lanes numbers.
+// A tile at an edge is smaller, so the first lines hand it on to a smaller kernel, until one fits.
 template <int Lanes, int Height, int Width>
 void tile(double alpha, const In& A, const In& B, double beta, const Matrix<double>& C) {
+  // Try one column fewer.
   if constexpr (Width > 1) {
     if (C.cols < Width) return tile<Lanes, Height, Width - 1>(alpha, A, B, beta, C);
   }
+  // Try one vector fewer. If even one vector is too long, try two of half its length.
   if constexpr (Height > 1) {
     if (C.rows <= (Height - 1) * Lanes) return tile<Lanes, Height - 1, Width>(alpha, A, B, beta, C);
   } else if constexpr (Lanes > 1) {
     if (C.rows < Lanes) return tile<Lanes / 2, 2, Width>(alpha, A, B, beta, C);
   }
   using Piece [[gnu::vector_size(Lanes * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
-  // The last vector moves up to end where the tile does. The rows that it shares are computed twice.
+  // The first row of vector v. The last vector moves up to end where the tile does. The rows that it shares
+  // are computed twice.
   const auto top = [&](int v) { return v < Height - 1 ? v * Lanes : C.rows - Lanes; };
 
   Piece sums[Width][Height] = {};
@@ -29,6 +33,7 @@ void tile(double alpha, const In& A, const In& B, double beta, const Matrix<doub
         sums[j][v] += *reinterpret_cast<const Piece*>(&A(0, p) + top(v)) * B(p, j);
     }
   }
+  // Two vectors may overlap, so read all of a column of C before writing any of it.
   for (int j = 0; j < Width; ++j) {
     double* const column = &C(0, j);
     for (int v = 0; v < Height; ++v)
@@ -39,6 +44,7 @@ void tile(double alpha, const In& A, const In& B, double beta, const Matrix<doub
 }
 
 void gemm(double alpha, In A, In B, double beta, Matrix<double> C) {
+  // The vectors run down the columns of C. So compute a row-major C as C' = B' A'.
   if (C.row_stride != 1 && C.col_stride == 1)
     return gemm(alpha, B.transposed(), A.transposed(), beta, C.transposed());
   if (C.row_stride != 1 || std::max({C.rows, C.cols, A.cols}) > kSmall)

@@ -1,9 +1,10 @@
-// The C++ interface.
+// The calls of gemmlab/gemm.h.
 #include <gemmlab/gemm.h>
 
 #include <stdexcept>
 #include <string>
 
+#include "lib/common/shape_check.h"
 #include "lib/cpu/gemm/multiply.h"
 #include "lib/cpu/strassen/strassen.h"
 
@@ -16,16 +17,18 @@ std::string size_of(Matrix<T> matrix) {
 }
 
 template <class T>
-[[noreturn, gnu::noinline]] void refuse(Matrix<const T> A, Matrix<const T> B, Matrix<T> C) {
-  throw std::invalid_argument("gemmlab::gemm: A is " + size_of(A) + ", B is " + size_of(B) + " and C is " +
-                              size_of(C));
+[[noreturn, gnu::noinline]] void refuse(const char* fault, Matrix<const T> A, Matrix<const T> B, Matrix<T> C,
+                                        Index count) {
+  throw std::invalid_argument("gemmlab::gemm: " + std::string(fault) + ". A is " + size_of(A) + ", B is " +
+                              size_of(B) + " and C is " + size_of(C) +
+                              (count == 1 ? "" : ", in a batch of " + std::to_string(count)));
 }
 
 template <class T>
-Product<T> checked_product(Scalar<T> alpha, const In<T>& a, const In<T>& b, Scalar<T> beta, Matrix<T> C) {
+Product<T> checked_product(Scalar<T> alpha, const In<T>& a, const In<T>& b, Scalar<T> beta, Matrix<T> C,
+                           Index count = 1) {
   const Matrix<const T> A = a.first, B = b.first;
-  if (A.rows != C.rows || B.cols != C.cols || A.cols != B.rows || C.rows < 0 || C.cols < 0 || A.cols < 0)
-    refuse(A, B, C);
+  if (const char* fault = shape_fault(A, B, C, count)) refuse(fault, A, B, C, count);
   return {alpha, A, B, beta, C, a.conjugate, b.conjugate};
 }
 
@@ -39,8 +42,7 @@ template <class T>
 template <class T>
 void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
                   Index count, int max_threads) {
-  if (count < 0) throw std::invalid_argument("gemmlab::gemm_batched: the count is " + std::to_string(count));
-  multiply_batch(checked_product(alpha, A, B, beta, C),
+  multiply_batch(checked_product(alpha, A, B, beta, C, count),
                  {count, A.batch_stride, B.batch_stride, c_batch_stride}, max_threads);
 }
 

@@ -1,9 +1,10 @@
 #include "explain.h"
 
+#include <gemmlab/caches.h>
+
 #include "advice.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/text.h"
-#include "testcpp/plugin/caches.h"
 
 namespace lab {
 namespace {
@@ -37,7 +38,7 @@ Problem cut_down(Problem problem) {
 }
 
 std::string roofline(const Heat& heat, double rate, const Bandwidths& bandwidths, Symptoms& symptoms) {
-  const Caches caches = this_cores_caches();
+  const gemmlab::Caches caches = gemmlab::this_cores_caches();
   const Problem& problem = heat.problem;
   const double bytes = problem.least_bytes(), intensity = problem.flops() / bytes;
   const long room[] = {caches.l1 * problem.threads, caches.l2 * problem.threads, caches.l3};

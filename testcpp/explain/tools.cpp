@@ -1,5 +1,6 @@
 // Evidence from other programs: cachegrind's simulated caches, and what ptxas says of a CUDA kernel.
 #include <cxxabi.h>
+#include <gemmlab/caches.h>
 #include <sys/wait.h>
 
 #include <fstream>
@@ -8,7 +9,6 @@
 #include "evidence.h"
 #include "testcpp/harness/cases.h"
 #include "testcpp/harness/text.h"
-#include "testcpp/plugin/caches.h"
 
 namespace lab {
 namespace {
@@ -82,7 +82,7 @@ Misses simulate_caches(const Kernel& kernel, const Problem& problem, Project& pr
     throw Unavailable("valgrind lacks AVX-512, and the kernel does not build without it");
   if (!rebuilt) library = Loaded(kernel.libraries, 1).path();
   const std::string caller = project.build_tool("one_call");
-  const Caches caches = this_cores_caches();
+  const gemmlab::Caches caches = gemmlab::this_cores_caches();
   const auto simulate = [&](const char* calls) {
     return output_of({"valgrind",
                       "--tool=cachegrind",

@@ -1,4 +1,5 @@
 // A plug-in that measures this processor's ceilings: multiply-adds with no memory traffic, and plain reading.
+#include <gemmlab/caches.h>
 #include <gemmlab/cpus.h>
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 #include <thread>
 #include <vector>
 
-#include "caches.h"
 #include "call.h"
 
 namespace {
@@ -84,7 +84,7 @@ double total_rate(int count, const Measure& measure) {
 
 // Each level is read through a buffer that fits it easily and overflows the level before.
 lab::Bandwidths bandwidths(int threads) {
-  const lab::Caches caches = lab::this_cores_caches();
+  const gemmlab::Caches caches = gemmlab::this_cores_caches();
   const long in_l3 = std::min(4 * caches.l2, caches.l3 / 2 / threads);
   const long sizes[] = {caches.l1 / 2, caches.l2 / 2, in_l3 > caches.l2 ? in_l3 : 0,
                         std::clamp(8 * caches.l3, 64L << 20, 256L << 20) / threads};

@@ -1,10 +1,11 @@
 // The loops and kernels of every instruction set, under caches so small that small sizes cross every
 // boundary.
-#include "lib/cpu/gemm/five_loops.h"
+#include "lib/cpu/gemm/run_plan.h"
 
 #include <cfenv>
 #include <cmath>
 
+#include "lib/cpu/kernels/dispatch.h"
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -17,8 +18,9 @@ void run_by_plan(const InstructionSet& set, const Product<T>& product, const Cac
   const TileShape& tile = set.kernels<T>().shape;
   Plan plan = make_plan(shape_of(product, tile), tile, caches, 1);
   if (least_memory) plan = with_least_memory(plan, tile);
-  using Part = Real<Scalar<T>>;
-  std::vector<Part> buffer(plan.buffer_size() * kParts<T>, std::numeric_limits<Part>::signaling_NaN());
+  using Component = Real<Scalar<T>>;
+  std::vector<Component> buffer(plan.buffer_size() * kComponents<T>,
+                                std::numeric_limits<Component>::signaling_NaN());
   run_plan(product, plan, set, reinterpret_cast<Scalar<T>*>(buffer.data()));
 }
 
@@ -60,7 +62,7 @@ TYPED_TEST(FiveLoops, RaiseNoFlagOfTheirOwn) {
       auto A = Owned<T>::any_storage(m, k, random), B = Owned<T>::any_storage(k, 11, random),
            C = Owned<T>(m, 11, random);
       // An idle lane would meet the infinity. A complex product with one is invalid by right.
-      const double b = kParts<T> == 1 ? INFINITY : 1;
+      const double b = !kIsComplex<T> ? INFINITY : 1;
       std::fill(A.values.begin(), A.values.end(), narrowed<T>(1));
       std::fill(B.values.begin(), B.values.end(), narrowed<T>(b));
       std::feclearexcept(FE_ALL_EXCEPT);
@@ -78,9 +80,9 @@ TYPED_TEST_SUITE(SmallPath, BlasTypes);
 TYPED_TEST(SmallPath, HasARightKernelForEveryTile) {
   using T = typename TypeParam::type;
   lab::Random random(3);
-  for (Index m = 1; m <= kLongestSmallSide; ++m) {
+  for (Index m = 1; m <= fitted::kSmallSideEntries; ++m) {
     for (const Index n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 31, 64}) {
-      const Index k = random.between(1, random.one_of<Index>({8, 8, 16, kLongestSmallSide}));
+      const Index k = random.between(1, random.one_of<Index>({8, 8, 16, fitted::kSmallSideEntries}));
       Case<T> problem(m, n, k, random);
       problem.A = Owned<T>(m, k, random, random.one_of({Storage::kColumns, Storage::kRows}));
       problem.C = Owned<T>(m, n, random, Storage::kColumns, random.between(0, 1));
@@ -108,7 +110,7 @@ TYPED_TEST(SmallPath, HasRightKernelsForCubes) {
       for (Owned<T>* each : {&problem.A, &problem.C})
         *each = Owned<T>(size, size, random, Storage::kColumns, 1);
       const auto run = [&](const Product<T>& x) {
-        kernel(Tile<T>(x), x.A.data, x.B.data, x.C.data, size, 1);
+        kernel(KernelArguments<T>(x), x.A.data, x.B.data, x.C.data, size, 1);
       };
       ASSERT_EQ(problem.result(run), problem.expected()) << set->name << ", size " << size;
     }

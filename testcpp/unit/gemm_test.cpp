@@ -1,7 +1,7 @@
 // The contract of the C++ calls.
 #include <sys/mman.h>
 
-#include "lib/cpu/base/machine.h"
+#include "lib/cpu/base/fitted.h"
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -71,7 +71,7 @@ TYPED_TEST(Gemm, BatchesEqualALoop) {
 
 TEST(Batches, BeyondTheCachesEqualALoop) {
   constexpr Index kSide = 13, kEntries = kSide * kSide, kCount = 4201;
-  static_assert(3 * kEntries * kCount * Index{sizeof(double)} > Caches::kMostNear);
+  static_assert(3 * kEntries * kCount * Index{sizeof(double)} > fitted::kMostCachedBytes);
   lab::Random random(7);
   Owned<double> A(kEntries, kCount, random, Storage::kColumns, 0),
       B(kEntries, kCount, random, Storage::kColumns, 0);

@@ -58,7 +58,7 @@ TYPED_TEST(Level3, ReadsOnlyHalfOfASymmetricMatrix) {
   using T = typename TypeParam::type;
   for (int round = 0; round < 60; ++round) {
     const Index m = this->side();
-    const bool hermitian = kParts<T> == 2 && this->coin();
+    const bool hermitian = kIsComplex<T> && this->coin();
     Case<T> problem(m, this->side_beside(m), m, this->random);
     const Matrix<T> A = problem.A.view();
     for_each_entry(A, [&](Index i, Index j, T& entry) {
@@ -86,7 +86,7 @@ TYPED_TEST(Level3, MultipliesByATriangleAndSolvesBack) {
     };
     for_each_entry(A.view(), [&](Index i, Index j, T& entry) {
       if (i == j)
-        entry = narrowed<T>(this->random.template one_of<Wide>({1, -2, kParts<T> == 2 ? Wide(0, 4) : 4}));
+        entry = narrowed<T>(this->random.template one_of<Wide>({1, -2, kIsComplex<T> ? Wide(0, 4) : 4}));
       if (!is_stored(i, j)) entry = i == j;
     });
     const T alpha = this->random.one_of({1, -2});
@@ -134,7 +134,7 @@ TYPED_TEST(Level3, NoProductLeavesTheRangeBeforeItsResultDoes) {
       },
       [](const Product<T>& x) { update_lower_triangle(x); },
       [](const Product<T>& x) { update_lower_triangle(x, Mirror::kConjugateTransposed); },
-      [](const Product<T>& x) { multiply_symmetric(x, kParts<T> == 2); }};
+      [](const Product<T>& x) { multiply_symmetric(x, kIsComplex<T>); }};
   for (const Index size : {1, 5, 67}) {
     for (const Scales scales : extreme_scales<T>()) {
       for (const auto& routine : routines) {

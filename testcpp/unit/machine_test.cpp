@@ -1,5 +1,4 @@
-#include "lib/cpu/base/machine.h"
-
+#include <gemmlab/caches.h>
 #include <gemmlab/cpus.h>
 #include <gtest/gtest.h>
 
@@ -19,9 +18,12 @@ TEST(Machine, ReadsTheDataCachesAndKeepsDefaultsForTheRest) {
     folder.write(entry + "/type", type);
     folder.write(entry + "/size", size);
   }
+  folder.write("index0/ways_of_associativity", "12\n");
   const Caches caches = read_caches(folder.path.c_str());
   EXPECT_EQ(caches.l1, 48 << 10);
   EXPECT_EQ(caches.l2, 2 << 20);
+  EXPECT_EQ(caches.l1_ways, 12);
+  EXPECT_EQ(caches.l2_ways, Caches().l2_ways);
   EXPECT_EQ(caches.l3, Caches().l3);
 }
 

@@ -24,7 +24,7 @@ using Wide = std::complex<double>;
 
 template <class T>
 T narrowed(Wide z) {
-  if constexpr (kParts<T> == 2) {
+  if constexpr (kIsComplex<T>) {
     return T(z);
   } else {
     return T(Scalar<T>(z.real()));

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "lib/cpu/base/workspace.h"
+#include "lib/cpu/gemm/cost_model.h"
+#include "lib/cpu/kernels/dispatch.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab {
@@ -12,6 +14,8 @@ constexpr TileShape kAvx512Tile{24, 8, 32, 8, 8, true}, kAvx2Tile{8, 6, 12, 4, 8
 constexpr Caches kZen3{32 << 10, 512 << 10, 32 << 20}, kZen5{48 << 10, 1 << 20, 32 << 20};
 
 Shape plain(Index m, Index n, Index k) { return {m, n, k, {1, m}, {1, k}, {1, m}}; }
+
+bool is_sweep(const Plan& plan) { return plan.path == Path::kSweepAcross || plan.path == Path::kSweepDown; }
 
 template <class Check>
 void for_random_plans(const Check& check) {
@@ -44,13 +48,13 @@ TEST(Plan, WorkingMemoryIsBoundedWhateverTheSize) {
 
 TEST(Plan, NoTuningCanBreakTheBoundsOnMemory) {
   lab::Random random(4);
-  const auto room = [&] { return random.between(0, Index{1} << random.between(1, 40)); };
+  const auto bytes = [&] { return random.between(0, Index{1} << random.between(1, 40)); };
   for_random_plans(
       [&](const Shape& shape, const TileShape& tile, const Caches& caches, int threads, const Plan&) {
-        const Plan plan = make_plan(shape, tile, caches, threads, Rooms{room(), room(), room()});
+        const Plan plan = make_plan(shape, tile, caches, threads, CacheBudgets{bytes(), bytes(), bytes()});
         EXPECT_LE(plan.buffer_size() * tile.element_bytes, 12 << 20);
         EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes, Index{Reserve::kBytes});
-        EXPECT_GT(std::min({plan.mc, plan.nc, plan.sweeps ? 1 : plan.kc}), 0);
+        EXPECT_GT(std::min({plan.mc, plan.nc, plan.kc}), 0);
       });
 }
 
@@ -59,18 +63,18 @@ TEST(Plan, TheOrderOfSumsIgnoresTheThreadCount) {
       [](const Shape& shape, const TileShape& tile, const Caches& caches, int, const Plan& plan) {
         const Plan alone = make_plan(shape, tile, caches, 1);
         EXPECT_EQ(plan.kc, alone.kc);
-        EXPECT_EQ(plan.spare_rows, alone.spare_rows);
-        EXPECT_EQ(plan.sweeps, alone.sweeps);
+        EXPECT_EQ(plan.fringe_rows, alone.fringe_rows);
+        EXPECT_EQ(plan.path, alone.path);
       });
 }
 
-TEST(Plan, OnlyTheBottomOfCEndsInPartOfAVector) {
+TEST(Plan, OnlyTheBottomOfCEndsWithinAVector) {
   for_random_plans(
       [](const Shape& shape, const TileShape& tile, const Caches&, int threads, const Plan& plan) {
-        EXPECT_TRUE(plan.part.rows >= shape.m || plan.part.rows % tile.lanes == 0);
-        EXPECT_TRUE(plan.sweeps || plan.mc >= plan.part.rows || plan.mc % tile.lanes == 0);
-        EXPECT_LE(plan.part.threads, threads);
-        EXPECT_GT(std::min({plan.mc, plan.nc, plan.sweeps ? 1 : plan.kc}), 0);
+        EXPECT_TRUE(plan.partition.rows >= shape.m || plan.partition.rows % tile.lanes == 0);
+        EXPECT_TRUE(is_sweep(plan) || plan.mc >= plan.partition.rows || plan.mc % tile.lanes == 0);
+        EXPECT_LE(plan.partition.threads, threads);
+        EXPECT_GT(std::min({plan.mc, plan.nc, plan.kc}), 0);
       });
 }
 
@@ -81,37 +85,45 @@ TEST(Plan, BlocksFollowTheCaches) {
   EXPECT_EQ(std::pair(zen5.mc, zen5.kc), std::pair(Index{192}, Index{384}));
 }
 
+TEST(Plan, EachKindOfShapeTakesItsPath) {
+  const auto path = [](const Shape& shape) { return make_plan(shape, kAvx512Tile, kZen5, 1).path; };
+  EXPECT_EQ(path(plain(1000, 1000, 1000)), Path::kFiveLoops);
+  EXPECT_EQ(path({1000, 1000, 1000, {1, 1000}, {1, 1000}, {2, 2000}}), Path::kBufferedC);
+  EXPECT_EQ(path(plain(8, 100'000, 8)), Path::kSweepAcross);
+  EXPECT_EQ(path({100'000, 8, 8, {8, 1}, {1, 8}, {1, 100'000}}), Path::kSweepDown);
+}
+
 TEST(Plan, SmallProblemsAreNeitherPackedNorThreaded) {
   const Plan plan = make_plan(plain(32, 32, 32), kAvx512Tile, kZen5, 64);
-  EXPECT_EQ(plan.part.threads, 1);
+  EXPECT_EQ(plan.partition.threads, 1);
   EXPECT_EQ(plan.buffer_size(), 0);
 }
 
 TEST(Plan, ASweepHasASmallKAndWholeTiles) {
   for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
-    if (!plan.sweeps) return;
-    EXPECT_LE(shape.k, kThinK);
+    if (!is_sweep(plan)) return;
+    EXPECT_LE(shape.k, fitted::kThinKSteps);
     EXPECT_TRUE(!plan.pack_a || plan.mc % tile.mr == 0);
   });
 }
 
-TEST(Plan, ThePiecesOfThePartsCoverCOnce) {
+TEST(Plan, TheChunksOfTheSharesCoverCOnce) {
   for_random_plans([](const Shape& shape, const TileShape& tile, const Caches&, int, const Plan& plan) {
     Index area = 0;
-    for (int thread = 0; thread < plan.part.threads; ++thread) {
-      const Region part = plan.part.of_thread(thread, shape.m, shape.n);
-      Region rest = part;
-      for (int index = 0; index < plan.part.pieces; ++index) {
-        const Region piece = piece_of(part, index, plan.part.pieces, tile);
-        ASSERT_EQ(std::pair(piece.i, piece.j), std::pair(rest.i, rest.j));
-        ASSERT_TRUE(piece.rows > 0 && piece.cols >= 0 && piece.i % tile.lanes == 0);
-        ASSERT_TRUE(piece.rows == rest.rows || piece.cols == rest.cols);
-        if (piece.rows < rest.rows) {
-          rest.i += piece.rows, rest.rows -= piece.rows;
+    for (int thread = 0; thread < plan.partition.threads; ++thread) {
+      const Region share = plan.partition.share_of(thread, shape.m, shape.n);
+      Region rest = share;
+      for (int index = 0; index < plan.partition.chunks; ++index) {
+        const Region chunk = chunk_of(share, index, plan.partition.chunks, tile);
+        ASSERT_EQ(std::pair(chunk.i, chunk.j), std::pair(rest.i, rest.j));
+        ASSERT_TRUE(chunk.rows > 0 && chunk.cols >= 0 && chunk.i % tile.lanes == 0);
+        ASSERT_TRUE(chunk.rows == rest.rows || chunk.cols == rest.cols);
+        if (chunk.rows < rest.rows) {
+          rest.i += chunk.rows, rest.rows -= chunk.rows;
         } else {
-          rest.j += piece.cols, rest.cols -= piece.cols;
+          rest.j += chunk.cols, rest.cols -= chunk.cols;
         }
-        area += piece.rows * piece.cols;
+        area += chunk.rows * chunk.cols;
       }
       ASSERT_EQ(rest.cols, 0);
     }
@@ -121,18 +133,18 @@ TEST(Plan, ThePiecesOfThePartsCoverCOnce) {
 
 TEST(Plan, TheLongOperandOfAThinProductIsReadWhereItLies) {
   Shape shape = plain(8, 2000, 2000);
-  EXPECT_FALSE(should_transpose(shape, kAvx512Tile));
+  EXPECT_FALSE(cost_model::transposing_pays(shape, kAvx512Tile));
   EXPECT_FALSE(make_plan(shape, kAvx512Tile, kZen5, 1).pack_b);
   shape = plain(2000, 8, 2000);
   EXPECT_FALSE(make_plan(shape, kAvx512Tile, kZen5, 1).pack_a);
   shape.a = {2000, 1};
-  EXPECT_TRUE(should_transpose(shape, kAvx512Tile));
+  EXPECT_TRUE(cost_model::transposing_pays(shape, kAvx512Tile));
 }
 
 TEST(Plan, ThreadsShareALargeSquareAsASquareGrid) {
   const Plan plan = make_plan(plain(4096, 4096, 4096), kAvx512Tile, kZen5, 16);
-  EXPECT_EQ(plan.part.threads, 16);
-  EXPECT_EQ(plan.part.rows, 1024);
+  EXPECT_EQ(plan.partition.threads, 16);
+  EXPECT_EQ(plan.partition.rows, 1024);
 }
 
 }  // namespace

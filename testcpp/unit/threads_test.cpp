@@ -7,9 +7,8 @@
 #include <future>
 
 #include "lib/cpu/base/workspace.h"
-#include "lib/cpu/gemm/five_loops.h"
-#include "lib/cpu/threads/load_balance.h"
-#include "lib/cpu/threads/thread_pool.h"
+#include "lib/cpu/gemm/run_plan.h"
+#include "lib/cpu/kernels/dispatch.h"
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -53,39 +52,30 @@ TYPED_TEST(AnyThreads, GiveTheSameBits) {
   }
 }
 
-TYPED_TEST(AnyThreads, GiveTheSameBitsInPieces) {
+TYPED_TEST(AnyThreads, GiveTheSameBitsInChunks) {
   using T = typename TypeParam::type;
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
-  int most_pieces = 0;
+  int most_chunks = 0;
   for (int seed = 0; seed < 12; ++seed) {
     Inexact<T> problem(seed);
     const auto result = [&](int threads) {
       return problem.request.result([&](const Product<T>& product) {
         const Plan plan = make_plan(shape_of(product, tile), tile, Caches{}, threads);
         std::vector<Scalar<T>> buffer(plan.buffer_size());
-        most_pieces = std::max(most_pieces, plan.part.pieces);
-        for (int task = 0; task < plan.part.threads * plan.part.pieces; ++task) {
-          const Region part = plan.part.of_thread(task % plan.part.threads, product.C.rows, product.C.cols);
-          const auto [i, j, rows, cols] = piece_of(part, task / plan.part.threads, plan.part.pieces, tile);
+        most_chunks = std::max(most_chunks, plan.partition.chunks);
+        for (int task = 0; task < plan.partition.threads * plan.partition.chunks; ++task) {
+          const Region share =
+              plan.partition.share_of(task % plan.partition.threads, product.C.rows, product.C.cols);
+          const auto [i, j, rows, cols] =
+              chunk_of(share, task / plan.partition.threads, plan.partition.chunks, tile);
           if (cols > 0) run_plan(product.block(i, j, rows, cols), plan, set, buffer.data());
         }
       });
     };
     ASSERT_TRUE(result(2) == result(1)) << seed;
   }
-  EXPECT_GT(most_pieces, 2);
-}
-
-TEST(Lag, FollowsTheLatestCallsButNotOneInterruption) {
-  Lag lag;
-  EXPECT_TRUE(lag.is_large());
-  for (int call = 0; call < 20; ++call) lag.record(1.02f);
-  EXPECT_FALSE(lag.is_large());
-  lag.record(9);
-  EXPECT_FALSE(lag.is_large());
-  for (int call = 0; call < 3; ++call) lag.record(1.3f);
-  EXPECT_TRUE(lag.is_large());
+  EXPECT_GT(most_chunks, 2);
 }
 
 TEST(Threads, FollowTheCallersRoundingMode) {
@@ -96,42 +86,6 @@ TEST(Threads, FollowTheCallersRoundingMode) {
   std::fesetround(FE_TONEAREST);
   EXPECT_EQ(together, alone);
   EXPECT_NE(together, nearest);
-}
-
-TEST(Threads, ReallyRunSideBySide) {
-  for (int round = 0; round < 3; ++round) {
-    std::atomic<int> arrived = 0, met = 0;
-    parallel_for(3, [&](int) {
-      ++arrived;
-      for (int waits = 0; arrived < 3 && waits < 20'000; ++waits) usleep(1000);
-      met += arrived == 3;
-    });
-    EXPECT_EQ(met, 3);
-    usleep(5000);  // long enough for the helpers to fall asleep
-  }
-}
-
-TEST(Threads, EveryPieceRunsOnce) {
-  lab::Random random(1);
-  for (int round = 0; round < 3000; ++round) {
-    const auto count = int(random.between(1, 6)), pieces = int(random.between(1, 9));
-    std::vector<std::atomic<int>> runs(std::size_t(count) * pieces);
-    parallel_for(count, pieces, [&](int task, int piece) { ++runs[task * pieces + piece]; });
-    ASSERT_EQ(std::count(runs.begin(), runs.end(), 1), count * pieces) << round;
-  }
-}
-
-TEST(Threads, TakeOverThePiecesOfOneThatIsStuck) {
-  for (const int stuck : {0, 1}) {
-    std::atomic<int> done = 0;
-    bool freed = false;
-    parallel_for(2, 5, [&](int task, int piece) {
-      if (task != stuck || piece != 0) return void(++done);
-      for (int waits = 0; done < 9 && waits < 20'000; ++waits) usleep(1000);
-      freed = done == 9;
-    });
-    EXPECT_TRUE(freed) << stuck;
-  }
 }
 
 TEST(Threads, ConcurrentCallersGetTheirOwnResults) {

@@ -6,27 +6,30 @@
 namespace gemmlab {
 
 template <class T>
-struct RealPart {
+struct RealType {
   using Type = T;
 };
-template <class Part>
-struct RealPart<std::complex<Part>> {
-  using Type = Part;
+template <class Component>
+struct RealType<std::complex<Component>> {
+  using Type = Component;
 };
 template <class T>
-using Real = typename RealPart<T>::Type;
+using Real = typename RealType<T>::Type;
+
+template <class T>
+constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
 
 // The real numbers in one element.
 template <class T>
-constexpr int kParts = std::is_same_v<T, Real<T>> ? 1 : 2;
+constexpr int kComponents = kIsComplex<T> ? 2 : 1;
 
 template <class T>
 T conjugated_if(T x, bool conjugate) {
-  if constexpr (kParts<T> == 2) return conjugate ? std::conj(x) : x;
+  if constexpr (kIsComplex<T>) return conjugate ? std::conj(x) : x;
   return x;
 }
 
-// Whether T is only stored, and must be converted to Scalar<T> for arithmetic.
+// Whether T is only stored, and must be converted to Scalar<T> for arithmetic. That is so for Half.
 template <class T>
 constexpr bool kConverted = !std::is_same_v<T, Scalar<T>>;
 

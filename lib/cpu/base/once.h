@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <mutex>
 
 namespace gemmlab {
 
@@ -38,11 +37,11 @@ class Once {
   }
 
  private:
-  [[gnu::noinline, gnu::cold]] void set(T (*find)()) {
-    const std::lock_guard lock(mutex_);
-    if (found_) return;
-    value_ = find();
+  [[gnu::noinline, gnu::cold]] void set(T (*find)()) noexcept {
+    mutex_.lock();
+    if (!found_) value_ = find();
     found_ = true;
+    mutex_.unlock();
   }
 
   T value_{};

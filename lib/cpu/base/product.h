@@ -1,10 +1,11 @@
+// What a caller asks for.
 #pragma once
 
 #include "element.h"
 
 namespace gemmlab {
 
-// One request: C = alpha A B + beta C.
+// C = alpha A B + beta C.
 template <class T, class Result = T>
 struct Product {
   Scalar<T> alpha;
@@ -13,18 +14,19 @@ struct Product {
   Matrix<Result> C;
   bool conjugate_a = false, conjugate_b = false;
 
-  // The same request, as C' = alpha B' A' + beta C'.
+  // The same product, as C' = alpha B' A' + beta C'.
   Product transposed() const {
     return {alpha, B.transposed(), A.transposed(), beta, C.transposed(), conjugate_b, conjugate_a};
   }
 
-  // The part of the request that yields one block of C.
+  // The smaller product that yields one block of C.
   Product block(Index i, Index j, Index rows, Index cols) const {
     return {alpha,      A.block(i, 0, rows, A.cols), B.block(0, j, B.rows, cols),
             beta,       C.block(i, j, rows, cols),   conjugate_a,
             conjugate_b};
   }
 
+  // The same product, with another C.
   template <class Other>
   Product<T, Other> into(Matrix<Other> other) const {
     return {alpha, A, B, beta, other, conjugate_a, conjugate_b};

@@ -1,4 +1,4 @@
-// Memory for packing: the only memory that the library takes.
+// Memory for packing, and what to do when there is none.
 #pragma once
 
 #include <cstddef>

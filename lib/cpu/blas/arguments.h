@@ -37,6 +37,7 @@ struct Caller {
         report(name, is_c, check.position, by_rows() ? check.position_by_rows : check.position);
       return check.holds;
     };
+    // This is a loop over the checks, written so that the compiler must unroll it.
     const auto all_pass = [&]<std::size_t... I>(std::index_sequence<I...>) {
       return (passes(checks[I]) && ...);
     };
@@ -48,8 +49,13 @@ struct Caller {
 // The C interface's number for a Fortran flag in either case, given its letters in the C order. 0 if invalid.
 template <char... Letters>
 int flag(const char* letter, int first_number) {
-  int number = first_number;
-  return (((*letter & ~0x20) == Letters || !++number) || ...) ? number : 0;
+  const char capital = static_cast<char>(*letter & ~('a' - 'A'));
+  int number = first_number - 1;
+  const auto matches_next = [&](char candidate) {
+    ++number;
+    return capital == candidate;
+  };
+  return (matches_next(Letters) || ...) ? number : 0;
 }
 
 inline int transpose_flag(const char* letter) { return flag<'N', 'T', 'C'>(letter, CblasNoTrans); }

@@ -1,4 +1,8 @@
-// GEMM through the Fortran and C interfaces: check the arguments, and turn them into views.
+// GEMM through the Fortran and C interfaces. This is where dgemm_ begins.
+//
+// The macro at the bottom defines each entry point, for each of the letters s, d, c and z. All of them call
+// gemm(), which checks the arguments and turns them into views. From there on, a layout or a transpose is
+// only a pair of strides.
 #include <gemmlab/blas.h>
 
 #include "arguments.h"
@@ -7,6 +11,7 @@
 namespace gemmlab::blas {
 namespace {
 
+// Each check names its argument's position, and then its position in a row-major call if that differs.
 // A `batch` brings three more arguments, which move the last ones along.
 template <class T>
 [[gnu::always_inline]] inline void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha,
@@ -27,12 +32,14 @@ template <class T>
     return;
   }
   const Product<T> product{alpha, A.view, B.view, beta, C.view, conjugates(transa), conjugates(transb)};
-  batch ? multiply_batch(product, *batch) : multiply_inline(product);
+  if (batch) return multiply_batch(product, *batch);
+  multiply_inline(product);
 }
 
-// A gemm of its own for each usual pair of flags, in which half the strides are constants.
+// The same. But each usual pair of flags gets its own inlined copy of gemm(), in which the compiler knows
+// that half the strides are 1.
 template <class... Rest>
-[[gnu::always_inline]] inline void one_gemm(Caller caller, int transa, int transb, Rest... rest) {
+[[gnu::always_inline]] inline void specialised_gemm(Caller caller, int transa, int transb, Rest... rest) {
   constexpr int kN = CblasNoTrans, kT = CblasTrans;
   if (transa == kN && transb == kN) return gemm(caller, kN, kN, rest...);
   if (transa == kN && transb == kT) return gemm(caller, kN, kT, rest...);
@@ -48,19 +55,19 @@ using namespace gemmlab::blas;
 
 // The headers' macros give each function's head, with its parameters' names.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                 \
-  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                           \
-    one_gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k, value_of<T>(alpha), \
-             a, *lda, b, *ldb, value_of<T>(beta), c, *ldc);                                                \
-  }                                                                                                        \
-  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                             \
-    one_gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, ldb,      \
-             value_of<T>(beta), c, ldc);                                                                   \
-  }                                                                                                        \
-  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                               \
-    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                        \
-    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b,  \
-         ldb, value_of<T>(beta), c, ldc, &strides);                                                        \
+#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                \
+  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                          \
+    specialised_gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k,            \
+                     value_of<T>(alpha), a, *lda, b, *ldb, value_of<T>(beta), c, *ldc);                   \
+  }                                                                                                       \
+  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                            \
+    specialised_gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b,  \
+                     ldb, value_of<T>(beta), c, ldc);                                                     \
+  }                                                                                                       \
+  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                              \
+    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                       \
+    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, \
+         ldb, value_of<T>(beta), c, ldc, &strides);                                                       \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 GEMMLAB_FOR_ALL_LETTERS(DEFINE_GEMM)

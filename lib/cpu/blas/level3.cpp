@@ -45,7 +45,7 @@ void rank_update(Caller caller, int triangle, int trans, int n, int k, T alpha, 
   const Stored<const T> A(caller, trans, a, n, k, lda), B(caller, trans, b, n, k, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, n, n, ldc);
   const bool is_trans = trans == CblasNoTrans || (trans == CblasTrans && !Hermitian) ||
-                        (trans == CblasConjTrans && (Hermitian || kParts<T> == 1));
+                        (trans == CblasConjTrans && (Hermitian || !kIsComplex<T>));
   if (!caller.accepts({{is_triangle(triangle), 1},
                        {is_trans, 2},
                        {n >= 0, 3},

@@ -1,18 +1,22 @@
-// Batches: each thread takes a run of the products, and small ones share their calls to the kernels.
+// Batches: many products of one shape, each a fixed stride after the one before.
+//
+// Each thread takes a run of whole products. Small ones would spend most of their time on finding and calling
+// kernels, so the loops are turned inside out: one kernel call does the same tile of a whole group of
+// products.
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
+#include "batch_prefetcher.h"
+#include "cost_model.h"
 #include "lib/cpu/base/machine.h"
 #include "lib/cpu/threads/thread_count.h"
 #include "lib/cpu/threads/thread_pool.h"
 #include "multiply.h"
-#include "partition.h"
 
 namespace gemmlab {
 namespace {
 
-constexpr int kPiecesOfARun = 16;
+using cost_model::useful_threads;
 
 // Whether no two Cs have an entry in common: they lie one after another, or one above another.
 template <class T>
@@ -24,65 +28,36 @@ bool are_apart(Matrix<T> C, const Batch& batch) {
          (stride >= height && stride * (batch.count - 1) + height <= across);
 }
 
-// Prefetches a batch's operands in step with the work, unless they lie scattered. Tiles jump about in memory,
-// so the processor's own prefetcher cannot follow them.
-template <class T>
-class Lookahead {
- public:
-  Lookahead(const Product<T>& first, const Batch& batch) {
-    const auto entries = double(first.C.rows * first.C.cols);
-    const auto run_of = [&](Matrix<const T> X, Index stride) {
-      return Run{X.data, stride + 16 * kLine<T>, stride > 2 * X.rows * X.cols ? 0 : double(stride) / entries};
-    };
-    runs_ = {run_of(first.A, batch.a_stride), run_of(first.B, batch.b_stride),
-             run_of(first.C, batch.c_stride)};
-  }
-
-  void pass(Index entries_of_c) {
-    passed_ += double(entries_of_c);
-    for (Run& run : runs_) {
-      for (const auto end = Index(passed_ * run.per_entry); run.fetched < end; run.fetched += kLine<T>)
-        prefetch<Cache::kL1>(run.data, run.lead + run.fetched);
-    }
-  }
-
- private:
-  struct Run {
-    const T* data;
-    Index lead;
-    double per_entry;
-    Index fetched = 0;
-  };
-
-  std::array<Run, 3> runs_;
-  double passed_ = 0;
-};
-
 template <class T>
 Index bytes_of(const Product<T>& product) {
   const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
   return (m * n + m * k + k * n) * sizeof(T);
 }
 
-// Each kernel does its tile of a whole group of products in one call. A group stays in L1 for the next tile.
 template <class T>
-[[gnu::noinline]] void run_small(const Product<T>& first, const Batch& batch, bool far) {
+[[gnu::noinline]] void run_small(const Product<T>& first, const Batch& batch, bool from_memory) {
   const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
   const Index m = first.C.rows, n = first.C.cols, k = first.A.cols;
-  Lookahead<T> lookahead(first, batch);
+  BatchPrefetcher<T> prefetcher(first, batch);
+  // An A that must be transposed goes to the stack, so these products are done one by one.
   if (first.A.row_stride != 1) {
     for (Index index = 0; index < batch.count; ++index) {
-      if (far) lookahead.pass(m * n);
+      if (from_memory) prefetcher.advance(m * n);
       multiply_small(batch.member(first, index), kernels);
     }
     return;
   }
-  Tile<T> tile(first);
-  tile.a_step = batch.a_stride, tile.b_step = batch.b_stride, tile.c_step = batch.c_stride;
+  KernelArguments<T> arguments(first);
+  arguments.a_tile_stride = batch.a_stride;
+  arguments.b_tile_stride = batch.b_stride;
+  arguments.c_tile_stride = batch.c_stride;
+  // The smallest cubes are one tile, and have kernels with no loop over k.
   if (m == n && n == k && k <= kMaxCube && kernels.cubes[k])
-    return kernels.cubes[k](tile, first.A.data, first.B.data, first.C.data, m, batch.count);
+    return kernels.cubes[k](arguments, first.A.data, first.B.data, first.C.data, m, batch.count);
 
-  const Index group = ceil_div(far ? 1 << 10 : 24 << 10, bytes_of(first));
+  // A group stays in L1 from one of its tiles to the next.
+  const Index group =
+      ceil_div(from_memory ? fitted::kGroupFromMemoryBytes : fitted::kGroupBytes, bytes_of(first));
   for (Index done = 0; done < batch.count; done += group) {
     const Product<T> member = batch.member(first, done);
     for (Index i = 0, rows = 0; i < m; i += rows) {
@@ -90,9 +65,9 @@ template <class T>
       const TileFamily<T>& family = *kernels.by_height[rows];
       for (Index j = 0, cols = 0; j < n; j += cols) {
         cols = next_extent(n - j, family.widest, 1);
-        if (far) lookahead.pass(group * rows * cols);
-        family[cols](tile, &member.A(i, 0), &member.B(0, j), &member.C(i, j), rows,
-                     std::min(group, batch.count - done));
+        if (from_memory) prefetcher.advance(group * rows * cols);
+        family.of_width(cols)(arguments, &member.A(i, 0), &member.B(0, j), &member.C(i, j), rows,
+                              std::min(group, batch.count - done));
       }
     }
   }
@@ -103,12 +78,13 @@ void run_in_turn(const Product<T>& first, const Batch& batch, int max_threads) {
   for (Index index = 0; index < batch.count; ++index) multiply(batch.member(first, index), max_threads);
 }
 
-// One thread's run of products, out of `all`.
+// One thread's run of products, out of a batch of `whole_count`.
 template <class T>
-void run_alone(const Product<T>& first, const Batch& batch, Index all) {
+void run_alone(const Product<T>& first, const Batch& batch, Index whole_count) {
   if constexpr (!kConverted<T>) {
     if (suits_small_path(first))
-      return run_small(first, batch, all > machine_caches().near() / bytes_of(first));
+      return run_small(first, batch,
+                       whole_count > cost_model::cached_bytes(machine_caches()) / bytes_of(first));
   }
   run_in_turn(first, batch, 1);
 }
@@ -130,15 +106,18 @@ void multiply_batch(const Product<T>& request, const Batch& requests, int max_th
             threads = useful_threads(m, n, k, batch.count, tile, allowed);
   if (threads == 1) return run_alone(first, batch, batch.count);
   // A few large products would share out unevenly, but each can keep the threads busy.
-  if (batch.count < 4 * threads && useful_threads(m, n, k, 1, tile, allowed) == threads)
+  if (batch.count < fitted::kEvenBatchProductsPerThread * threads &&
+      useful_threads(m, n, k, 1, tile, allowed) == threads)
     return run_in_turn(first, batch, threads);
 
-  const int pieces = useful_threads(m, n, k, batch.count / threads / 4, tile, kPiecesOfARun);
-  const Index share = ceil_div(batch.count, threads * pieces);
-  parallel_for(threads, pieces, [&](int thread, int piece) {
-    const Index start = (thread * pieces + piece) * share;
+  // Each thread's run is cut into equal chunks, which a faster thread may steal.
+  const int chunks = useful_threads(m, n, k, batch.count / threads / fitted::kBatchChunkLeastShares, tile,
+                                    fitted::kMostBatchChunks);
+  const Index per_chunk = ceil_div(batch.count, threads * chunks);
+  parallel_for(threads, chunks, [&](int thread, int chunk) {
+    const Index start = (thread * chunks + chunk) * per_chunk;
     Batch own = batch;
-    own.count = std::min(share, batch.count - start);
+    own.count = std::min(per_chunk, batch.count - start);
     if (own.count > 0) run_alone(batch.member(first, start), own, batch.count);
   });
 }

@@ -1,170 +1,158 @@
-// The two inner loops: each panel of B meets every panel of one block of A, which stays in cache.
+// Loops 2 and 1: each panel of B meets every panel of one block of A, which stays in L2.
+//
+// In step 2 this was two plain loops, and macro_kernel(), at the bottom, is still loop 2. But loop 1, down
+// the tiles of one panel, now comes in three forms:
+//
+//   pack_and_multiply_tiles   for the first panel of B, if the plan packs A. The kernels copy A as they read
+//   it multiply_run_of_tiles     one kernel call for many full tiles, which saves time when k is short
+//   multiply_single_tiles     one call for each tile: those of a large product, and those that a run leaves
+//   over
+//
+// T is how A is stored, and Sum is what the kernels work in. They differ only in half precision.
 #pragma once
 
 #include <algorithm>
 
+#include "fringe.h"
+#include "panels.h"
 #include "plan.h"
-#include "small.h"
+#include "prefetch_schedule.h"
+#include "tiling.h"
 
 namespace gemmlab {
 
-// A block of B, packed or in place, seen as panels of nr columns.
-template <class T>
-struct PanelsOfB {
-  const T* data;
-  Index panel_stride;  // the panel whose first column is j starts at data + j * panel_stride
-  Index k_stride, col_stride;
-};
-
-// T is how A is stored, and Sum what the kernels work in.
+// What is the same for all panels of B. Nothing changes it.
 template <class T, class Sum>
-class MacroKernel {
- public:
-  // `b` stands in for the block's B. `buffer` is for A.
-  MacroKernel(const Product<T, Sum>& block, PanelsOfB<Sum> b, const Plan& plan, const InstructionSet& set,
-              Sum* buffer)
-      : A(block.A),
-        C(block.C),
-        b_(b),
-        plan_(plan),
-        set_(set),
-        kernels_(set.kernels<T>()),
-        shape_(kernels_.shape),
-        buffer_(buffer),
-        tile_(block),
-        // Only the block at the bottom of C can end in part of a vector.
-        tiled_rows_(plan.spare_rows >= shape_.lanes ? 0
-                    : plan.spare_rows > 0           ? C.rows & -shape_.lanes
-                                                    : C.rows) {
-    tile_.b_k_stride = b.k_stride;
-    tile_.b_col_stride = b.col_stride;
-    // A panel with hardly a gap is one run of memory, which the tiles prefetch a piece each. Else each takes
-    // a column.
-    const Index tiles = std::max<Index>(ceil_div(tiled_rows_, shape_.mr), 1);
-    const bool one_run =
-        b.k_stride == 1 && b.col_stride >= A.cols && 4 * b.col_stride <= 5 * A.cols && tiles < shape_.nr;
-    tile_.ahead_stride = one_run ? ceil_div(shape_.nr, tiles) : b.k_stride != 0 ? b.k_stride : 1;
-    share_of_panel_ = one_run ? tile_.ahead_stride * A.cols : b.col_stride;
+struct BlockOfA {
+  Matrix<const T> A;  // without the fringe
+  Sum* packed;        // where its packed copy goes, or null if it is read in place
+  const Kernels<Sum>& kernels;
+  const KernelArguments<Sum>& arguments;
+  PrefetchSchedule schedule;
+
+  Index height_of_tile(Index i) const {
+    return next_extent(A.rows - i, kernels.shape.mr, kernels.shape.lanes);
   }
-
-  void run() {
-    const Matrix<const Sum> spare = spare_rows_of_a();
-    for (Index j = 0, cols = 0; j < C.cols; j += cols) {
-      // If the plan packs A, the first panel of B does so as it goes by, and the others read the copy.
-      const bool packing = plan_.pack_a && j == 0;
-      cols =
-          plan_.pack_b || packing ? std::min(shape_.nr, C.cols - j) : next_extent(C.cols - j, shape_.nr, 1);
-      const Panel panel{b_.data + j * b_.panel_stride, j, cols,
-                        (j + cols < C.cols ? cols : -j) * b_.panel_stride};
-      run_one_by_one(panel, packing || plan_.duty == Duty::kFetchBAndC ? 0 : run_together(panel), packing);
-      if (spare.rows > 0) run_spare_rows(panel, spare);
-    }
-  }
-
- private:
-  struct Panel {
-    const Sum* b;
-    Index j, cols;
-    Index to_next_panel;
-  };
-
-  // Sets the tile's stride for the panel of A that starts in row i, and returns its address.
-  const Sum* panel_of_a(Index i, Index rows, bool packed) {
-    if constexpr (!kConverted<T>) {
-      if (!packed) return tile_.a_k_stride = A.col_stride, &A(i, 0);
-    }
-    tile_.a_k_stride = (rows + shape_.lanes - 1) & -shape_.lanes;
-    return buffer_ + i * A.cols;
-  }
-
-  // The full tiles, in one call. Returns the rows done.
-  Index run_together(const Panel& panel) {
-    const Index mr = shape_.mr;
-    // If the tiles do not come out even, the last two share evenly, as they did when A was packed.
-    // But a tile that streams A prefetches the next, so as many as possible should.
-    const Index count = tiled_rows_ / mr - (tiled_rows_ % mr != 0 && plan_.duty != Duty::kFetchAAndC);
-    if (count < (plan_.duty == Duty::kFetchB ? 2 : 1)) return 0;
-    tile_.a_step = plan_.pack_a ? mr * A.cols : mr;
-    tile_.b_step = 0;
-    tile_.c_step = mr;
-    tile_.ahead = plan_.duty == Duty::kFetchB ? panel.to_next_panel : plan_.rows_ahead;
-    kernels_.full_height[int(plan_.duty)][panel.cols - 1](tile_, panel_of_a(0, mr, plan_.pack_a), panel.b,
-                                                          &C(0, panel.j), mr, count);
-    return count * mr;
-  }
-
-  void run_one_by_one(const Panel& panel, Index top, bool packing) {
-    for (Index i = top, rows = 0, visit = 0; i < tiled_rows_; i += rows, ++visit) {
-      rows = next_extent(tiled_rows_ - i, shape_.mr, shape_.lanes);
-      tile_.ahead = panel.to_next_panel + std::min(visit, shape_.nr - 1) * share_of_panel_;
-      const TileFamily<Sum>& family = *kernels_.by_height[rows];
-      MicroKernel<Sum> kernel = family[panel.cols];
-      if (plan_.duty == Duty::kFetchBAndC) {
-        if (rows == shape_.mr && !packing && A.cols >= 2 * panel.cols) {
-          kernel = kernels_.full_height[int(Duty::kFetchBAndC)][panel.cols - 1];
-        } else {
-          prefetch_tile(C.block(i, panel.j, rows, panel.cols));
-        }
-      }
-
-      const bool kernel_packs =
-          packing && !kConverted<T> && A.row_stride == 1 && panel.cols == shape_.nr && family.packing;
-      const Sum* a = panel_of_a(i, rows, plan_.pack_a && !kernel_packs);
-      if (packing) tile_.packed_a = buffer_ + i * A.cols;
-      if (packing && !kernel_packs)
-        set_.copy(A.block(i, 0, rows, A.cols), column_major(tile_.packed_a, rows, A.cols, tile_.a_k_stride));
-      (kernel_packs ? family.packing : kernel)(tile_, a, panel.b, &C(i, panel.j), rows, 1);
-    }
-  }
-
-  // With contiguous rows. A copy also starts each on a cache line, which pays when many panels read it.
-  Matrix<const Sum> spare_rows_of_a() const {
-    const Matrix<const T> rows = A.block(tiled_rows_, 0, A.rows - tiled_rows_, A.cols);
-    if constexpr (!kConverted<T>) {
-      if (rows.rows == 0 || (A.col_stride == 1 && C.cols <= 4 * shape_.nr)) return rows;
-    }
-    const Matrix<Sum> copy = row_major(buffer_ + (plan_.pack_a ? tiled_rows_ * A.cols : 0), rows.rows, A.cols,
-                                       padded_length<Sum>(A.cols));
-    set_.copy(rows, copy);
-    return copy;
-  }
-
-  void run_spare_rows(const Panel& panel, Matrix<const Sum> spare) {
-    Sum* const c = &C(tiled_rows_, panel.j);
-    if (b_.k_stride != 1) {
-      for (Index i = 0; i < spare.rows; ++i)
-        kernels_.row_kernel(tile_, &spare(i, 0), panel.b, c + i, panel.cols);
-      return;
-    }
-    tile_.a_k_stride = spare.row_stride;
-    for (Index i = 0, rows = 0; i < spare.rows; i += rows) {
-      rows = next_extent(spare.rows - i, kMaxDotRows, 1);
-      for (Index j = 0, cols = 0; j < panel.cols; j += cols) {
-        cols = next_extent(panel.cols - j, kernels_.widest_dots[rows - 1], 1);
-        kernels_.dot_kernels[rows - 1][cols - 1](tile_, &spare(i, 0), panel.b + j * b_.col_stride,
-                                                 c + i + j * C.col_stride);
-      }
-    }
-  }
-
-  [[gnu::always_inline]] static void prefetch_tile(Matrix<Sum> tile) {
-    for (Index j = 0; j < tile.cols; ++j) {
-      for (Index i = 0; i < tile.rows; i += kLine<Sum>) prefetch(&tile(0, j), i);
-      prefetch(&tile(0, j), tile.rows - 1);
-    }
-  }
-
-  const Matrix<const T> A;
-  const Matrix<Sum> C;
-  const PanelsOfB<Sum> b_;
-  const Plan& plan_;
-  const InstructionSet& set_;
-  const Kernels<Sum>& kernels_;
-  const TileShape shape_;
-  Sum* const buffer_;
-  Tile<Sum> tile_;
-  const Index tiled_rows_;
-  Index share_of_panel_;
 };
+
+// The rows of A that the tile in row i reads. Packed, each column of them takes whole vectors.
+template <class T, class Sum>
+Matrix<Sum> packed_panel_of_a(const BlockOfA<T, Sum>& block, Index i, Index rows) {
+  const Index k = block.A.cols;
+  return column_major(block.packed + i * k, rows, k,
+                      round_up_to_power_of_two(rows, block.kernels.shape.lanes));
+}
+
+template <class T, class Sum>
+Matrix<const Sum> panel_of_a(const BlockOfA<T, Sum>& block, Index i, Index rows) {
+  if constexpr (!kConverted<T>) {
+    if (!block.packed) return column_major(block.A.data + i, rows, block.A.cols, block.A.col_stride);
+  }
+  return packed_panel_of_a(block, i, rows);
+}
+
+template <class T, class Sum>
+void pack_and_multiply_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& panel, Prefetch what,
+                             const InstructionSet& set) {
+  KernelArguments<Sum> arguments = block.arguments;
+  for (Index i = 0, rows = 0, tile = 0; i < block.A.rows; i += rows, ++tile) {
+    rows = block.height_of_tile(i);
+    arguments.prefetch = block.schedule.for_one_tile(panel.to_next_b, tile);
+    if (what == Prefetch::kNextBAndOwnC)
+      prefetch_tile_of_c(panel.c + i, arguments.c_col_stride, rows, panel.cols);
+
+    const TileFamily<Sum>& family = *block.kernels.by_height[rows];
+    const Matrix<const T> source = block.A.block(i, 0, rows, block.A.cols);
+    const Matrix<Sum> copy = packed_panel_of_a(block, i, rows);
+    // Where there is a kernel that packs, the copying hides behind its multiply-adds.
+    if constexpr (!kConverted<T>) {
+      if (family.packing && source.row_stride == 1 && panel.cols == block.kernels.shape.nr) {
+        arguments.a_k_stride = source.col_stride;
+        arguments.packed_a = copy.data;
+        family.packing(arguments, source.data, panel.b, panel.c + i, rows, 1);
+        continue;
+      }
+    }
+    // Otherwise the copy comes first.
+    set.copy(source, copy);
+    arguments.a_k_stride = copy.col_stride;
+    family.of_width(panel.cols)(arguments, copy.data, panel.b, panel.c + i, rows, 1);
+  }
+}
+
+// The first `tiles` tiles.
+template <class T, class Sum>
+void multiply_run_of_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& panel, Prefetch what,
+                           Index tiles) {
+  const Index mr = block.kernels.shape.mr;
+  const Matrix<const Sum> a = panel_of_a(block, 0, mr);
+  KernelArguments<Sum> arguments = block.arguments;
+  arguments.a_k_stride = a.col_stride;
+  arguments.a_tile_stride = block.packed ? mr * a.cols : mr;
+  arguments.b_tile_stride = 0;
+  arguments.c_tile_stride = mr;
+  arguments.prefetch = block.schedule.for_run_of_tiles(panel.to_next_b);
+  block.kernels.full_height(what, panel.cols)(arguments, a.data, panel.b, panel.c, mr, tiles);
+}
+
+// The tiles from row `top` down.
+template <class T, class Sum>
+void multiply_single_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& panel, Prefetch what, Index top) {
+  const Kernels<Sum>& kernels = block.kernels;
+  KernelArguments<Sum> arguments = block.arguments;
+  for (Index i = top, rows = 0, tile = 0; i < block.A.rows; i += rows, ++tile) {
+    rows = block.height_of_tile(i);
+    arguments.prefetch = block.schedule.for_one_tile(panel.to_next_b, tile);
+    MicroKernel<Sum> kernel = kernels.by_height[rows]->of_width(panel.cols);
+    if (what == Prefetch::kNextBAndOwnC) {
+      const bool kernel_can_prefetch_c = rows == kernels.shape.mr && arguments.k >= 2 * panel.cols;
+      if (kernel_can_prefetch_c) {
+        kernel = kernels.full_height(what, panel.cols);
+      } else {
+        prefetch_tile_of_c(panel.c + i, arguments.c_col_stride, rows, panel.cols);
+      }
+    }
+
+    const Matrix<const Sum> a = panel_of_a(block, i, rows);
+    arguments.a_k_stride = a.col_stride;
+    kernel(arguments, a.data, panel.b, panel.c + i, rows, 1);
+  }
+}
+
+// C = alpha A B + beta C for one block of each. `b` stands in for the product's B, and `buffer` is for A.
+template <class T, class Sum>
+void macro_kernel(const Product<T, Sum>& product, const PanelsOfB<Sum>& b, const Plan& plan,
+                  const InstructionSet& set, Sum* buffer) {
+  const Kernels<Sum>& kernels = set.kernels<T>();
+  const Index mr = kernels.shape.mr, nr = kernels.shape.nr;
+  const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
+  KernelArguments<Sum> arguments(product);
+  arguments.b_k_stride = b.k_stride;
+  arguments.b_col_stride = b.col_stride;
+
+  const Index tiled_rows = rows_above_fringe(m, plan, kernels.shape);
+  const BlockOfA<T, Sum> block{product.A.block(0, 0, tiled_rows, k), plan.pack_a ? buffer : nullptr, kernels,
+                               arguments, PrefetchSchedule(plan, b, ceil_div(tiled_rows, mr), k, nr)};
+  const Matrix<const Sum> fringe = with_contiguous_rows(product.A.block(tiled_rows, 0, m - tiled_rows, k), n,
+                                                        set, plan.pack_a ? buffer + tiled_rows * k : buffer);
+  const Index run = tiles_in_run(plan.prefetch, tiled_rows, mr);
+
+  // Loop 2: NR columns. One panel of B stays in L1.
+  for (Index j = 0, cols = 0; j < n; j += cols) {
+    const bool packs_a = plan.pack_a && j == 0;
+    // A packed B is cut already, and the kernels that pack A have only the full width.
+    cols = plan.pack_b || packs_a ? std::min(nr, n - j) : next_extent(n - j, nr, 1);
+    const Panel<Sum> panel = b.panel(j, cols, product.C);
+
+    // Loop 1: MR rows. One tile of C stays in registers.
+    if (packs_a) {
+      pack_and_multiply_tiles(block, panel, plan.prefetch, set);
+    } else {
+      if (run > 0) multiply_run_of_tiles(block, panel, plan.prefetch, run);
+      if (run * mr < tiled_rows) multiply_single_tiles(block, panel, plan.prefetch, run * mr);
+    }
+    if (fringe.rows > 0) multiply_fringe(kernels, arguments, fringe, panel, tiled_rows);
+  }
+}
 
 }  // namespace gemmlab

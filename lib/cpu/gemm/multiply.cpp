@@ -1,16 +1,16 @@
+// A product that is not small: the special cases, then a plan, then that plan on each thread's share of C.
+// Read it from multiply_by_plan(), at the bottom.
 #include "multiply.h"
 
-#include <cstdlib>
-
-#include "five_loops.h"
+#include "cost_model.h"
 #include "lib/cpu/base/machine.h"
-#include "lib/cpu/base/once.h"
 #include "lib/cpu/base/workspace.h"
 #include "lib/cpu/threads/load_balance.h"
 #include "lib/cpu/threads/thread_count.h"
 #include "lib/cpu/threads/thread_pool.h"
 #include "plan.h"
 #include "range.h"
+#include "run_plan.h"
 #include "tuned_blocks.h"
 
 namespace gemmlab {
@@ -24,59 +24,73 @@ void scale(Scalar<T> beta, Matrix<T> C) {
   }
 }
 
+// The loops are all inlined into this one function.
 template <class T>
-[[gnu::flatten]] void run_part(const Product<T>& part, const Plan& plan, const InstructionSet& set) {
-  using Sum = Scalar<T>;
-  const Index elements = plan.buffer_size();
-  Sum* buffer = elements > 0 ? static_cast<Sum*>(thread_workspace(elements * sizeof(Sum))) : nullptr;
-  if (buffer || elements == 0) return run_plan(part, plan, set, buffer);
-  // Out of memory. A tile's worth of each matrix fits the reserve, and the sums keep their order.
-  const Reserve reserve;
-  run_plan(part, with_least_memory(plan, set.kernels<T>().shape), set, static_cast<Sum*>(Reserve::data()));
+[[gnu::flatten, gnu::noinline]] void run_in_buffer(const Product<T>& product, const Plan& plan,
+                                                   const InstructionSet& set, void* buffer) {
+  run_plan(product, plan, set, static_cast<Scalar<T>*>(buffer));
 }
 
-constinit Lag lately;
+template <class T>
+void run_on_this_thread(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
+  const std::size_t bytes = plan.buffer_size() * sizeof(Scalar<T>);
+  void* const buffer = bytes > 0 ? thread_workspace(bytes) : nullptr;
+  if (buffer || bytes == 0) return run_in_buffer(product, plan, set, buffer);
+  // Memory has run out. A tile's worth of each matrix fits the Reserve, and the sums keep their order.
+  const Reserve reserve;
+  run_in_buffer(product, with_least_memory(plan, set.kernels<T>().shape), set, Reserve::data());
+}
 
-// Parts of C share nothing, so no sum's order depends on the number of threads, or on who does which piece.
+constinit LoadImbalance recent_imbalance;
+
 template <class T>
 void run_on_threads(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
-  // Pieces read more of A and B twice, so they are only for when the threads are not equally fast.
-  const bool divisible = plan.part.pieces > 1;
-  const int pieces = lately.is_large() ? plan.part.pieces : 1;
-  Race race;
-  parallel_for(plan.part.threads, pieces, [&](int thread, int piece) {
-    const Region part = plan.part.of_thread(thread, product.C.rows, product.C.cols);
-    const auto [i, j, rows, cols] = piece_of(part, piece, pieces, set.kernels<T>().shape);
-    if (cols > 0) run_part(product.block(i, j, rows, cols), plan, set);
-    if (divisible && piece == 0) race.finish(rows * cols);
+  const Partition& partition = plan.partition;
+  // Chunks read more of A and B twice, so they are used only while the threads are not equally fast.
+  const int chunks = recent_imbalance.is_large() ? partition.chunks : 1;
+  const bool is_worth_timing = partition.chunks > 1;
+  ThreadTimes times;
+  parallel_for(partition.threads, chunks, [&](int thread, int chunk) {
+    const Region share = partition.share_of(thread, product.C.rows, product.C.cols);
+    const auto [i, j, rows, cols] = chunk_of(share, chunk, chunks, set.kernels<T>().shape);
+    if (cols > 0) run_on_this_thread(product.block(i, j, rows, cols), plan, set);
+    if (is_worth_timing && chunk == 0) times.record_finish(rows * cols);
   });
-  if (divisible) lately.record(race.lag(plan.part.threads));
+  if (is_worth_timing) recent_imbalance.record(times.imbalance(partition.threads));
 }
 
 }  // namespace
 
 template <class T>
 void multiply_by_plan(const Product<T>& request, int max_threads) {
+  // The special cases. Sums of products of halves cannot leave the range of a float.
   if (request.C.rows == 0 || request.C.cols == 0) return;
   if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
-  if constexpr (!kConverted<T>) {  // no sum of products of halves can leave the range of a float
+  if constexpr (!kConverted<T>) {
     if (needs_extended_range(request)) return multiply_in_extended_range(request);
   }
 
+  // Decide.
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
-  const Product<T> product = should_transpose(shape_of(request, tile), tile) ? request.transposed() : request;
-  static constinit Once<std::optional<Rooms>> tuning;
-  const std::optional<Rooms>& tuned =
-      tuning.get([] { return tuned_rooms(precision_of<T>(), chosen_instruction_set().kernels<T>().shape); });
-  const Plan plan =
-      make_plan(shape_of(product, tile), tile, machine_caches(), allowed_threads(max_threads), tuned);
-  if (plan.part.threads == 1) return run_part(product, plan, set);
+  const bool transposes = cost_model::transposing_pays(shape_of(request, tile), tile);
+  const Product<T> product = transposes ? request.transposed() : request;
+  const Plan plan = make_plan(shape_of(product, tile), tile, machine_caches(), allowed_threads(max_threads),
+                              tuned_budgets<T>());
 
+  // Work.
+  if (plan.partition.threads == 1) return run_on_this_thread(product, plan, set);
   run_on_threads(product, plan, set);
 }
 
-#define INSTANTIATE(T) template void multiply_by_plan(const Product<T>&, int);
+template <class T>
+[[gnu::noinline, gnu::flatten]] void multiply(const Product<T>& product, int max_threads) {
+  multiply_inline(product, max_threads);
+}
+
+#define INSTANTIATE(T)                                    \
+  template void multiply_by_plan(const Product<T>&, int); \
+  template void multiply(const Product<T>&, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
 
 }  // namespace gemmlab

@@ -1,19 +1,22 @@
-// Where every interface meets. The small path is inline, so that it costs only a few nanoseconds to reach.
+// Where every interface meets. A small product goes straight to the kernels, and any other gets a plan.
 #pragma once
 
+#include "lib/cpu/kernels/dispatch.h"
 #include "small.h"
 
 namespace gemmlab {
 
-// Any product: special cases, then a plan, then the five loops on each thread's part of C.
+// In all of these, `max_threads` below 1 stands for the default of threads/thread_count.h.
+
+// Takes any product. It is in multiply.cpp.
 template <class T>
 void multiply_by_plan(const Product<T>& product, int max_threads);
 
-// For the public calls. `max_threads` below 1 stands for the machine's default.
+// For the public calls. It is inline, so that a small product reaches its kernel in a few nanoseconds.
 template <class T>
 [[gnu::always_inline]] inline void multiply_inline(const Product<T>& request, int max_threads = 0) {
-  // The kernels' vectors run down the columns of C. Copies go member by member, or the original could not
-  // stay in registers.
+  // The kernels' vectors run down the columns of C, so a row-major C is computed as C' = B' A'.
+  // into() copies a Product member by member. A plain copy would force the original out of the registers.
   const Product<T> product = request.C.row_stride == 1 ? request.into(request.C) : request.transposed();
   if constexpr (!kConverted<T>) {
     if (suits_small_path(product)) return multiply_small(product, chosen_instruction_set().kernels<T>());
@@ -21,12 +24,11 @@ template <class T>
   multiply_by_plan(product.into(product.C), max_threads);
 }
 
-// For the library itself, whose recursions should not each hold the small path's large frame.
+// The same for the library itself, whose recursions should not each hold the small path's large stack frame.
 template <class T>
-[[gnu::noinline, gnu::flatten]] void multiply(const Product<T>& product, int max_threads = 0) {
-  multiply_inline(product, max_threads);
-}
+void multiply(const Product<T>& product, int max_threads = 0);
 
+// `first` and the products that follow it. It is in batch.cpp.
 template <class T>
 void multiply_batch(const Product<T>& first, const Batch& batch, int max_threads = 0);
 

@@ -1,4 +1,8 @@
-// How many threads a product gets, and which part of C each takes.
+// How C is divided among threads.
+//
+// Each thread gets one rectangle of C, its share. No two write the same entry, so they need no lock, and each
+// entry is summed in the same order as on one thread. But cores are not always equally fast. So a share can
+// be cut into chunks, which a thread that has finished its own may steal.
 #pragma once
 
 #include "lib/cpu/kernels/table.h"
@@ -10,23 +14,20 @@ struct Region {
   Index i, j, rows, cols;
 };
 
-// C is cut into a grid of parts of this size, one for each thread. Cores that share their hardware or differ
-// in design are not equally fast. So each part can be cut into pieces, which a faster thread may take over.
-struct Part {
+// A grid of shares of rows x cols. Those at the edges of C may be smaller.
+struct Partition {
   Index rows, cols;
-  int threads, pieces = 1;
+  int threads;
+  int chunks = 1;  // the most that a share is worth cutting into
 
-  Region of_thread(int thread, Index m, Index n) const;
+  Region share_of(int thread, Index m, Index n) const;
 };
 
-// How many threads `count` products of this size can keep busy.
-int useful_threads(Index m, Index n, Index k, Index count, const TileShape& tile, int max_threads);
+// The grid whose largest share ends earliest.
+Partition best_partition(Index m, Index n, Index k, const TileShape& tile, int max_threads);
 
-// The grid in which the slowest part ends earliest.
-Part share_out(Index m, Index n, Index k, const TileShape& tile, int max_threads);
-
-// Each piece but the last is a third of what is left: large pieces are efficient, and small ones end
-// together. It may be empty.
-Region piece_of(Region part, int piece, int pieces, const TileShape& tile);
+// Each chunk but the last is a third of what is left: large chunks are efficient, and small ones let the
+// threads end together. A chunk may have no columns.
+Region chunk_of(Region share, int chunk, int chunks, const TileShape& tile);
 
 }  // namespace gemmlab

@@ -1,210 +1,150 @@
+// Makes a plan in a fixed order: the threads, the path, the prefetching, the blocks, and what to pack.
+// Read it from make_plan(), at the bottom. Whatever is a matter of speed, it asks cost_model.h.
 #include "plan.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "cost_model.h"
+#include "lib/common/even_blocks.h"
 #include "lib/cpu/base/workspace.h"
 
 namespace gemmlab {
 namespace {
 
-// Bounds on a panel of B, in bytes. No block is larger than the last, whatever the caches claim.
-constexpr Index kSmallestPanel = Index{8} << 10, kLargestPanel = Index{32} << 10,
-                kLargestBlock = Index{6} << 20;
+using namespace fitted;
 
-constexpr Index kTlbReach = 96 * 4096;
+// Together these keep the promise of at most 12 MB for each thread, whatever the caches claim.
+constexpr Index kMostBlockOfABytes = 3456 * kKiB, kMostBlockOfBBytes = 6 * kMiB, kMostCBufferBytes = 2 * kMiB;
 
-constexpr Index kThinSide = 32;      // with a thin k, a product this thin is a pass over memory
-constexpr Index kShortK = 64;        // and with this k, a tile is over before its C could arrive
-constexpr Index kMostStreams = 64;   // columns of A that are read side by side
-constexpr Index kBytesAhead = 1280;  // in a column, for a prefetch to arrive in time
-constexpr Index kWidestStage = 1024, kLargestStage = Index{2} << 20;
-
-bool exceeds(Index room, Index rows, Index cols, const TileShape& tile) {
-  return double(rows) * double(cols) * double(tile.element_bytes) > double(room);
+CacheBudgets bounded(const CacheBudgets& budgets) {
+  return {std::clamp(budgets.panel_of_b, kLeastPanelBytes, kMostPanelBytes),
+          std::min(budgets.block_of_a, kMostBlockOfABytes), std::min(budgets.block_of_b, kMostBlockOfBBytes)};
 }
 
-// Packing pays when a block is read often and lies badly: spread over more memory than L2, its lines compete
-// for a few cache sets and many TLB entries.
-bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
-  if (shape.a.down != 1 || shape.converted) return true;  // the kernels need contiguous columns
-  // Vectors that straddle cache lines load more slowly, which shows when many panels of B read them.
-  const bool straddles = !shape.a_aligned && plan.part.cols > 16 * tile.nr;
-  return plan.duty != Duty::kFetchAAndC && plan.part.cols > tile.nr &&
-         exceeds(straddles ? caches.l1 : caches.l2 / 2, std::abs(shape.a.across), plan.kc, tile);
+Path choose_path(const Shape& shape) {
+  if (cost_model::sweep_pays(shape))
+    return shape.m > kThinSideEntries ? Path::kSweepDown : Path::kSweepAcross;
+  // The kernels need C's columns contiguous, and in the type of their sums.
+  return shape.c.down == 1 && !shape.converted ? Path::kFiveLoops : Path::kBufferedC;
 }
 
-bool should_pack_b(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
-  if (shape.converted) return true;
-  if (shape.b.down == 1) return false;  // nr plain streams are as good as one
-  // Where many tiles read a panel, it shows if its rows lie on more pages than the nearest TLB maps, or are
-  // shorter than a cache line and waste L1. Else it need only be near, unless a round stride crowds it into a
-  // few sets.
-  const bool many_tiles = plan.part.rows > 12 * tile.mr, short_rows = tile.nr * tile.element_bytes < 64;
-  const bool crowds = shape.b.down * tile.element_bytes % 1024 == 0;
-  const Index room = many_tiles ? (short_rows ? caches.l1 : kTlbReach)
-                     : crowds   ? caches.l2 * 3 / 4
-                                : caches.l2 * 3;
-  return plan.part.rows > 2 * tile.mr && exceeds(room, std::abs(shape.b.down), plan.kc, tile);
+// ---- Sweeps ----
+
+Index columns_per_sweep_block(const Shape& shape, const TileShape& tile, bool from_memory) {
+  if (!from_memory && shape.m <= tile.tallest) return kSweepOneTileHighColumns;
+  // A second row of tiles should find B in L1.
+  constexpr Index kWholeTiles = 24;  // columns that tiles 4, 6, 8 or 12 wide all fill
+  const Index entries = from_memory ? kSweepAcrossFromMemoryEntries : kSweepAcrossEntries;
+  return entries / kWholeTiles / (shape.m + shape.k) * kWholeTiles;
 }
 
-// Whether all of C is best computed as dot products. It has few rows, and they would take a transposed copy
-// of A or leave the vectors mostly idle.
-bool suits_dots(const Shape& shape, const TileShape& tile) {
-  if (shape.b.down != 1 || shape.k < 8 * shape.m) return false;
-  // With no tiles, nothing would prefetch a wide B.
-  if (shape.n > 4 * tile.nr && exceeds(Caches::kMostNear, shape.k, shape.n, tile)) return false;
-  if (shape.a.across == 1) return shape.m <= (shape.n <= kThinK ? kThinK : 2 * kMaxDotRows);
-  return shape.m < tile.lanes && shape.m <= std::max<Index>(tile.lanes / 2, kMaxDotRows);
-}
-
-// The rows below the last whole vector are better off in a kernel of their own, if they would leave it mostly
-// idle, and k is long enough to pay for finishing a row.
-Index count_spare_rows(const Shape& shape, const TileShape& tile) {
-  if (!tile.is_real || shape.converted) return 0;
-  if (suits_dots(shape, tile)) return shape.m;
-  const Index rows = shape.m & (tile.lanes - 1);
-  if (shape.k < 16 * rows) return 0;
-  if (shape.b.down != 1) return shape.b.across == 1 && tile.nr == tile.lanes && rows <= 2 ? rows : 0;
-  // Their copy of A pays sooner if it is a plain one, or if many columns share it.
-  const bool cheap = (shape.a.across == 1 || shape.n > kShortK) && shape.k >= 32 * rows;
-  return rows < shape.m && rows <= std::max<Index>(cheap ? kMaxDotRows : 0, 3 * tile.lanes / 8) ? rows : 0;
-}
-
-// Roughly, in multiply-adds, idle lanes included. Transposing an entry of A, or one of C there or back, is
-// worth 8. So is fetching an entry of a large B across the way it lies.
-double cost(const Shape& shape, const TileShape& tile) {
-  const auto m = double(shape.m), n = double(shape.n), k = double(shape.k);
-  const double staging = shape.c.down != 1 ? 16 * m * n : 0;
-  if (shape.b.down == 1 && count_spare_rows(shape, tile) == shape.m) return m * n * k + staging;
-  const bool b_lies_badly = shape.b.down != 1 && shape.n > kThinSide && shape.k > kShortK &&
-                            exceeds(kTlbReach, shape.k, shape.n, tile);
-  return double(round_up(shape.m, tile.lanes)) * n * k + (shape.a.down != 1 ? 8 * m * k : 0) +
-         (b_lies_badly ? 8 * n * k : 0) + staging;
-}
-
-// A tall A with contiguous columns is left to the kernels that prefetch.
-bool should_sweep(const Shape& shape) {
-  return shape.k <= kThinK && shape.c.down == 1 && !shape.converted &&
-         (shape.a.down == 1 ? shape.m <= kThinSide
-                            : shape.a.across == 1 && std::min(shape.m, shape.n) <= kThinSide);
-}
-
-// From far away the blocks are smaller, so that the requests for later ones are spread out.
 void plan_sweep(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
-  const auto [thin, length] = std::minmax(shape.m, shape.n);
-  plan.sweeps = true;
-  plan.far = exceeds(caches.near(), length, thin + shape.k, tile);
-  plan.pack_a = shape.m > kThinSide;
+  const auto [thin_side, long_side] = std::minmax(shape.m, shape.n);
+  plan.from_memory =
+      cost_model::exceeds(cost_model::cached_bytes(caches), long_side, thin_side + shape.k, tile);
   plan.kc = shape.k;
-  plan.mc = shape.m, plan.nc = shape.n;
-  if (plan.pack_a) {
-    plan.mc = round_up((plan.far ? 2048 : 8192) / (shape.k * tile.element_bytes), tile.mr);
-    plan.rows_ahead = kBytesAhead / tile.element_bytes;
-  } else if (plan.far || shape.m > tile.tallest) {
-    // A second row of tiles should find B in L1. Every width of tile divides 24.
-    plan.nc = 24 * ((plan.far ? 48 : 96) / (shape.m + shape.k));
+  if (plan.path == Path::kSweepAcross) {
+    plan.mc = shape.m;
+    plan.nc = columns_per_sweep_block(shape, tile, plan.from_memory);
   } else {
-    plan.nc = 24 * 128;
+    const Index block_bytes = plan.from_memory ? kSweepDownFromMemoryBytes : kSweepDownBytes;
+    plan.mc = round_up(block_bytes / (shape.k * tile.element_bytes), tile.mr);
+    plan.nc = shape.n;
+    plan.pack_a = true;
+    plan.prefetch_rows = kStreamAheadBytes / tile.element_bytes;
   }
 }
 
-void choose_prefetching(const Shape& shape, const TileShape& tile, const Caches& caches, Plan& plan) {
-  const bool is_tall = shape.m >= 4 * tile.mr;
-  if (is_tall && shape.n <= 3 * tile.nr && shape.a.down == 1 && !shape.converted &&
-      exceeds(4 * caches.l2, shape.m, shape.k + shape.n, tile)) {
-    plan.duty = Duty::kFetchAAndC;  // A meets only a few panels of B, so it is read once, from far away
-  } else if (is_tall && shape.k <= kShortK) {
-    if (!exceeds(caches.l3 / 2, shape.m, shape.n, tile)) return;  // the processor keeps up by itself
-    plan.duty = Duty::kFetchC;
-    plan.rows_ahead = std::clamp<Index>(9216 / shape.k, 384, 1536) / tile.element_bytes;
-  } else if (exceeds(caches.l2 / 2, shape.m, shape.n, tile)) {
-    plan.duty = Duty::kFetchBAndC;
-  }
+// ---- The five loops ----
+
+// Usually a panel of B serves many tiles, so it must stay in L1.
+Index largest_kc(const Shape& shape, const TileShape& tile, const CacheBudgets& budgets, bool streams_a) {
+  if (streams_a) return kStreamedColumns;
+  const Index usual = budgets.panel_of_b / (tile.nr * tile.element_bytes);
+  if (!cost_model::streams_b(shape, tile)) return usual;
+  // A stream is the faster the longer its runs. The limit is that L2 holds A, and the Reserve a panel of
+  // each.
+  const Index bytes = std::min<Index>(budgets.block_of_a, Reserve::kBytes / 2);
+  return std::max(usual, bytes / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
 }
 
-// A panel of B usually serves many tiles. If there are only one or two, it is B that streams by,
-// and the longer its runs the better, as far as L2 holds A and the reserve could hold a panel of each.
-Index longest_kc(const Shape& shape, const TileShape& tile, const Rooms& rooms) {
-  const Index usual = rooms.panel / (tile.nr * tile.element_bytes);
-  if (shape.m > 2 * tile.mr || shape.n <= 4 * tile.nr || shape.b.down != 1) return usual;
-  const Index room = std::min<Index>(rooms.a, Reserve::kBytes / 2);
-  return std::max(usual, room / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
+Index budget_of_streamed_a(const Shape& shape, const Caches& caches, const CacheBudgets& budgets) {
+  if (shape.k <= kThinKSteps) return kThinStreamedBlockPerUsual.of(budgets.block_of_a);
+  return std::min(kStreamedBlockPerL1.of(caches.l1), budgets.block_of_a);
 }
 
-void plan_blocks(const Shape& shape, const TileShape& tile, const Caches& caches, const Rooms& rooms,
-                 Plan& plan) {
-  // An A that streams by is used so little that even L2 is too slow. But with a thin k, blocks that small
-  // would take longer to start than to do.
-  const bool streams = plan.duty == Duty::kFetchAAndC;
-  const Index a_room = !streams            ? rooms.a
-                       : shape.k <= kThinK ? rooms.a / 4
-                                           : std::min(caches.l1 * 3 / 8, rooms.a);
-  plan.kc = even_blocks(shape.k, streams ? kMostStreams : longest_kc(shape, tile, rooms), 1);
+void plan_c_buffer(const Shape& shape, const TileShape& tile, const CacheBudgets& budgets, Plan& plan) {
+  // Each block of C converts its A and B anew, so with conversions the blocks are as large as they may be.
+  const Index bytes = shape.converted ? kMostCBufferBytes : std::min(budgets.block_of_a, kMostCBufferBytes);
+  const Index cols = block_size(plan.partition.cols, kMostBufferedColumns, tile.nr);
+  const Index rows = block_size(plan.partition.rows, bytes / (cols * tile.element_bytes), tile.mr);
+  // An odd number of vectors spreads the columns over the sets of the cache.
+  plan.c_buffer = {rows, cols, (ceil_div(rows, tile.lanes) | 1) * tile.lanes};
+}
 
-  Index rows = plan.part.rows;
-  plan.nc = plan.part.cols;
-  if (shape.c.down != 1 || shape.converted) {
-    const Index room = shape.converted
-                           ? kLargestStage
-                           : std::min(rooms.a, kLargestStage);  // each block of C converts its A and B anew
-    plan.nc = plan.stage_cols = even_blocks(plan.nc, kWidestStage, tile.nr);
-    rows = plan.stage_rows = even_blocks(rows, room / (plan.stage_cols * tile.element_bytes), tile.mr);
-    plan.stage_stride =
-        (ceil_div(rows, tile.lanes) | 1) * tile.lanes;  // odd, to spread over the cache's sets
-  }
-  const Index line_bytes = plan.kc * tile.element_bytes;
-  plan.mc = even_blocks(rows, a_room / line_bytes, tile.mr);
-  if (streams) plan.rows_ahead = std::min(plan.mc, kBytesAhead / tile.element_bytes);
+Index rows_to_prefetch_below(const Shape& shape, const TileShape& tile, const Plan& plan) {
+  if (plan.prefetch == Prefetch::kAAndCBelow)
+    return std::min(plan.mc, kStreamAheadBytes / tile.element_bytes);
+  if (plan.prefetch != Prefetch::kCBelow) return 0;
+  return std::clamp(kCAheadBytesTimesSteps / shape.k, kLeastCAheadBytes, kMostCAheadBytes) /
+         tile.element_bytes;
+}
 
-  plan.spare_rows = count_spare_rows(shape, tile);
-  plan.pack_a = plan.spare_rows < shape.m && should_pack_a(shape, tile, caches, plan);
-  plan.pack_b = should_pack_b(shape, tile, caches, plan);
+void plan_five_loops(const Shape& shape, const TileShape& tile, const Caches& caches,
+                     const CacheBudgets& budgets, Plan& plan) {
+  plan.prefetch = cost_model::best_prefetch(shape, tile, caches);
+  const bool streams_a = plan.prefetch == Prefetch::kAAndCBelow;
+  plan.fringe_rows = cost_model::best_fringe_rows(shape, tile);
+
+  // What the loops get at a time: a thread's share of C, or else one buffer of it.
+  const bool buffers_c = plan.path == Path::kBufferedC;
+  if (buffers_c) plan_c_buffer(shape, tile, budgets, plan);
+  const Index rows = buffers_c ? plan.c_buffer.rows : plan.partition.rows;
+  const Index cols = buffers_c ? plan.c_buffer.cols : plan.partition.cols;
+
+  // The blocks. Only packing gives a reason to cut B's columns.
+  plan.kc = block_size(shape.k, largest_kc(shape, tile, budgets, streams_a), 1);
+  const Index kc_bytes = plan.kc * tile.element_bytes;
+  const Index a_bytes = streams_a ? budget_of_streamed_a(shape, caches, budgets) : budgets.block_of_a;
+  plan.mc = block_size(rows, a_bytes / kc_bytes, tile.mr);
+  plan.nc = cols;
+  plan.prefetch_rows = rows_to_prefetch_below(shape, tile, plan);
+
+  // Packing. The kernels need it for an A whose columns are not contiguous, and for any conversion.
+  const bool has_tiles = plan.fringe_rows < shape.m;
+  const bool must_pack_a = shape.a.down != 1 || shape.converted;
+  plan.pack_a =
+      has_tiles && (must_pack_a || (!streams_a && cost_model::packing_a_pays(shape, tile, caches,
+                                                                             plan.partition.cols, plan.kc)));
+  plan.pack_b =
+      shape.converted || cost_model::packing_b_pays(shape, tile, caches, plan.partition.rows, plan.kc);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
-  if (plan.pack_b) plan.nc = round_up(even_blocks(plan.nc, rooms.b / line_bytes, tile.nr), tile.nr);
-}
-
-Rooms bounded(const Rooms& rooms) {
-  return {std::clamp(rooms.panel, kSmallestPanel, kLargestPanel), std::min(rooms.a, kLargestBlock * 9 / 16),
-          std::min(rooms.b, kLargestBlock)};
+  if (plan.pack_b) plan.nc = round_up(block_size(cols, budgets.block_of_b / kc_bytes, tile.nr), tile.nr);
 }
 
 }  // namespace
 
-Index even_blocks(Index length, Index most, Index unit) {
-  if (length <= most) return length;
-  const Index largest = std::max<Index>(most / unit, 1) * unit;
-  return round_up(ceil_div(length, ceil_div(length, largest)), unit);
-}
-
-// Half of L1, a little over half of L2, and a share of L3.
-Rooms rooms_in(const Caches& caches) {
-  return bounded({caches.l1 / 2, caches.l2 * 9 / 16, std::max(caches.l3 / 4, caches.l2)});
-}
-
-bool should_transpose(const Shape& shape, const TileShape& tile) {
-  // With no thin side, how A and B lie matters little, and a stage would only cost memory.
-  if (shape.k <= kThinK || std::min(shape.m, shape.n) > 4 * tile.mr)
-    return std::abs(shape.c.across) < std::abs(shape.c.down);
-  return cost(shape.transposed(), tile) < cost(shape, tile);
-}
-
-Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
-               const std::optional<Rooms>& tuned) {
-  Plan plan{.part = share_out(shape.m, shape.n, shape.k, tile, max_threads)};
-  if (should_sweep(shape)) {
-    plan_sweep(shape, tile, caches, plan);
-  } else {
-    choose_prefetching(shape, tile, caches, plan);
-    plan_blocks(shape, tile, caches, tuned ? bounded(*tuned) : rooms_in(caches), plan);
-  }
-  return plan;
+CacheBudgets budgets_for(const Caches& caches) {
+  return bounded({kPanelOfBPerL1.of(caches.l1), kBlockOfAPerL2.of(caches.l2),
+                  std::max<Index>(kBlockOfBPerL3.of(caches.l3), caches.l2)});
 }
 
 Plan with_least_memory(Plan plan, const TileShape& tile) {
   plan.mc = tile.mr;
   plan.nc = tile.nr;
-  if (plan.stage_rows > 0) plan.stage_rows = plan.stage_stride = tile.mr, plan.stage_cols = tile.nr;
+  if (plan.path == Path::kBufferedC) plan.c_buffer = {tile.mr, tile.nr, tile.mr};
+  return plan;
+}
+
+Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
+               const std::optional<CacheBudgets>& tuned) {
+  Plan plan{.path = choose_path(shape),
+            .partition = best_partition(shape.m, shape.n, shape.k, tile, max_threads)};
+  if (plan.path == Path::kSweepAcross || plan.path == Path::kSweepDown) {
+    plan_sweep(shape, tile, caches, plan);
+  } else {
+    plan_five_loops(shape, tile, caches, tuned ? bounded(*tuned) : budgets_for(caches), plan);
+  }
   return plan;
 }
 

@@ -20,12 +20,12 @@ namespace gemmlab {
 template <class T>
 using ExtendedReal = std::conditional_t<std::is_same_v<Real<T>, float>, double, long double>;
 template <class T>
-using Extended = std::conditional_t<kParts<T> == 2, std::complex<ExtendedReal<T>>, ExtendedReal<T>>;
+using Extended = std::conditional_t<kIsComplex<T>, std::complex<ExtendedReal<T>>, ExtendedReal<T>>;
 
 // The bits of |x|, which are ordered as the magnitudes are. Comparing them raises no floating-point flag.
 template <class T>
 [[gnu::always_inline]] inline auto magnitude_bits(T x) {
-  if constexpr (kParts<T> == 2) {
+  if constexpr (kIsComplex<T>) {
     return std::max(magnitude_bits(x.real()), magnitude_bits(x.imag()));
   } else {
     using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
@@ -33,7 +33,7 @@ template <class T>
   }
 }
 
-// A complex number counts as the larger of its real and imaginary parts.
+// A complex number counts as the larger of its two components.
 template <class T>
 [[gnu::always_inline]] inline bool has_magnitude_within(T x, Real<T> least, Real<T> most) {
   return magnitude_bits(x) >= magnitude_bits(least) && magnitude_bits(x) <= magnitude_bits(most);
@@ -77,7 +77,7 @@ class ExponentSurvey {
  public:
   void include(T x) {
     include_real(std::real(x));
-    if constexpr (kParts<T> == 2) include_real(x.imag());
+    if constexpr (kIsComplex<T>) include_real(x.imag());
   }
 
   void include(Matrix<const T> X) {
@@ -116,7 +116,7 @@ Exponents exponents_of(const Numbers& numbers) {
 // Whether sums of k products a b may be formed first, and multiplied by alpha afterwards.
 template <class T>
 bool alpha_can_go_last(T alpha, Exponents a, Exponents b, Index k) {
-  const Exponents sums = (a * b).summed(k * kParts<T>);
+  const Exponents sums = (a * b).summed(k * kComponents<T>);
   if (may_overflow<T>(sums)) return false;
   // A large alpha would also magnify what underflow has lost, and could overflow one block's share of a sum.
   const Exponents factor = exponents_of<T>(alpha);

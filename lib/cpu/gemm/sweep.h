@@ -1,4 +1,7 @@
-// Two thin dimensions, one of them k. Nothing is used twice, so the product is one pass over memory.
+// Sweeps, for products in which k and one other side are thin, such as 8 x 100,000 x 8.
+//
+// One operand is then tiny and stays in L1. No entry of the other two is used more than a few times, so there
+// is nothing to gain by blocking for the caches. The product is one pass over memory, in small products.
 #pragma once
 
 #include "plan.h"
@@ -6,51 +9,55 @@
 
 namespace gemmlab {
 
-constexpr Index kLinesAhead = 128;  // rows or columns, whichever the sweep goes through
-
-// Asks for the lines further on, if they are one run of memory. The processor's own prefetcher falls
-// behind once the run comes from beyond the caches.
+// Prefetches `count` columns (or rows) further on, if they are one run of memory with hardly a gap. The
+// processor's own prefetcher falls behind once the run comes from beyond the caches.
 template <class T>
-[[gnu::always_inline]] inline void prefetch_run(const T* first, Index lines, Index length, Index stride) {
-  if (stride >= length + kLine<T>) return;
-  for (Index i = 0; i < lines * stride; i += kLine<T>) prefetch<Cache::kL1>(first, i + kLinesAhead * stride);
+[[gnu::always_inline]] inline void prefetch_run(const T* first, Index count, Index length, Index stride) {
+  if (stride >= length + kPerCacheLine<T>) return;
+  for (Index i = 0; i < count * stride; i += kPerCacheLine<T>)
+    prefetch<Cache::kL1>(first, i + fitted::kSweepAheadRowsOrColumns * stride);
 }
 
-// A row of small products. The tiles prefetch B.
+// From left to right. The tiles prefetch B.
 template <class T>
 [[gnu::noinline]] void sweep_across(const Product<T>& product, const Plan& plan, const Kernels<T>& kernels) {
   const Matrix<const T> B = product.B;
-  Tile<T> tile(product);
-  tile.ahead = kLinesAhead * B.col_stride;
-  tile.ahead_stride = B.row_stride > 1 ? B.row_stride : kLine<T>;
+  KernelArguments<T> arguments(product);
+  arguments.prefetch = {fitted::kSweepAheadRowsOrColumns * B.col_stride,
+                        B.row_stride > 1 ? B.row_stride : kPerCacheLine<T>};
   for (Index j = 0; j < B.cols; j += plan.nc) {
     const Product<T> block = product.block(0, j, product.C.rows, plan.nc);
-    if (plan.far) prefetch_run<T>(block.C.data, block.C.cols, block.C.rows, block.C.col_stride);
-    run_rows_of_tiles<kThinK>(block, kernels, tile);
+    if (plan.from_memory) prefetch_run<T>(block.C.data, block.C.cols, block.C.rows, block.C.col_stride);
+    multiply_rows_of_tiles<fitted::kThinKSteps>(block, kernels, arguments);
   }
 }
 
-// A column of them, for an A with contiguous rows. Each block of A is transposed into `buffer`.
+// From top to bottom, for an A with contiguous rows. The tiles prefetch C.
 template <class T>
 [[gnu::noinline]] void sweep_down(const Product<T>& product, const Plan& plan, const Kernels<T>& kernels,
                                   T* buffer) {
   const Matrix<const T> A = product.A;
   const Matrix<T> C = product.C;
   const Index mr = kernels.shape.mr, tiles = plan.mc / mr;
-  Tile<T> tile(product);
-  tile.a_k_stride = plan.mc;
-  tile.a_step = tile.c_step = mr, tile.b_step = 0;
-  tile.ahead = plan.rows_ahead;
+  KernelArguments<T> arguments(product);
+  arguments.a_k_stride = plan.mc;
+  arguments.a_tile_stride = mr;
+  arguments.b_tile_stride = 0;
+  arguments.c_tile_stride = mr;
+  arguments.prefetch.offset = plan.prefetch_rows;
+
+  // Each whole block of A is transposed into the buffer, and meets each panel of B in one kernel call.
   Index i = 0;
   for (; i + plan.mc <= C.rows; i += plan.mc) {
-    if (plan.far) prefetch_run(&A(i, 0), plan.mc, A.cols, A.row_stride);
+    if (plan.from_memory) prefetch_run(&A(i, 0), plan.mc, A.cols, A.row_stride);
     kernels.transpose(&A(i, 0), A.row_stride, buffer, plan.mc, plan.mc, A.cols);
     for (Index j = 0, cols = 0; j < C.cols; j += cols) {
       cols = next_extent(C.cols - j, kernels.shape.nr, 1);
-      kernels.full_height[int(Duty::kFetchC)][cols - 1](tile, buffer, &product.B(0, j), &C(i, j), mr, tiles);
+      kernels.full_height(Prefetch::kCBelow, cols)(arguments, buffer, &product.B(0, j), &C(i, j), mr, tiles);
     }
   }
-  if (i < C.rows) multiply_small<kThinK>(product.block(i, 0, plan.mc, C.cols), kernels);
+  // The rows that are left over.
+  if (i < C.rows) multiply_small<fitted::kThinKSteps>(product.block(i, 0, plan.mc, C.cols), kernels);
 }
 
 }  // namespace gemmlab

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "lib/cpu/base/machine.h"
 #include "lib/cpu/base/workspace.h"
 
 namespace gemmlab {
@@ -20,24 +21,25 @@ tuning::Parameter around(const char* name, Index standard, Index unit,
 
 }  // namespace
 
-tuning::Space tuning_space(char precision, const TileShape& tile) {
-  const Rooms rooms = rooms_in(machine_caches());
-  const Index kc = rooms.panel / (tile.nr * tile.element_bytes), line_bytes = kc * tile.element_bytes;
+tuning::Space tuning_space(char precision, const TileShape& tile, bool may_pack_b) {
+  const CacheBudgets budgets = budgets_for(machine_caches());
+  const Index kc = budgets.panel_of_b / (tile.nr * tile.element_bytes), kc_bytes = kc * tile.element_bytes;
+  const Index mc = budgets.block_of_a / kc_bytes, nc = budgets.block_of_b / kc_bytes;
   return {std::string("library-") + chosen_instruction_set().name,
           processor_name(),
           precision,
-          {around("MC", rooms.a / line_bytes, tile.mr, {3, 6, 9, 15, 18, 24}),
-           around("KC", kc, 1, {6, 8, 10, 14, 16}), around("NC", rooms.b / line_bytes, tile.nr, {3, 6})}};
+          {around("MC", mc, tile.mr, {3, 6, 9, 15, 18, 24}), around("KC", kc, 1, {6, 8, 10, 14, 16}),
+           may_pack_b ? around("NC", nc, tile.nr, {3, 6}) : around("NC", nc, tile.nr, {})}};
 }
 
-std::optional<Rooms> tuned_rooms(char precision, const TileShape& tile) noexcept try {
+std::optional<CacheBudgets> read_tuned_budgets(char precision, const TileShape& tile) noexcept try {
   if (!has_spare_memory()) return {};
   // Most users have no such folder, and should not wait for the processor's name.
   if (std::error_code error; !std::filesystem::is_directory(tuning::folder(), error)) return {};
   const std::optional<tuning::Values> values = tuning::load(tuning_space(precision, tile));
   if (!values) return {};
-  const Index line_bytes = values->at("KC") * tile.element_bytes;
-  return Rooms{tile.nr * line_bytes, values->at("MC") * line_bytes, values->at("NC") * line_bytes};
+  const Index kc_bytes = values->at("KC") * tile.element_bytes;
+  return CacheBudgets{tile.nr * kc_bytes, values->at("MC") * kc_bytes, values->at("NC") * kc_bytes};
 } catch (const std::bad_alloc&) {
   return {};
 }

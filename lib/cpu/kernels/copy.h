@@ -1,8 +1,13 @@
-// Copying: the packing that the micro-kernel cannot do on its way, and C's way to and from its stage.
+// Copying: the packing that the micro-kernel cannot do on its way, and C's way to and from a buffer.
+//
+// The hard case is a source with contiguous rows and a target with contiguous columns. Small squares are then
+// loaded along the rows, transposed in the registers, and stored along the columns. As in column.h, a piece
+// that would stick out moves back and overlaps its neighbour.
 #pragma once
 
 #include <algorithm>
 
+#include "lib/cpu/base/fitted.h"
 #include "simd.h"
 #include "table.h"
 
@@ -22,7 +27,7 @@ GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Inde
       vectors[i] = in_register(gather<Vector<T, Bytes>, Width * sizeof(T)>(
           [&](int square) GEMMLAB_LAMBDA { return from + (square * Width + i) * row_stride; }));
     }
-    transpose_squares<Width, kParts<T>>(vectors);
+    transpose_squares<Width, kComponents<T>>(vectors);
     GEMMLAB_UNROLL
     for (int j = 0; j < Width; ++j) store(to + j * col_stride, vectors[j]);
   }
@@ -31,7 +36,8 @@ GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Inde
 template <class T, int Bytes>
 constexpr int kWidestPiece = Bytes >= 16 ? std::min<int>(Bytes / sizeof(T), 4) : 1;
 
-// Count strips, of which the last may overlap the one above. So may the last pieces those to their left.
+// Count strips, one above another. The last may overlap the one above, and its last piece the one to its
+// left.
 template <class T, int Bytes, int Count, int Width = kWidestPiece<T, Bytes>>
 GEMMLAB_INLINE void transpose_strips(const T* from, Index row_stride, T* to, Index col_stride, Index rows,
                                      Index cols) {
@@ -74,7 +80,7 @@ void transpose(const T* from, Index row_stride, T* to, Index col_stride, Index r
 
 template <int Bytes, class From, class To>
 void copy(const Matrix<const From>& source, const Matrix<To>& target) {
-  // Turned so that, if either of the target's strides is 1, it is that down its columns.
+  // Both are seen transposed if that can make the target's columns contiguous.
   const bool turn = target.row_stride != 1;
   const Index rows = turn ? target.cols : target.rows, cols = turn ? target.rows : target.cols;
   const Index from_down = turn ? source.col_stride : source.row_stride,
@@ -100,10 +106,12 @@ void copy(const Matrix<const From>& source, const Matrix<To>& target) {
     if (to_down == 1 && from_across == 1)
       return transpose<To, Bytes>(from, from_down, to, to_across, rows, cols);
   }
+  // One entry at a time. The inner loop runs down the columns if they are contiguous, and longer than a
+  // fringe.
   const auto copy_one = [&](Index i, Index j) GEMMLAB_LAMBDA {
     to[i * to_down + j * to_across] = To(from[i * from_down + j * from_across]);
   };
-  if (from_down == 1 && rows > 3) {
+  if (from_down == 1 && rows > kMaxDotRows) {
     for (Index j = 0; j < cols; ++j) {
       for (Index i = 0; i < rows; ++i) copy_one(i, j);
     }
@@ -119,7 +127,7 @@ void copy(const Matrix<const From>& source, const Matrix<To>& target) {
 // What lies beyond the last panel's edge is left undefined, since its tiles never read it.
 template <int NR, class T>
 void pack_b(const Matrix<const T>& block, T* buffer) {
-  constexpr Index kGroup = 8;
+  constexpr Index kGroup = fitted::kPackedTogetherRows;
   const auto [data, rows, cols, row_stride, col_stride] = block;
   const Index cols_in_runs = col_stride == 1 ? cols / NR * NR : 0;
   for (Index first = 0; first < rows; first += kGroup) {

@@ -1,10 +1,10 @@
 // Chooses the kernels when the library is first called. This file is built for the oldest processor.
+#include "dispatch.h"
+
 #include <strings.h>
 
 #include <cstdio>
 #include <cstdlib>
-
-#include "table.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

@@ -6,8 +6,9 @@
 // gives them a third of the work. The last two terms belong to a row and a column, and packing sums them.
 #pragma once
 
+#include "fused_table.h"
+#include "prefetch.h"
 #include "simd.h"
-#include "table.h"
 
 namespace gemmlab {
 namespace {
@@ -18,7 +19,7 @@ struct Fused {
   static constexpr Index kLanes = Bytes / sizeof(double), MR = MV * kLanes;
 
   // One vector of the sum. The same rows are prefetched, `ahead` columns on.
-  GEMMLAB_INLINE static V sum_at(const Blocks<const double>& X, Index i, Index j, Index ahead) {
+  GEMMLAB_INLINE static V sum_at(const BlockSum<const double>& X, Index i, Index j, Index ahead) {
     V sum{};
     for (int block = 0; block < X.count; ++block) {
       const double* from = X.first[block] + i + j * X.col_stride;
@@ -29,7 +30,7 @@ struct Fused {
   }
 
   // A panel starts with its rows' sums of a0 a1. Its columns follow in the order in which they are used.
-  static void pack_a(const Blocks<const double>& __restrict A, Index rows, Terms terms, double* buffer) {
+  static void pack_a(const BlockSum<const double>& __restrict A, Index rows, Terms terms, double* buffer) {
     const auto for_each_vector = [&](const auto& use) GEMMLAB_LAMBDA {
       for (Index top = 0; top < rows; top += MR) {
         GEMMLAB_UNROLL
@@ -42,21 +43,24 @@ struct Fused {
         V three[3];
         GEMMLAB_UNROLL
         for (int third = 0; third < 3; ++third)
-          store(to + (1 + 3 * p + third) * MR, three[third] = sum_at(A, i, third * terms.pairs + p, 2));
+          store(to + (1 + 3 * p + third) * MR,
+                three[third] = sum_at(A, i, third * terms.pairs + p, fitted::kFusedAheadColumns));
         store(to, multiply_add(three[0], three[1], load<V>(to)));
       });
     }
     for (Index p = 3 * terms.pairs; p < terms.k; ++p) {
-      for_each_vector([&](Index i, double* to)
-                          GEMMLAB_LAMBDA { store(to + (1 + p) * MR, sum_at(A, i, p, 3)); });
+      for_each_vector([&](Index i, double* to) GEMMLAB_LAMBDA {
+        store(to + (1 + p) * MR, sum_at(A, i, p, fitted::kFusedPlainAheadColumns));
+      });
     }
   }
 
   // Each column ends with its sum of b0 b1.
-  static void pack_b(const Blocks<const double>& __restrict B, Index cols, Terms terms, double* buffer) {
+  static void pack_b(const BlockSum<const double>& __restrict B, Index cols, Terms terms, double* buffer) {
     for (Index j = 0; j < cols; ++j, buffer += Terms::kPitch) {
-      for (Index p = 0; p < terms.k - kLanes; p += kLanes) store(buffer + p, sum_at(B, p, j, 2));
-      store(buffer + terms.k - kLanes, sum_at(B, terms.k - kLanes, j, 2));
+      for (Index p = 0; p < terms.k - kLanes; p += kLanes)
+        store(buffer + p, sum_at(B, p, j, fitted::kFusedAheadColumns));
+      store(buffer + terms.k - kLanes, sum_at(B, terms.k - kLanes, j, fitted::kFusedAheadColumns));
       V products{};
       for (Index p = 0; p < terms.pairs; p += kLanes)
         products = multiply_add(load<V>(buffer + p), load<V>(buffer + terms.pairs + p), products);
@@ -67,6 +71,7 @@ struct Fused {
 
   using Sums = V[NR][MV];
 
+  // One plain term. A Triple first does two more by the inner product.
   template <bool Triple>
   GEMMLAB_INLINE static void step(Sums& sums, const double* a, const double* b, Index pairs) {
     V first[MV], second[MV];
@@ -80,12 +85,13 @@ struct Fused {
         const V b0 = in_register(broadcast<V>(b[j * Terms::kPitch])),
                 b1 = in_register(broadcast<V>(b[j * Terms::kPitch + pairs]));
         // At this pace A arrives late from L2. Asking for every other line is enough.
-        if (2 * j * kLine<double> < 3 * MR)
-          prefetch<Cache::kL1>(address_of(a, 12 * MR + 2 * j * kLine<double>));
+        if (2 * j * kPerCacheLine<double> < 3 * MR)
+          prefetch<Cache::kL1>(address_of(a, fitted::kFusedAAheadSteps * MR + 2 * j * kPerCacheLine<double>));
         GEMMLAB_UNROLL
         for (int v = 0; v < MV; ++v)
           sums[j][v] = in_register(multiply_add(first[v] + b1, second[v] + b0, sums[j][v]));
-        in_register(b0), in_register(b1);  // or a sum is moved into one of their registers, and later back
+        // Keeping these alive stops the compiler from moving a sum into one of their registers, and back.
+        in_register(b0), in_register(b1);
       }
       a += 2 * MR;
       b += 2 * pairs;
@@ -101,26 +107,26 @@ struct Fused {
     }
   }
 
-  // Every few steps it asks for a column of C, and in each for a little of what lies at `later_b`.
+  // Every few steps it prefetches a column of C, and in each step a little of what lies at `next_b`.
   template <bool Triple>
   GEMMLAB_INLINE static void run_steps(Sums& sums, const double* a, const double* b, Index steps,
-                                       const Blocks<double>& C, Index corner, std::uintptr_t later_b) {
+                                       const BlockSum<double>& C, Index corner, std::uintptr_t next_b) {
     const unsigned few = unsigned(steps) / unsigned(C.count * NR) + 1;
     const double* const end = b + steps;
     for (unsigned column = 0; b < end; ++column) {
       const double* const top = C.first[column / NR] + corner + column % NR * C.col_stride;
       prefetch(top, 0);
       GEMMLAB_UNROLL
-      for (Index i = MR - 1; i > 0; i -= kLine<double>) prefetch(top, i);
+      for (Index i = MR - 1; i > 0; i -= kPerCacheLine<double>) prefetch(top, i);
       for (const double* const stop = end - b > few ? b + few : end; b < stop;
            ++b, a += Triple ? 3 * MR : MR) {
-        prefetch(later_b += 32);
+        prefetch(next_b += fitted::kFusedBBytesPerStep);
         step<Triple>(sums, a, b, steps);
       }
     }
   }
 
-  static void multiply(const double* a, const double* b, Terms terms, const Blocks<double>& __restrict C,
+  static void multiply(const double* a, const double* b, Terms terms, const BlockSum<double>& __restrict C,
                        Index corner, Index b_ahead) {
     Sums sums;
     GEMMLAB_UNROLL

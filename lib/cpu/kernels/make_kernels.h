@@ -1,4 +1,7 @@
 // Fills an instruction set's table, at compile time, from a description of its registers.
+//
+// Taking the address of micro_kernel<Column, 3> is what makes the compiler generate that kernel. So the loops
+// here, which run while compiling, decide which kernels exist. Each one costs build time.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +17,7 @@ namespace gemmlab {
 namespace {
 
 struct Registers {
-  int bytes;
+  int bytes;      // in a vector
   int mv;         // the tile for large products is this many vectors high, and as wide as it may be
   int widest[4];  // the columns of sums that fit, for tiles of 1 to 4 vectors; 0 if there is no such tile
 };
@@ -28,7 +31,7 @@ constexpr void for_each_up_to(const Use& use) {
 
 template <Registers R, class T>
 constexpr int widest(int vectors) {
-  return R.widest[vectors - 1] / kParts<T>;
+  return R.widest[vectors - 1] / kComponents<T>;
 }
 
 template <Registers R, class Column, class T = typename Column::T>
@@ -37,7 +40,7 @@ constexpr TileFamily<T> make_family() {
   TileFamily<T> family{kWidest, Column::kMostRows, transpose_panel<Column>};
   for_each_up_to<kWidest>([&]<int Cols>() { family.by_width[Cols - 1] = micro_kernel<Column, Cols>; });
   if constexpr (Column::kVectors > 1 && Column::kVectors <= R.mv) {
-    family.packing = micro_kernel<Column, widest<R, T>(R.mv), Duty::kPackA>;
+    family.packing = micro_kernel<Column, widest<R, T>(R.mv), Prefetch::kNextB, /*PacksA=*/true>;
   }
   return family;
 }
@@ -56,22 +59,25 @@ template <Registers R, class T>
 constexpr Kernels<T> make_kernels() {
   constexpr int kLanes = R.bytes / sizeof(T), NR = widest<R, T>(R.mv);
   constexpr int kTallest = kLanes * (R.widest[3] ? 4 : R.widest[2] ? 3 : 2);
-  Kernels<T> kernels{.shape = {R.mv * kLanes, NR, kTallest, kLanes, sizeof(T), kParts<T> == 1},
+  Kernels<T> kernels{.shape = {R.mv * kLanes, NR, kTallest, kLanes, sizeof(T), !kIsComplex<T>},
                      .transpose = transpose<T, R.bytes>,
                      .pack_b = pack_b<NR, T>};
+  // A family for each height, and the cubes.
   for_each_up_to<kTallest>([&]<int Rows>() {
     using Column = ColumnFor<R, T, Rows>;
     kernels.by_height[Rows] = &kFamily<R, Column>;
     if constexpr (Rows <= std::min(kMaxCube, widest<R, T>(Column::kVectors)))
-      kernels.cubes[Rows] = micro_kernel<Column, Rows, Duty::kFetchB, Rows>;
+      kernels.cubes[Rows] = micro_kernel<Column, Rows, Prefetch::kNothing, /*PacksA=*/false, /*K=*/Rows>;
   });
+  // The full height in each width, with each kind of prefetching.
   for_each_up_to<NR>([&]<int Cols>() {
-    for_each_up_to<int(Duty::kPackA)>([&]<int Nth>() {
-      kernels.full_height[Nth - 1][Cols - 1] =
-          micro_kernel<WholeVectors<T, R.bytes, R.mv>, Cols, Duty(Nth - 1)>;
+    for_each_up_to<int(Prefetch::kNothing)>([&]<int Nth>() {
+      kernels.by_prefetch[Nth - 1][Cols - 1] =
+          micro_kernel<WholeVectors<T, R.bytes, R.mv>, Cols, Prefetch(Nth - 1)>;
     });
   });
-  if constexpr (kParts<T> == 1) {
+  // The fringe.
+  if constexpr (!kIsComplex<T>) {
     if constexpr (NR == kLanes) kernels.row_kernel = row_kernel<T, R.bytes>;
     for_each_up_to<kMaxDotRows>([&]<int Rows>() {
       constexpr int kWidest = std::clamp(R.widest[Rows - 1], 2, kMaxDotCols);

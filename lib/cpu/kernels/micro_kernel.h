@@ -1,91 +1,99 @@
 // The micro-kernel. One template yields every tile, from 1 x 1 to the full one, in every precision.
+//
+// It is the kernel of step3/simd_kernel.h. The sums of a tile stay in registers, and each step of k loads a
+// column of A, broadcasts each number in a row of B, and multiplies and adds. Four things are new:
+//
+//   - A and B have strides, so they need not be packed.
+//   - A Column (column.h) says how a tile's rows sit in vectors, so no edge is padded.
+//   - A complex number of B counts as two real ones, each with its own column of sums. update.h joins them.
+//   - The multiply-adds leave the load and store units partly idle. So the kernel prefetches on the side
+//     (tile_prefetcher.h), and can pack the A that it reads.
 #pragma once
 
 #include "column.h"
+#include "tile_prefetcher.h"
 #include "update.h"
 
 namespace gemmlab {
 namespace {
 
-// The line that holds its first row came with the column above.
-template <class Column, Cache Into, class T>
-GEMMLAB_INLINE void prefetch_column(const T* base, Index offset) {
-  GEMMLAB_UNROLL
-  for (int i = Column::kMostRows - 1; i >= 0; i -= kLine<T>) prefetch<Into>(address_of(base, offset + i));
-}
-
-// The tile is one Column high and NR columns wide. A complex number of B counts as two real ones.
-// K is tile.k, or 0 if that is not known yet.
-template <class Column, int NR, Duty Also, int K, class T>
-GEMMLAB_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* b, T* c, const Column& column) {
+// The tile is one Column high and NR columns wide. K is k if that is known when compiling, and else 0.
+template <class Column, int NR, Prefetch What, bool PacksA, int K, class T>
+GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* a, const T* b, T* c,
+                                  const Column& column) {
   using V = typename Column::V;
-  constexpr int MV = Column::kVectors, kSums = NR * kParts<T>;
-  V sums[kSums][MV] = {};
-  T* packed_a = tile.packed_a;
-  const Index a_k_stride = tile.a_k_stride, b_k_stride = tile.b_k_stride, b_col_stride = tile.b_col_stride;
-  // A pointer for every four columns of B, or their offsets would not fit in the registers.
-  const T* fours[ceil_div(NR, 4)];
+  using Prefetcher = TilePrefetcher<Column, NR, What>;
+  constexpr int MV = Column::kVectors, kSumColumns = NR * kComponents<T>;
+  V sums[kSumColumns][MV] = {};
+  T* packed_a = arguments.packed_a;
+  const Index a_k_stride = arguments.a_k_stride, b_k_stride = arguments.b_k_stride,
+              b_col_stride = arguments.b_col_stride;
+  // B has a pointer for each group of four columns. An offset for each column would not fit in the registers.
+  const T* b_groups[ceil_div(NR, 4)];
   GEMMLAB_UNROLL
-  for (int j = 0; j < NR; j += 4) fours[j / 4] = b + j * b_col_stride;
-  // The address to prefetch also counts the steps.
-  std::uintptr_t later_b = address_of(b, tile.ahead);
-  const std::uintptr_t later_b_stride = tile.ahead_stride * sizeof(T),
-                       end = later_b + tile.k * later_b_stride;
+  for (int j = 0; j < NR; j += 4) b_groups[j / 4] = b + j * b_col_stride;
+  // The address to prefetch advances in each step anyway, so it also serves as the loop's counter.
+  std::uintptr_t in_next_b = address_of(b, arguments.prefetch.offset);
+  const std::uintptr_t bytes_per_step = arguments.prefetch.stride * sizeof(T),
+                       end = in_next_b + arguments.k * bytes_per_step;
 
+  // One step of k.
   const auto step = [&]() GEMMLAB_LAMBDA {
-    if constexpr (K == 0 && Also != Duty::kFetchC && Also != Duty::kFetchAAndC) prefetch(later_b);
-    if constexpr (Also == Duty::kFetchAAndC) prefetch_column<Column, Cache::kL1>(a, tile.ahead);
+    Prefetcher::before_step(arguments, a, in_next_b);
+    // Load a column of A.
     V of_a[MV];
     GEMMLAB_UNROLL
-    for (int v = 0; v < MV; ++v) of_a[v] = kSums > 1 ? in_register(column.read(a, v)) : column.read(a, v);
-    if constexpr (Also == Duty::kPackA) {
-      prefetch_column<Column, Cache::kL2>(a, Column::kMostRows);  // the next panel
+    for (int v = 0; v < MV; ++v)
+      of_a[v] = kSumColumns > 1 ? in_register(column.read(a, v)) : column.read(a, v);
+    if constexpr (PacksA) {
+      Prefetcher::next_panel_of_a(a);
       GEMMLAB_UNROLL
       for (int v = 0; v < MV; ++v) column.write(packed_a, v, of_a[v]);
       packed_a += Column::kMostRows;
     }
+    // Multiply it by each number in a row of B.
     GEMMLAB_UNROLL
-    for (int s = 0; s < kSums; ++s) {
-      const int j = s / kParts<T>;
-      const V of_b = broadcast<V>(parts_of(fours[j / 4] + j % 4 * b_col_stride)[s % kParts<T>]);
+    for (int s = 0; s < kSumColumns; ++s) {
+      const int j = s / kComponents<T>;
+      const V of_b = broadcast<V>(components_of(b_groups[j / 4] + j % 4 * b_col_stride)[s % kComponents<T>]);
       GEMMLAB_UNROLL
       for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
     }
+    // Move on to the next column of A and row of B.
     a += a_k_stride;
     GEMMLAB_UNROLL
-    for (const T*& four : fours) four = opaque(four + b_k_stride);
-    later_b += later_b_stride;
+    for (const T*& group : b_groups) group = opaque(group + b_k_stride);
+    in_next_b += bytes_per_step;
   };
 
-  if constexpr (Also == Duty::kFetchBAndC) {
-    // A column at a time, in the first half of the steps. All at once, the requests would hold up A.
+  // The first half of the steps, if they bring in C. Asking for all its columns at once would hold up A.
+  if constexpr (What == Prefetch::kNextBAndOwnC) {
     for (int j = 0; j < NR; ++j) {
-      prefetch(c, j * tile.c_col_stride);
-      prefetch_column<Column, Cache::kL2>(c, j * tile.c_col_stride);
-      const std::uintptr_t stop = later_b + tile.k / (2 * NR) * later_b_stride;
+      Prefetcher::own_column_of_c(arguments, c, j);
+      const std::uintptr_t pause = in_next_b + arguments.k / (2 * NR) * bytes_per_step;
       do step();
-      while (later_b != stop);
+      while (in_next_b != pause);
     }
   }
+  // All other steps.
   if constexpr (K == 0) {
     do step();
-    while (later_b != end);
+    while (in_next_b != end);
   } else {
     GEMMLAB_UNROLL
     for (int p = 0; p < K; ++p) step();
   }
-  if constexpr (Also == Duty::kFetchC || Also == Duty::kFetchAAndC) {
-    GEMMLAB_UNROLL
-    for (int j = 0; j < NR; ++j)
-      prefetch_column<Column, Cache::kL1>(opaque(c + j * tile.c_col_stride), tile.ahead);
-  }
-  update_c(tile, column, sums, c);
+  Prefetcher::after_last_step(arguments, c);
+  update_c(arguments, column, sums, c);
 }
 
-template <class Column, int NR, Duty Also = Duty::kFetchB, int K = 0, class T = typename Column::T>
-void micro_kernel(const Tile<T>& __restrict tile, const T* a, const T* b, T* c, Index rows, Index count) {
-  for (;; a += tile.a_step, b += tile.b_step, c += tile.c_step) {
-    multiply_tile<Column, NR, Also, K>(tile, a, b, c, Column(rows));
+// Several tiles in one call, because with a short k a call costs as much as a tile.
+template <class Column, int NR, Prefetch What = Prefetch::kNextB, bool PacksA = false, int K = 0,
+          class T = typename Column::T>
+void micro_kernel(const KernelArguments<T>& __restrict arguments, const T* a, const T* b, T* c, Index rows,
+                  Index count) {
+  for (;; a += arguments.a_tile_stride, b += arguments.b_tile_stride, c += arguments.c_tile_stride) {
+    multiply_tile<Column, NR, What, PacksA, K>(arguments, a, b, c, Column(rows));
     if (--count == 0) return;
   }
 }

@@ -1,6 +1,6 @@
 // Vectors of any width, on top of the compiler's vector extensions. The few intrinsics are all here.
 //
-// Every header in this folder but the two tables is compiled once for each instruction set, with that set's
+// The headers that include this one are compiled once for each instruction set, with that set's
 // flags. So they keep their code in an anonymous namespace and call no inline function from outside it: the
 // linker keeps one copy of such a function, and might keep the one that an older processor cannot run.
 #pragma once
@@ -156,7 +156,7 @@ GEMMLAB_INLINE void store_halves(void* lower, void* upper, V v) {
 #endif
 }
 
-// Hides where a value came from. Or the compiler works out every address in advance, and runs out of
+// Hides where a value came from. Otherwise the compiler works out every address in advance, and runs out of
 // registers.
 template <class Value>
 GEMMLAB_INLINE Value opaque(Value value) {
@@ -164,7 +164,7 @@ GEMMLAB_INLINE Value opaque(Value value) {
   return value;
 }
 
-// And at this point. Or the compiler may load it again for each use, or move it about.
+// Makes the vector be in a register at this point. Otherwise the compiler may load it again for each use.
 template <class V>
 GEMMLAB_INLINE V in_register(V v) {
 #ifdef __AVX__
@@ -173,7 +173,8 @@ GEMMLAB_INLINE V in_register(V v) {
   return v;
 }
 
-// Seen as 2 x 2 blocks of runs of lanes, the two vectors are transposed.
+// Transposes 2 x 2 blocks whose entries are runs of lanes. With Run = 1, [a b c d] and [e f g h] become
+// [a e c g] and [b f d h].
 template <int Run, class V>
 GEMMLAB_INLINE void trade_runs(V& upper, V& lower) {
   [&]<int... Lane>(std::integer_sequence<int, Lane...>) GEMMLAB_LAMBDA {
@@ -186,15 +187,15 @@ GEMMLAB_INLINE void trade_runs(V& upper, V& lower) {
 }
 
 // Transposes every square of Size x Size elements in Size vectors: swap the off-diagonal halves of every
-// 2 x 2 block, then of every 4 x 4 block, and so on. An element is Parts lanes.
-template <int Size, int Parts, int Half = 1, class V>
+// 2 x 2 block, then of every 4 x 4 block, and so on. An element is Components lanes.
+template <int Size, int Components, int Half = 1, class V>
 GEMMLAB_INLINE void transpose_squares(V* vectors) {
   if constexpr (Half < Size) {
     GEMMLAB_UNROLL
     for (int i = 0; i < Size; ++i) {
-      if (!(i & Half)) trade_runs<Half * Parts>(vectors[i], vectors[i + Half]);
+      if (!(i & Half)) trade_runs<Half * Components>(vectors[i], vectors[i + Half]);
     }
-    transpose_squares<Size, Parts, 2 * Half>(vectors);
+    transpose_squares<Size, Components, 2 * Half>(vectors);
   }
 }
 

@@ -16,7 +16,7 @@ struct Triangle {
 
   Index size() const { return entries.rows; }
   Triangle transposed() const { return {entries.transposed(), !lower, conjugate, unit}; }
-  Triangle part(Index first, Index size) const {
+  Triangle diagonal_block(Index first, Index size) const {
     return {entries.block(first, first, size, size), lower, conjugate, unit};
   }
 };

@@ -1,11 +1,16 @@
 // A triangle of C: the loops only get other bounds.
+//
+// The triangle is halved again and again, and each rectangle between two halves is a plain product. Large
+// rectangles are shared among the threads. Triangles that fit in L2 go to one thread each, which halves them
+// further, down to small squares on the diagonal.
 #include "halves.h"
 #include "level3.h"
+#include "lib/cpu/gemm/multiply.h"
 
 namespace gemmlab {
 namespace {
 
-constexpr Index kOnStack = 32;
+using namespace fitted;
 
 template <class T>
 Product<T> on_diagonal(const Product<T>& product, Index first, Index size) {
@@ -17,7 +22,7 @@ template <class T>
 [[gnu::noinline, gnu::flatten]] void update_small_triangle(const Product<T>& product, Mirror mirror) {
   const Matrix<T> C = product.C;
   const T beta = product.beta;
-  OnStack<T, kOnStack * kOnStack> stack;
+  OnStack<T, kOnStackRows * kOnStackRows> stack;
   const Matrix<T> square = stack.view(C.rows, C.cols);
   multiply<T>({product.alpha, product.A, product.B, 0, square, product.conjugate_a, product.conjugate_b}, 1);
   const auto for_each_entry = [&](const auto& visit) {
@@ -54,34 +59,35 @@ void update_rectangles(const Product<T>& product, Mirror mirror, Index square, i
 }
 
 template <class T>
-void update_slice(const Product<T>& product, Mirror mirror) {
-  constexpr Index kSquare = 24;
-  update_rectangles(product, mirror, kSquare, 1);
-  for (Index first = 0; first < product.C.rows; first += kSquare)
-    update_small_triangle(on_diagonal(product, first, kSquare), mirror);
+void update_on_one_thread(const Product<T>& product, Mirror mirror) {
+  update_rectangles(product, mirror, kDiagonalSquareRows, 1);
+  for (Index first = 0; first < product.C.rows; first += kDiagonalSquareRows)
+    update_small_triangle(on_diagonal(product, first, kDiagonalSquareRows), mirror);
 }
 
-// The many small products would each pack their A and B again. So slices of both are packed here, into L2.
+// The many small products would each pack their A and B again. So both are packed here, into L2, a block of
+// k at a time.
 template <class T>
 void update_in_cache(const Product<T>& product, Mirror mirror) {
-  const Index size = product.C.rows, k = product.A.cols, depth = std::min<Index>(k, 2048 / sizeof(T));
-  if (size <= kOnStack) return update_small_triangle(product, mirror);
+  const Index size = product.C.rows, k = product.A.cols,
+              depth = std::min<Index>(k, kRankUpdateRowBytes / sizeof(T));
+  if (size <= kOnStackRows) return update_small_triangle(product, mirror);
   const OnHeap<T> a(size, depth), bt(size, depth);
-  if (k == 0 || !a || !bt) return update_slice(product, mirror);
-  Product<T> slice = product;
-  for (Index p = 0; p < k; p += depth, slice.beta = 1) {
-    const auto packed = [&](Matrix<const T> from, const OnHeap<T>& room) {
-      const Matrix<T> copy = room.view(size, std::min(depth, k - p));
+  if (k == 0 || !a || !bt) return update_on_one_thread(product, mirror);
+  Product<T> block = product;
+  for (Index p = 0; p < k; p += depth, block.beta = 1) {
+    const auto packed = [&](Matrix<const T> from, const OnHeap<T>& memory) {
+      const Matrix<T> copy = memory.view(size, std::min(depth, k - p));
       chosen_instruction_set().copy(from.block(0, p, size, depth), copy);
       return copy;
     };
-    slice.A = packed(product.A, a);
+    block.A = packed(product.A, a);
     // In SYRK and HERK they are the same.
     const Matrix<const T> Bt = product.B.transposed();
     const bool same = Bt.data == product.A.data && Bt.row_stride == product.A.row_stride &&
                       Bt.col_stride == product.A.col_stride;
-    slice.B = (same ? slice.A : packed(Bt, bt)).transposed();
-    update_slice(slice, mirror);
+    block.B = (same ? block.A : packed(Bt, bt)).transposed();
+    update_on_one_thread(block, mirror);
   }
 }
 
@@ -92,9 +98,9 @@ void update_lower_triangle(const Product<T>& request, Mirror mirror) {
   Product<T> product = request;
   if (product.alpha == T(0)) product.A.cols = product.B.rows = 0;
   if (product.C.rows == 0 || (product.A.cols == 0 && product.beta == T(1))) return;
-  update_rectangles(product, mirror, kInCache, 0);
-  for_each_chunk<T>(product.C.rows, kInCache, kInCache, product.A.cols,
-                    [&](Index first) { update_in_cache(on_diagonal(product, first, kInCache), mirror); });
+  update_rectangles(product, mirror, kInCacheRows, 0);
+  for_each_chunk<T>(product.C.rows, kInCacheRows, kInCacheRows, product.A.cols,
+                    [&](Index first) { update_in_cache(on_diagonal(product, first, kInCacheRows), mirror); });
 }
 
 #define INSTANTIATE(T) template void update_lower_triangle(const Product<T>&, Mirror);

@@ -1,11 +1,12 @@
 // A symmetric A: its upper rectangles are views of the lower ones, and only its diagonal needs other packing.
 #include "halves.h"
 #include "level3.h"
+#include "lib/cpu/gemm/multiply.h"
 
 namespace gemmlab {
 namespace {
 
-constexpr Index kOnStack = 32, kOnHeap = 400;
+using namespace fitted;
 
 // Writes A out in `whole`, and multiplies by that.
 template <class T>
@@ -21,15 +22,15 @@ void multiply_by_square(Product<T> product, bool hermitian, Matrix<T> whole) {
 
 template <class T>
 [[gnu::noinline]] void multiply_by_small_square(const Product<T>& product, bool hermitian) {
-  OnStack<T, kOnStack * kOnStack> stack;
+  OnStack<T, kOnStackRows * kOnStackRows> stack;
   multiply_by_square(product, hermitian, stack.view(product.A.rows, product.A.rows));
 }
 
 template <class T>
 void multiply_by_halves(const Product<T>& product, bool hermitian) {
   const Index size = product.A.rows, n = product.C.cols;
-  if (size <= kOnStack) return multiply_by_small_square(product, hermitian);
-  if (size <= kOnHeap && size <= 4 * n) {  // or writing it out would take longer than multiplying
+  if (size <= kOnStackRows) return multiply_by_small_square(product, hermitian);
+  if (size <= kWrittenOutRows && size <= kWrittenOutRowsPerColumn * n) {
     if (const OnHeap<T> heap{size, size})
       return multiply_by_square(product, hermitian, heap.view(size, size));
   }
@@ -38,13 +39,13 @@ void multiply_by_halves(const Product<T>& product, bool hermitian) {
   // What the quadrant A(row, col) adds to C. The diagonal's come first, and scale it.
   const auto quadrant = [&](int row, int col) {
     const bool upper = row < col;
-    Product<T> part = product.block(first[row], 0, length[row], n);
-    part.A =
+    Product<T> term = product.block(first[row], 0, length[row], n);
+    term.A =
         (upper ? product.A.transposed() : product.A).block(first[row], first[col], length[row], length[col]);
-    part.B = product.B.block(first[col], 0, length[col], n);
-    part.conjugate_a ^= upper && hermitian;
-    if (row != col) part.beta = 1;
-    return part;
+    term.B = product.B.block(first[col], 0, length[col], n);
+    term.conjugate_a ^= upper && hermitian;
+    if (row != col) term.beta = 1;
+    return term;
   };
   multiply_by_halves(quadrant(0, 0), hermitian);
   multiply_by_halves(quadrant(1, 1), hermitian);
@@ -57,7 +58,8 @@ void multiply_by_halves(const Product<T>& product, bool hermitian) {
 template <class T>
 void multiply_symmetric(const Product<T>& product, bool hermitian) {
   const bool only_scales = product.alpha == T(0) || product.C.cols == 0;
-  only_scales ? multiply(product) : multiply_by_halves(product, hermitian);
+  if (only_scales) return multiply(product);
+  multiply_by_halves(product, hermitian);
 }
 
 #define INSTANTIATE(T) template void multiply_symmetric(const Product<T>&, bool);

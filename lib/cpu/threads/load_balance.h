@@ -1,47 +1,52 @@
 // Finds out whether the threads are equally fast, from how they did in the latest calls.
+//
+// They often are not: cores may differ in design, or share their hardware with other work. Equal shares then
+// leave the fast threads waiting for the slow one. Work stealing mends that, but it is not free.
 #pragma once
-
-#include <gemmlab/matrix.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 
+#include "lib/cpu/base/fitted.h"
 #include "thread_pool.h"
 
 namespace gemmlab {
 
-// The slowest thread's time for its work over the mean, averaged over a few calls.
-class Lag {
+// Times the threads of one call, from when it is constructed.
+class ThreadTimes {
  public:
-  // Whether the wait for the slowest costs more than cutting the work into pieces would.
-  bool is_large() const { return lag_ > 1.15f; }
-
-  // One call that was interrupted does not count for much.
-  void record(float lag) {
-    lag_.store(0.75f * lag_ + 0.25f * std::min(lag, 1.5f), std::memory_order_relaxed);
+  // A thread has just done its first `entries` of C.
+  void record_finish(Index entries) {
+    const Index nanoseconds = std::chrono::nanoseconds(Clock::now() - start_).count();
+    const Index per_1024_entries = nanoseconds * 1024 / entries + 1;
+    total_ += per_1024_entries;
+    atomic_max(slowest_, per_1024_entries);
   }
 
- private:
-  std::atomic<float> lag_ = 1.18f;  // until more is known, the smaller risk is to expect a straggler
-};
-
-// One call's threads, from its start.
-class Race {
- public:
-  // A thread has done this many entries of C.
-  void finish(Index entries) {
-    const Index pace = std::chrono::nanoseconds(Clock::now() - start_).count() * 1024 / entries + 1;
-    total_ += pace;
-    raise_to(slowest_, pace);
-  }
-
-  float lag(int threads) const { return float(slowest_ * threads) / float(total_); }
+  // The slowest thread's time for an entry, over the mean. It is 1 if all are equally fast.
+  float imbalance(int threads) const { return float(slowest_ * threads) / float(total_); }
 
  private:
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start_ = Clock::now();
   std::atomic<Index> total_ = 0, slowest_ = 0;
+};
+
+// A moving average of the calls' imbalances.
+class LoadImbalance {
+ public:
+  // Whether the wait for the slowest thread costs more than cutting the shares into chunks would.
+  bool is_large() const { return average_ > fitted::kChunkingImbalance; }
+
+  void record(float imbalance) {
+    constexpr float kWeight = fitted::kLatestCallWeight;
+    const float latest = std::min(imbalance, fitted::kMostImbalance);
+    average_.store((1 - kWeight) * average_ + kWeight * latest, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<float> average_ = fitted::kInitialImbalance;
 };
 
 }  // namespace gemmlab

@@ -1,3 +1,15 @@
+// The thread pool.
+//
+// A call is a Job of a few tasks, and each task is a queue of chunks. The caller does task 0, and offers each
+// other task to one helper thread. Whoever runs out of work steals chunks from the other queues. The caller
+// therefore never needs a helper: if one is slow to wake, the caller does its task, and withdraws the offer.
+//
+//            caller offers              helper accepts              helper is done
+//   kIdle  ---------------->  kOffered  ---------------->  kWorking  ---------------->  kIdle
+//          <----------------
+//           caller withdraws
+//
+// Only one caller has the pool at a time. Any other does all its tasks itself.
 #include "thread_pool.h"
 
 #include <gemmlab/cpus.h>
@@ -16,12 +28,13 @@
 #include <utility>
 
 #include "affinity.h"
+#include "lib/cpu/base/fitted.h"
 
 namespace gemmlab {
 namespace {
 
-// Calls tend to come in runs, and waking a sleeper takes tens of microseconds, so helpers linger.
-constexpr std::chrono::microseconds kLinger(500);
+// Processors fetch cache lines in pairs. What different threads write must lie this far apart.
+constexpr int kFalseSharingBytes = 128;
 
 // Waits without sleeping. Yielding now and then lets the awaited thread run if it shares our CPU.
 template <class Done>
@@ -30,25 +43,28 @@ void spin_until(const Done& done) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #endif
-    if (spins % 256 == 0) std::this_thread::yield();
+    if (spins % fitted::kSpinsPerYield == 0) std::this_thread::yield();
   }
 }
 
 struct Job {
-  int pieces;
+  int chunks;
   TaskFunction function;
   const void* context;
   int team_size;            // the tasks after the caller's that have a helper
-  std::fenv_t environment;  // the caller's rounding mode, or the bits would depend on who works
+  std::fenv_t environment;  // the caller's rounding mode, so that the bits do not depend on who works
 };
 
-// The pieces of one task that no thread has begun.
-class Pile {
+// The chunks of one task that no thread has begun.
+class ChunkQueue {
  public:
-  void fill(const Job& job) { left_.store(job.pieces, std::memory_order_relaxed); }
+  void fill(const Job& job) { left_.store(job.chunks, std::memory_order_relaxed); }
 
-  void work_off(const Job& job, int task) {
-    for (int left = 0; left_ > 0 && (left = left_--) > 0;) job.function(job.context, task, job.pieces - left);
+  void drain(const Job& job, int task) {
+    while (left_ > 0) {
+      const int left = left_--;  // another thread may have taken the last one meanwhile
+      if (left > 0) job.function(job.context, task, job.chunks - left);
+    }
   }
 
  private:
@@ -56,10 +72,10 @@ class Pile {
 };
 
 void wake_the_rest();
-void help_the_others(const Job& job, int own_task);
+void steal_from_others(const Job& job, int own_task);
 
 // One helper thread, and the cache line on which it is offered work.
-class alignas(128) Helper {
+class alignas(kFalseSharingBytes) Helper {
  public:
   explicit Helper(int task) : task_(task) {}
 
@@ -81,7 +97,7 @@ class alignas(128) Helper {
   // The caller makes all its offers, then one fence, and then wakes the sleepers.
   void offer(const Job& job) {
     job_ = &job;
-    pile_.fill(job);
+    queue_.fill(job);
     state_.store(kOffered, std::memory_order_release);
   }
 
@@ -89,11 +105,11 @@ class alignas(128) Helper {
   bool wake() {
     if (!asleep_ || !asleep_.exchange(false)) return false;
     const std::lock_guard lock(mutex_);
-    alarm_.notify_one();
+    wake_up_.notify_one();
     return true;
   }
 
-  void work_off(const Job& job) { pile_.work_off(job, task_); }
+  void drain(const Job& job) { queue_.drain(job, task_); }
   void withdraw_offer() { claim(kIdle); }
 
   // Returns the floating-point flags that the task raised.
@@ -105,19 +121,21 @@ class alignas(128) Helper {
  private:
   enum State { kIdle, kOffered, kWorking };
 
+  // The helper and the caller may both try to end an offer, and only one succeeds.
   bool claim(State next) {
     State offered = kOffered;
     return state_ == kOffered && state_.compare_exchange_strong(offered, next);
   }
 
+  // Spins for a while, and then sleeps.
   void wait_for_offer() {
     using Clock = std::chrono::steady_clock;
-    const auto bedtime = Clock::now() + kLinger;
-    spin_until([&] { return state_ == kOffered || Clock::now() > bedtime; });
+    const auto deadline = Clock::now() + std::chrono::microseconds(fitted::kSpinMicroseconds);
+    spin_until([&] { return state_ == kOffered || Clock::now() > deadline; });
     if (state_ == kOffered) return;
     std::unique_lock lock(mutex_);
     asleep_ = true;
-    if (state_ != kOffered) alarm_.wait(lock);
+    if (state_ != kOffered) wake_up_.wait(lock);
     asleep_ = false;
     lock.unlock();
     wake_the_rest();
@@ -127,8 +145,8 @@ class alignas(128) Helper {
     for (;;) {
       while (!claim(kWorking)) wait_for_offer();
       std::fesetenv(&job_->environment);
-      work_off(*job_);
-      if (job_->pieces > 1) help_the_others(*job_, task_);
+      drain(*job_);
+      if (job_->chunks > 1) steal_from_others(*job_, task_);
       raised_ = std::fetestexcept(FE_ALL_EXCEPT);
       state_.store(kIdle, std::memory_order_release);
     }
@@ -137,16 +155,16 @@ class alignas(128) Helper {
   const int task_;
   std::atomic<State> state_ = kIdle;
   std::atomic<bool> asleep_ = false;
-  Pile pile_;
+  ChunkQueue queue_;
   const Job* job_ = nullptr;
   int raised_ = 0;
   std::mutex mutex_;
-  std::condition_variable alarm_;
+  std::condition_variable wake_up_;
 };
 
 void run_alone(const Job& job, int first_task, int count) {
   for (int task = first_task; task < count; ++task) {
-    for (int piece = 0; piece < job.pieces; ++piece) job.function(job.context, task, piece);
+    for (int chunk = 0; chunk < job.chunks; ++chunk) job.function(job.context, task, chunk);
   }
 }
 
@@ -155,30 +173,32 @@ class Pool {
   bool try_run(int count, Job job) {
     if (in_use_.exchange(true)) return false;
     std::fegetenv(&job.environment);
-    const std::span<Helper*> team = hire(count - 1);
+    const std::span<Helper*> team = team_of(count - 1);
     job.team_size = static_cast<int>(team.size());
-    callers_pile_.fill(job);
+    callers_queue_.fill(job);
     for (Helper* helper : team) helper->offer(job);
     team_size_.store(job.team_size, std::memory_order_release);
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    wake(1);  // each costs microseconds, so the first wakes the rest
+    wake(1);  // waking one takes microseconds, so the first helper wakes the rest
 
-    callers_pile_.work_off(job, 0);
-    run_alone(job, job.team_size + 1, count);
-    help_the_others(job, 0);
-    for (Helper* helper : team) helper->withdraw_offer();  // one that is slow to wake never holds up a call
+    callers_queue_.drain(job, 0);
+    run_alone(job, job.team_size + 1, count);  // the tasks for which no helper could be started
+    steal_from_others(job, 0);
+    for (Helper* helper : team) helper->withdraw_offer();
+
+    // The caller must see the floating-point flags that its helpers raised.
     int raised = 0;
     for (Helper* helper : team) raised |= helper->await();
-    if (const int news = raised & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(news);
+    if (const int unseen = raised & ~std::fetestexcept(FE_ALL_EXCEPT)) std::feraiseexcept(unseen);
     in_use_ = false;
     return true;
   }
 
   // Each starts with a different neighbour, so that they seldom meet.
-  void help_the_others(const Job& job, int own_task) {
+  void steal_from_others(const Job& job, int own_task) {
     for (int turn = 1; turn <= job.team_size; ++turn) {
       const int task = (own_task + turn) % (job.team_size + 1);
-      task == 0 ? callers_pile_.work_off(job, 0) : helpers_[task - 1]->work_off(job);
+      task == 0 ? callers_queue_.drain(job, 0) : helpers_[task - 1]->drain(job);
     }
   }
 
@@ -188,30 +208,30 @@ class Pool {
 
  private:
   // As many of the wanted helpers as can be had.
-  std::span<Helper*> hire(int wanted) {
-    if (hired_ < wanted) {
+  std::span<Helper*> team_of(int wanted) {
+    if (started_ < wanted) {
       const ProcessCpus cpus;
-      while (hired_ < wanted && hire_one(cpus)) ++hired_;
+      while (started_ < wanted && start_helper(cpus)) ++started_;
     }
-    return std::span(helpers_).first(std::min(hired_, wanted));
+    return std::span(helpers_).first(std::min(started_, wanted));
   }
 
   // It does not use `new`, which throws inside even in its nothrow form: see has_spare_memory().
-  bool hire_one(const ProcessCpus& cpus) {
+  bool start_helper(const ProcessCpus& cpus) {
     void* memory = std::aligned_alloc(alignof(Helper), sizeof(Helper));
     if (!memory) return false;
-    helpers_[hired_] = new (memory) Helper(hired_ + 1);
-    if (helpers_[hired_]->start(cpus)) return true;
-    helpers_[hired_]->~Helper();
+    helpers_[started_] = new (memory) Helper(started_ + 1);
+    if (helpers_[started_]->start(cpus)) return true;
+    helpers_[started_]->~Helper();
     std::free(memory);
     return false;
   }
 
   std::atomic<bool> in_use_ = false;
-  int hired_ = 0;
+  int started_ = 0;
   std::atomic<int> team_size_ = 0;  // in the latest call
-  alignas(128) Pile callers_pile_;
-  alignas(128) Helper* helpers_[kMaxThreads] = {};
+  alignas(kFalseSharingBytes) ChunkQueue callers_queue_;
+  alignas(kFalseSharingBytes) Helper* helpers_[kMaxThreads] = {};
 };
 
 // It has no destructor, because its threads never end.
@@ -221,12 +241,12 @@ constinit Pool pool;
 const bool kForkIsHandled = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; }) == 0;
 
 void wake_the_rest() { pool.wake(kMaxThreads); }
-void help_the_others(const Job& job, int own_task) { pool.help_the_others(job, own_task); }
+void steal_from_others(const Job& job, int own_task) { pool.steal_from_others(job, own_task); }
 
 }  // namespace
 
-void run_tasks(int count, int pieces, TaskFunction function, const void* context) {
-  const Job job{pieces, function, context};
+void run_tasks(int count, int chunks, TaskFunction function, const void* context) {
+  const Job job{chunks, function, context};
   if (count == 1 || !kForkIsHandled || !pool.try_run(count, job)) run_alone(job, 0, count);
 }
 

@@ -6,19 +6,20 @@
 
 namespace gemmlab {
 
-using TaskFunction = void (*)(const void* context, int task, int piece);
+using TaskFunction = void (*)(const void* context, int task, int chunk);
 
-// Runs every piece of tasks 0 to count - 1, and returns when all are done. A task belongs to the same thread
+// Runs every chunk of tasks 0 to count - 1, and returns when all are done. A task belongs to the same thread
 // in every call, whose cache may still hold its data: task 0 to the caller. A thread that has done its own
-// pieces takes those of a thread that is slower, asleep or missing.
-void run_tasks(int count, int pieces, TaskFunction function, const void* context);
+// chunks steals those of a thread that is slower, asleep or missing.
+void run_tasks(int count, int chunks, TaskFunction function, const void* context);
 
+// The same for any callable: body(task, chunk).
 template <class Body>
-void parallel_for(int count, int pieces, const Body& body) {
-  const auto call = [](const void* context, int task, int piece) {
-    (*static_cast<const Body*>(context))(task, piece);
+void parallel_for(int count, int chunks, const Body& body) {
+  const auto call = [](const void* context, int task, int chunk) {
+    (*static_cast<const Body*>(context))(task, chunk);
   };
-  run_tasks(count, pieces, call, &body);
+  run_tasks(count, chunks, call, &body);
 }
 
 template <class Body>
@@ -26,8 +27,8 @@ void parallel_for(int count, const Body& body) {
   parallel_for(count, 1, [&](int task, int) { body(task); });
 }
 
-// For the largest of the threads' values.
-inline void raise_to(std::atomic<std::int64_t>& largest, std::int64_t value) {
+// Sets `largest` to `value` if that is larger.
+inline void atomic_max(std::atomic<std::int64_t>& largest, std::int64_t value) {
   for (std::int64_t seen = largest; seen < value && !largest.compare_exchange_weak(seen, value);) {
   }
 }
