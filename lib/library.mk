@@ -11,14 +11,15 @@ LIBRARY := $(BUILD)/lib/libgemmlab
 
 # Every fused multiply-add is written out, so that the compiler cannot round one tile unlike another.
 # So is every vector: the compiler's own can have idle lanes, which raise flags.
-$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize $(ISA_FLAGS)
+# Short loops are aligned, or their speed would depend on where the linker happens to put them.
+$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize -falign-loops=32 $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
 # Or Matrix would be hidden, and with it the calls that take one. The version script hides the rest.
 $(BUILD)/lib/cpu/cpp_interface.cpp.o: FLAGS += -fvisibility=default
 # Checked for all else, the unrolled kernels would take minutes to compile. Their accesses are what matters.
 $(KERNEL_TABLES): FLAGS += $(if $(SANITIZE),-g1 -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
-$(BUILD)/lib/cpu/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma -mf16c -falign-loops=32
-$(BUILD)/lib/cpu/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mf16c -falign-loops=32 -mprefer-vector-width=512
+$(BUILD)/lib/cpu/kernels/avx2.cpp.o: ISA_FLAGS = -mavx2 -mfma -mf16c
+$(BUILD)/lib/cpu/kernels/avx512.cpp.o: ISA_FLAGS = -mavx512f -mfma -mf16c -mprefer-vector-width=512
 
 $(LIBRARY).a: $(LIBRARY_OBJECTS)
 $(LIBRARY)_core.a: $(CORE_OBJECTS)

@@ -17,8 +17,7 @@ using Half = void;
 #endif
 
 // The earlier rungs define gemm(), which takes one product of doubles. The library also takes other
-// precisions and whole batches. So this rung defines launch(), which gets the harness's description of any
-// call.
+// precisions and whole batches. So this rung defines launch(), which gets any call of the harness.
 [[gnu::flatten]] void lab::launch(const Call& call) {
   const auto multiply = [&](auto alpha, auto A, auto B, auto beta, auto C) {
     if (call.batch == 1) {

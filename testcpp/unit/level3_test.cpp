@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <functional>
 
+#include "lib/cpu/gemm/range.h"
 #include "matrices.h"
 
 namespace gemmlab::test {
@@ -100,8 +101,7 @@ TYPED_TEST(Level3, MultipliesByATriangleAndSolvesBack) {
   }
 }
 
-// Powers of two for alpha, A and B. The product of two of them leaves the range, and that of all three does
-// not.
+// Powers of two for alpha, A and B. Two of them together leave the range, but all three do not.
 struct Scales {
   int alpha, a, b;
 };
@@ -173,6 +173,19 @@ TYPED_TEST(Level3, NoTriangularStepLeavesTheRangeBeforeItsResultDoes) {
                 scaled(AX, total).values);
       ASSERT_EQ(applied(Triangular::kSolve, scales.alpha, scaled(A, -scales.a), scaled(AX, scales.b)).values,
                 scaled(X, total).values);
+    }
+  }
+}
+
+TYPED_TEST(Level3, TheQuickTestOfRangeSeesEveryEntry) {
+  using T = typename TypeParam::type;
+  const int edge = std::numeric_limits<Real<T>>::max_exponent / 4;
+  std::vector<T> values(14, narrowed<T>({-1, 1}));
+  const Matrix<const T> X = row_major(values.data(), 2, 7, 7);
+  for (T& value : values) {
+    for (const int exponent : {-3 * edge, -edge, edge + 1, 3 * edge, 1 - edge, edge}) {
+      value = narrowed<T>({-1, 1}) * power_of_two<Real<T>>(exponent);
+      EXPECT_EQ(is_mid_range(X), exponent > -edge && exponent <= edge) << exponent;
     }
   }
 }

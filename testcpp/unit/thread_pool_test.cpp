@@ -1,5 +1,4 @@
-// What the library's threads share. These tests need no kernel, so they are quick to build for
-// ThreadSanitizer.
+// What the library's threads share. These tests need no kernel, so they build quickly for ThreadSanitizer.
 #include "lib/cpu/threads/thread_pool.h"
 
 #include <gtest/gtest.h>

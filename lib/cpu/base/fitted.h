@@ -2,11 +2,12 @@
 //
 // Units     Each name ends in its unit. "Steps" are steps of k. "Tiles" are MR rows of C, and "Panels" are NR
 //           columns of B. "Madds" are multiply-adds of single numbers, and "VectorMadds" of whole vectors.
-// Hardware  Each heading names it. "Zen 5" is the two-core virtual machine of docs/results.md, with AVX-512,
-//           48 KB of L1 and 1 MB of L2. "Xeon" is the Sapphire Rapids of that page.
-// Refit     Keep a copy of the library, change a number, and time both on the suite that the heading names:
+// Hardware  Each heading names it. "Zen 5" is the two-core virtual machine of docs/results.md, with AVX-512.
+//           "Xeon" is the Sapphire Rapids of that page.
+// Refit     Keep a copy of the library, change a number, and time both in the way that the heading names:
 //             make lib && ./test_gemm build/lib/libgemmlab.so --vs ./before.so --suite skinny
 //
+// A number that moves KC, the fringe or a path also changes the order of the sums, and so the last bits.
 // The tiles' sizes are not here. They follow from the number of registers, as in kernels/avx2.cpp.
 #pragma once
 
@@ -41,8 +42,7 @@ constexpr Index kTlbReachBytes = 384 * kKiB;  // the 96 pages that the nearest T
 // ---- The small path. Zen 5, --suite small ----
 
 constexpr Index kSmallSideEntries = 64;  // for m, n and k alike. It also sets the size of a copy on the stack
-// With a longer m or n, a product may still be too little work to plan for, unless its few rows leave lanes
-// idle.
+// With a longer m or n, a product may still be too little work to plan for, if its rows fill the vectors.
 constexpr Index kLongSmallSideEntries = 1024, kLongSmallMadds = 1 << 17, kLongSmallLeastRows = 8;
 
 // ---- What counts as thin. Zen 5, --suite skinny ----
@@ -117,7 +117,7 @@ constexpr Index kEvenBatchProductsPerThread = 4;  // fewer would share out uneve
 constexpr int kMostBatchChunks = 16;
 constexpr Index kBatchChunkLeastShares = 4;  // a chunk holds this many times kLeastShareVectorMadds
 
-// ---- Threads. Zen 5, --suite medium --threads 2. Checked on the Xeon with 16 ----
+// ---- Threads. Zen 5, --suite medium --threads 2 ----
 
 constexpr double kLeastShareVectorMadds = 12'000;  // to make a thread worth its while
 constexpr double kLeastChunkVectorMadds = 40'000;  // to make a chunk worth its own pass over A and B
@@ -131,10 +131,9 @@ constexpr int kSpinMicroseconds = 500, kSpinsPerYield = 256;
 // Imbalance is the slowest thread's time over the mean. Chunks gain 15% to 35% on unequal cores, and cost
 // 5% to 17% on equal ones.
 constexpr float kChunkingImbalance = 1.15f;
-constexpr float kInitialImbalance =
-    1.18f;  // until more is known, the smaller risk is to expect a slow thread
-constexpr float kMostImbalance = 1.5f,
-                kLatestCallWeight = 0.25f;  // so that one interruption counts for little
+constexpr float kInitialImbalance = 1.18f;  // at first, the smaller risk is to expect a slow thread
+// In the moving average, one interrupted call should count for little.
+constexpr float kMostImbalance = 1.5f, kLatestCallWeight = 0.25f;
 
 // ---- Inside the kernels. Zen 5, --suite large, and the rung `strassen` ----
 
@@ -144,8 +143,7 @@ constexpr Index kFusedAAheadSteps = 12, kFusedBBytesPerStep = 32;     // while m
 
 // ---- Strassen's method. Zen 5, ./test_gemm tuned strassen --sizes 1K,2K,4K,8K ----
 
-// The shortest side from which each pays. Smaller blocks spend more on their sums than a saved product is
-// worth.
+// The shortest side from which each pays. Below it, the extra additions cost more than is saved.
 constexpr Index kInnerProductSideEntries = 600, kOneLevelSideEntries = 1400,
                 kOneLevelOverInnerProductSideEntries = 1800, kTwoLevelsSideEntries = 6000;
 constexpr Index kStrassenKcSteps = 528, kStrassenNcColumns = 2100;
@@ -163,5 +161,7 @@ constexpr Index kWrittenOutRows = 400;         // of the largest symmetric A tha
 constexpr Index kWrittenOutRowsPerColumn = 4;  // if C has enough columns to pay for that
 // A triangle is halved at a multiple of the largest of these that is less than half its size, or of the last.
 constexpr Index kHalvingRows[] = {48, 24, 16};
+
+static_assert(kDiagonalSquareRows <= kOnStackRows, "a square on the diagonal is computed on the stack");
 
 }  // namespace gemmlab::fitted

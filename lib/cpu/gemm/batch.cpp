@@ -1,8 +1,7 @@
 // Batches: many products of one shape, each a fixed stride after the one before.
 //
 // Each thread takes a run of whole products. Small ones would spend most of their time on finding and calling
-// kernels, so the loops are turned inside out: one kernel call does the same tile of a whole group of
-// products.
+// kernels, so the loops are turned inside out: one call does the same tile of a whole group of products.
 #include <algorithm>
 #include <cstdlib>
 

@@ -18,7 +18,7 @@ PanelsOfB<Sum> panels_of_b(Matrix<const T> block, const Plan& plan, const Instru
   return packed_panels(block, set, buffer);
 }
 
-// C's columns are contiguous. `buffer` has room for the plan's packed block of A, and then that of B.
+// C's columns are contiguous. `buffer` holds the plan's packed block of A, and then that of B.
 template <class T, class Sum>
 void five_loops(const Product<T, Sum>& product, const Plan& plan, const InstructionSet& set, Sum* buffer) {
   const auto& [alpha, A, B, beta, C, conjugate_a, conjugate_b] = product;

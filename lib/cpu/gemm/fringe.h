@@ -33,8 +33,8 @@ Matrix<const Sum> with_contiguous_rows(Matrix<const T> fringe, Index cols_of_c, 
 
 // The fringe of A times one panel of B. It starts in row `top` of the panel's C.
 template <class T>
-void multiply_fringe(const Kernels<T>& kernels, KernelArguments<T> arguments, Matrix<const T> A,
-                     const Panel<T>& panel, Index top) {
+void multiply_fringe(const Kernels<T>& kernels, Matrix<const T> A, const Panel<T>& panel, Index top,
+                     KernelArguments<T>& arguments) {
   T* const c = panel.c + top;
   // If B's rows are contiguous, each row of C is one vector.
   if (arguments.b_k_stride != 1) {

@@ -31,14 +31,21 @@ template <class T>
   run_plan(product, plan, set, static_cast<Scalar<T>*>(buffer));
 }
 
+// For when memory has run out. A tile's worth of each matrix fits the Reserve, and the sums keep their order.
 template <class T>
-void run_on_this_thread(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
-  const std::size_t bytes = plan.buffer_size() * sizeof(Scalar<T>);
-  void* const buffer = bytes > 0 ? thread_workspace(bytes) : nullptr;
-  if (buffer || bytes == 0) return run_in_buffer(product, plan, set, buffer);
-  // Memory has run out. A tile's worth of each matrix fits the Reserve, and the sums keep their order.
+[[gnu::cold, gnu::noinline]] void run_in_reserve(const Product<T>& product, const Plan& plan,
+                                                 const InstructionSet& set) {
   const Reserve reserve;
   run_in_buffer(product, with_least_memory(plan, set.kernels<T>().shape), set, Reserve::data());
+}
+
+template <class T>
+[[gnu::always_inline]] inline void run_on_this_thread(const Product<T>& product, const Plan& plan,
+                                                      const InstructionSet& set) {
+  const std::size_t bytes = plan.buffer_size() * sizeof(Scalar<T>);
+  void* const buffer = bytes > 0 ? thread_workspace(bytes) : nullptr;
+  if (bytes > 0 && !buffer) return run_in_reserve(product, plan, set);
+  run_in_buffer(product, plan, set, buffer);
 }
 
 constinit LoadImbalance recent_imbalance;
@@ -63,14 +70,15 @@ void run_on_threads(const Product<T>& product, const Plan& plan, const Instructi
 
 template <class T>
 void multiply_by_plan(const Product<T>& request, int max_threads) {
-  // The special cases. Sums of products of halves cannot leave the range of a float.
+  // The special cases. In half precision the sums are floats, whose range they cannot leave.
   if (request.C.rows == 0 || request.C.cols == 0) return;
   if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
   if constexpr (!kConverted<T>) {
-    if (needs_extended_range(request)) return multiply_in_extended_range(request);
+    if (!is_usual_alpha(request.alpha) && needs_extended_range(request))
+      return multiply_in_extended_range(request);
   }
 
-  // Decide.
+  // Make the plan.
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
   const bool transposes = cost_model::transposing_pays(shape_of(request, tile), tile);
@@ -78,7 +86,7 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
   const Plan plan = make_plan(shape_of(product, tile), tile, machine_caches(), allowed_threads(max_threads),
                               tuned_budgets<T>());
 
-  // Work.
+  // Follow it.
   if (plan.partition.threads == 1) return run_on_this_thread(product, plan, set);
   run_on_threads(product, plan, set);
 }

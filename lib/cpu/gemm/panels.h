@@ -10,7 +10,7 @@ template <class T>
 struct Panel {
   const T* b;
   T* c;
-  Index cols;
+  Index cols, c_col_stride;
   Index to_next_b;  // elements from `b` to the panel that will be used next
 };
 
@@ -23,7 +23,8 @@ struct PanelsOfB {
   // After the last panel comes the first again, for the next block of A.
   Panel<T> panel(Index j, Index cols, Matrix<T> C) const {
     const Index next_j = j + cols < C.cols ? j + cols : 0;
-    return {data + j * panel_stride, C.data + j * C.col_stride, cols, (next_j - j) * panel_stride};
+    return {data + j * panel_stride, C.data + j * C.col_stride, cols, C.col_stride,
+            (next_j - j) * panel_stride};
   }
 };
 

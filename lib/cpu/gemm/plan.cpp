@@ -34,6 +34,7 @@ Index columns_per_sweep_block(const Shape& shape, const TileShape& tile, bool fr
   if (!from_memory && shape.m <= tile.tallest) return kSweepOneTileHighColumns;
   // A second row of tiles should find B in L1.
   constexpr Index kWholeTiles = 24;  // columns that tiles 4, 6, 8 or 12 wide all fill
+  static_assert(kSweepAcrossFromMemoryEntries >= kWholeTiles * (kThinSideEntries + kThinKSteps));
   const Index entries = from_memory ? kSweepAcrossFromMemoryEntries : kSweepAcrossEntries;
   return entries / kWholeTiles / (shape.m + shape.k) * kWholeTiles;
 }
@@ -62,8 +63,7 @@ Index largest_kc(const Shape& shape, const TileShape& tile, const CacheBudgets& 
   if (streams_a) return kStreamedColumns;
   const Index usual = budgets.panel_of_b / (tile.nr * tile.element_bytes);
   if (!cost_model::streams_b(shape, tile)) return usual;
-  // A stream is the faster the longer its runs. The limit is that L2 holds A, and the Reserve a panel of
-  // each.
+  // A streamed B is faster in longer runs. But A must fit L2, and a panel of A and of B the Reserve.
   const Index bytes = std::min<Index>(budgets.block_of_a, Reserve::kBytes / 2);
   return std::max(usual, bytes / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
 }
@@ -90,6 +90,12 @@ Index rows_to_prefetch_below(const Shape& shape, const TileShape& tile, const Pl
          tile.element_bytes;
 }
 
+bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
+  if (shape.a.down != 1 || shape.converted) return true;     // the kernels could not read it as it is
+  if (plan.prefetch == Prefetch::kAAndCBelow) return false;  // it is streamed
+  return cost_model::packing_a_pays(shape, tile, caches, plan.partition.cols, plan.kc);
+}
+
 void plan_five_loops(const Shape& shape, const TileShape& tile, const Caches& caches,
                      const CacheBudgets& budgets, Plan& plan) {
   plan.prefetch = cost_model::best_prefetch(shape, tile, caches);
@@ -110,12 +116,9 @@ void plan_five_loops(const Shape& shape, const TileShape& tile, const Caches& ca
   plan.nc = cols;
   plan.prefetch_rows = rows_to_prefetch_below(shape, tile, plan);
 
-  // Packing. The kernels need it for an A whose columns are not contiguous, and for any conversion.
+  // Packing.
   const bool has_tiles = plan.fringe_rows < shape.m;
-  const bool must_pack_a = shape.a.down != 1 || shape.converted;
-  plan.pack_a =
-      has_tiles && (must_pack_a || (!streams_a && cost_model::packing_a_pays(shape, tile, caches,
-                                                                             plan.partition.cols, plan.kc)));
+  plan.pack_a = has_tiles && should_pack_a(shape, tile, caches, plan);
   plan.pack_b =
       shape.converted || cost_model::packing_b_pays(shape, tile, caches, plan.partition.rows, plan.kc);
   if (plan.pack_a) plan.mc = round_up(plan.mc, tile.mr);
@@ -136,10 +139,10 @@ Plan with_least_memory(Plan plan, const TileShape& tile) {
   return plan;
 }
 
-Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
-               const std::optional<CacheBudgets>& tuned) {
-  Plan plan{.path = choose_path(shape),
-            .partition = best_partition(shape.m, shape.n, shape.k, tile, max_threads)};
+[[gnu::flatten]] Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches,
+                                int max_threads, const std::optional<CacheBudgets>& tuned) {
+  Plan plan{.partition = best_partition(shape.m, shape.n, shape.k, tile, max_threads),
+            .path = choose_path(shape)};
   if (plan.path == Path::kSweepAcross || plan.path == Path::kSweepDown) {
     plan_sweep(shape, tile, caches, plan);
   } else {

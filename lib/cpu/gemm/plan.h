@@ -22,14 +22,14 @@ enum class Path {
 };
 
 struct Plan {
-  Path path;
   Partition partition;
-  Index mc, nc, kc;  // a block of A is mc x kc, and a block of B is kc x nc
-  bool pack_a, pack_b;
-  Index fringe_rows;  // the last rows of C that go to the kernels of fringe.h: under a vector's, or else all
+  Path path;
   Prefetch prefetch;  // by the tiles that do not pack
-  Index prefetch_rows;  // how far below, if they prefetch A or C there
+  bool pack_a, pack_b;
   bool from_memory;     // whether a sweep's operands are too large for the caches
+  Index mc, nc, kc;     // a block of A is mc x kc, and a block of B is kc x nc
+  Index prefetch_rows;  // how far below the tiles prefetch A or C
+  Index fringe_rows;    // the last rows of C, which go to fringe.h: fewer than a vector, or else all
   struct {
     Index rows, cols, col_stride;
   } c_buffer;  // for Path::kBufferedC

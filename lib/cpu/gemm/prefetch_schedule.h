@@ -32,14 +32,29 @@ class PrefetchSchedule {
     }
   }
 
-  // For a call that does one tile, the `tile`th from the top of those that are done singly.
-  PrefetchTarget for_one_tile(Index to_next_b, Index tile) const {
-    return {to_next_b + std::min(tile, last_portion_) * portion_, stride_};
+  Prefetch what() const { return what_; }
+  bool wants_own_c() const { return what_ == Prefetch::kNextBAndOwnC; }
+
+  // How many full tiles at the top of `rows` are done by one kernel call, and so share one target.
+  Index tiles_in_run(Index rows, Index mr) const {
+    if (wants_own_c() || rows < mr) return 0;  // in a large product, each tile needs its own portion of B
+    // If the tiles do not come out even, the last two share evenly, as they do when A is packed. But a
+    // streamed A is not packed, and only tiles in the run prefetch it, so that run is as long as possible.
+    const bool leaves_one_to_share = rows % mr != 0 && what_ != Prefetch::kAAndCBelow;
+    const Index tiles = rows / mr - (leaves_one_to_share ? 1 : 0);
+    const Index fewest = what_ == Prefetch::kNextB ? 2 : 1;
+    return tiles >= fewest ? tiles : 0;
   }
 
-  // For a call that does a run of full tiles.
-  PrefetchTarget for_run_of_tiles(Index to_next_b) const {
-    return {what_ == Prefetch::kNextB ? to_next_b : rows_below_, stride_};
+  template <class T>
+  PrefetchTarget for_run_of_tiles(const Panel<T>& panel) const {
+    return {what_ == Prefetch::kNextB ? panel.to_next_b : rows_below_, stride_};
+  }
+
+  // `tile` counts from the first that is not in the run.
+  template <class T>
+  PrefetchTarget for_single_tile(const Panel<T>& panel, Index tile) const {
+    return {panel.to_next_b + std::min(tile, last_portion_) * portion_, stride_};
   }
 
  private:
@@ -48,24 +63,26 @@ class PrefetchSchedule {
   Index portion_, stride_;  // elements of B from one tile's portion to the next, and from step to step
 };
 
-// How many full tiles at the top of `rows` are done by one call. The rest get a call each.
-inline Index tiles_in_run(Prefetch what, Index rows, Index mr) {
-  if (what == Prefetch::kNextBAndOwnC) return 0;  // these tiles are long, and each needs its own portion of B
-  // If the tiles do not come out even, the last two share evenly, as they do when A is packed. But a streamed
-  // A is not packed, and only tiles in the run prefetch it, so there the run is as long as it can be.
-  const bool leaves_one_to_share = rows % mr != 0 && what != Prefetch::kAAndCBelow;
-  const Index tiles = rows / mr - (leaves_one_to_share ? 1 : 0);
-  const Index fewest = what == Prefetch::kNextB ? 2 : 1;
-  return tiles >= fewest ? tiles : 0;
+// The whole tile that starts in row `top`, at once, as in step3/simd_kernel.h.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_tile_of_c(const Panel<T>& panel, Index top, Index rows) {
+  for (Index j = 0; j < panel.cols; ++j) {
+    const T* const column = panel.c + top + j * panel.c_col_stride;
+    for (Index i = 0; i < rows; i += kPerCacheLine<T>) prefetch(column, i);
+    prefetch(column, rows - 1);
+  }
 }
 
-// For a tile whose kernel cannot prefetch its own C, as in step3/simd_kernel.h.
+// A full tile has a kernel that spreads the prefetches of its C over the steps, which is faster.
+// For any other tile, they are all made here.
 template <class T>
-[[gnu::always_inline]] inline void prefetch_tile_of_c(const T* c, Index col_stride, Index rows, Index cols) {
-  for (Index j = 0; j < cols; ++j) {
-    for (Index i = 0; i < rows; i += kPerCacheLine<T>) prefetch(c, i + j * col_stride);
-    prefetch(c, rows - 1 + j * col_stride);
-  }
+[[gnu::always_inline]] inline MicroKernel<T> prefetch_c_and_choose_kernel(const Kernels<T>& kernels,
+                                                                          const Panel<T>& panel, Index top,
+                                                                          Index rows, Index k) {
+  if (rows == kernels.shape.mr && k >= 2 * panel.cols)
+    return kernels.full_height(Prefetch::kNextBAndOwnC, panel.cols);
+  prefetch_tile_of_c(panel, top, rows);
+  return kernels.of_size(rows, panel.cols);
 }
 
 }  // namespace gemmlab

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
 #include "lib/cpu/base/product.h"
@@ -44,6 +45,36 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline bool is_usual_alpha(T alpha) {
   return has_magnitude_within(alpha, 0x1p-24, 0x1p24);
+}
+
+// A quick test that most data passes: whether every number lies in the middle quarter of the exponents, which
+// for doubles is 2^-255 to 2^257. A few such numbers can be multiplied in any order. Zeros fail it, and so do
+// views with gaps both ways. That only means that the ExponentSurvey below must decide.
+template <class T>
+[[gnu::always_inline]] inline bool is_mid_range(Matrix<const T> X) {
+  using Bits = decltype(magnitude_bits(T()));
+  using Vector [[gnu::vector_size(16)]] = Bits;
+  constexpr Index kLanes = sizeof(Vector) / sizeof(Bits);
+  // The magnitudes' bits fill eight eighths, and we want the fourth and fifth. Subtracting three eighths must
+  // therefore clear the two bits below the sign.
+  constexpr Bits kEighth = Bits{1} << (8 * sizeof(Bits) - 4), kMustBeClear = 6 * kEighth;
+  if (X.row_stride != 1) X = X.transposed();
+  if (X.row_stride != 1) return false;
+  const Index length = X.rows * kComponents<T>;
+  Vector seen_in_vectors{};
+  Bits seen = 0;
+  for (Index j = 0; j < X.cols; ++j) {
+    const auto* column = reinterpret_cast<const Real<T>*>(X.data + j * X.col_stride);
+    Index i = 0;
+#pragma GCC unroll 2
+    for (Vector bits; i + kLanes <= length; i += kLanes) {
+      std::memcpy(&bits, column + i, sizeof bits);
+      seen_in_vectors |= bits - 3 * kEighth;
+    }
+    for (; i < length; ++i) seen |= std::bit_cast<Bits>(column[i]) - 3 * kEighth;
+  }
+  for (Index lane = 0; lane < kLanes; ++lane) seen |= seen_in_vectors[lane];
+  return (seen & kMustBeClear) == 0;
 }
 
 // Bounds on some numbers, zeros aside: 2^lowest <= |x| < 2^highest.
@@ -81,7 +112,7 @@ class ExponentSurvey {
   }
 
   void include(Matrix<const T> X) {
-    if (X.col_stride == 1) X = X.transposed();
+    if (X.row_stride != 1) X = X.transposed();
     for (Index j = 0; j < X.cols; ++j) {
       for (Index i = 0; i < X.rows; ++i) include(X(i, j));
     }
@@ -123,10 +154,13 @@ bool alpha_can_go_last(T alpha, Exponents a, Exponents b, Index k) {
   return factor.highest <= 0 || !(may_underflow<T>(sums) || may_overflow<T>(sums * factor));
 }
 
+// For a product whose alpha is not a usual one.
 template <class T>
-bool needs_extended_range(const Product<T>& product) {
-  return !is_usual_alpha(product.alpha) && !alpha_can_go_last(product.alpha, exponents_of<T>(product.A),
-                                                              exponents_of<T>(product.B), product.A.cols);
+[[gnu::noinline]] bool needs_extended_range(const Product<T>& product) {
+  const auto& [alpha, A, B, beta, C, conjugate_a, conjugate_b] = product;
+  const bool is_small_alpha = has_magnitude_within(alpha, 0, 1);
+  if (is_small_alpha && is_mid_range(A) && is_mid_range(B)) return false;
+  return !alpha_can_go_last(alpha, exponents_of<T>(A), exponents_of<T>(B), A.cols);
 }
 
 template <class T>

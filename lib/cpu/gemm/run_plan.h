@@ -7,8 +7,7 @@
 
 namespace gemmlab {
 
-// `product` is the one that was planned, or a share or chunk of it. `buffer` holds plan.buffer_size()
-// elements.
+// `product` is the one that was planned, or a share or chunk of it. `buffer` has the plan's size.
 template <class T>
 void run_plan(const Product<T>& product, const Plan& plan, const InstructionSet& set, Scalar<T>* buffer) {
   if constexpr (kConverted<T>) {

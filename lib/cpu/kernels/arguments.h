@@ -50,8 +50,7 @@ struct KernelArguments {
   T* packed_a = nullptr;  // where a kernel that packs A puts the copy
 };
 
-// Computes C = alpha A B + beta C for `count` tiles, each `rows` high. A tile's width is built into the
-// kernel.
+// Computes C = alpha A B + beta C for `count` tiles, each `rows` high. Each kernel has one width.
 template <class T>
 using MicroKernel = void (*)(const KernelArguments<T>&, const T* a, const T* b, T* c, Index rows,
                              Index count);

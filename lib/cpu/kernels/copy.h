@@ -36,8 +36,7 @@ GEMMLAB_INLINE void transpose_piece(const T* from, Index row_stride, T* to, Inde
 template <class T, int Bytes>
 constexpr int kWidestPiece = Bytes >= 16 ? std::min<int>(Bytes / sizeof(T), 4) : 1;
 
-// Count strips, one above another. The last may overlap the one above, and its last piece the one to its
-// left.
+// Count strips, one above another. The last strip, and the last piece in each, may overlap.
 template <class T, int Bytes, int Count, int Width = kWidestPiece<T, Bytes>>
 GEMMLAB_INLINE void transpose_strips(const T* from, Index row_stride, T* to, Index col_stride, Index rows,
                                      Index cols) {
@@ -106,8 +105,7 @@ void copy(const Matrix<const From>& source, const Matrix<To>& target) {
     if (to_down == 1 && from_across == 1)
       return transpose<To, Bytes>(from, from_down, to, to_across, rows, cols);
   }
-  // One entry at a time. The inner loop runs down the columns if they are contiguous, and longer than a
-  // fringe.
+  // One entry at a time. The inner loop runs down contiguous columns, unless they are only a fringe.
   const auto copy_one = [&](Index i, Index j) GEMMLAB_LAMBDA {
     to[i * to_down + j * to_across] = To(from[i * from_down + j * from_across]);
   };

@@ -84,7 +84,7 @@ struct Fused {
       for (int j = 0; j < NR; ++j) {
         const V b0 = in_register(broadcast<V>(b[j * Terms::kPitch])),
                 b1 = in_register(broadcast<V>(b[j * Terms::kPitch + pairs]));
-        // At this pace A arrives late from L2. Asking for every other line is enough.
+        // At this pace A arrives late from L2. Asking for every other cache line is enough.
         if (2 * j * kPerCacheLine<double> < 3 * MR)
           prefetch<Cache::kL1>(address_of(a, fitted::kFusedAAheadSteps * MR + 2 * j * kPerCacheLine<double>));
         GEMMLAB_UNROLL

@@ -33,11 +33,11 @@ void dot_kernel(const KernelArguments<T>& __restrict arguments, const T* a, cons
   };
   Index p = 0;
   for (; p + kLanes <= arguments.k; p += kLanes)
-    add_terms([&](const T* line) GEMMLAB_LAMBDA { return load<V>(line + p); });
+    add_terms([&](const T* run) GEMMLAB_LAMBDA { return load<V>(run + p); });
   // The last vector overlaps the one before it, so the terms that it repeats are cleared.
   if (const int repeated = p + kLanes - arguments.k; p > 0 && p < arguments.k) {
-    add_terms([&](const T* line)
-                  GEMMLAB_LAMBDA { return without_first(load<V>(line + arguments.k - kLanes), repeated); });
+    add_terms([&](const T* run)
+                  GEMMLAB_LAMBDA { return without_first(load<V>(run + arguments.k - kLanes), repeated); });
     p = arguments.k;
   }
   add_up_lanes<Cols * Rows>(sums);

@@ -54,6 +54,7 @@ struct Kernels {
   void (*transpose)(const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols);
   void (*pack_b)(const Matrix<const T>& block, T* buffer);
 
+  MicroKernel<T> of_size(Index rows, Index cols) const { return by_height[rows]->of_width(cols); }
   MicroKernel<T> full_height(Prefetch what, Index cols) const { return by_prefetch[int(what)][cols - 1]; }
 };
 

@@ -95,7 +95,7 @@ class Steps {
     // As many columns of B as a tile has rows.
     for (Index j = 0, width = 0; j < B.cols; j += width) {
       width = next_extent(B.cols - j, kernels.shape.tallest, kernels.shape.lanes);
-      const MicroKernel<T> kernel = kernels.by_height[width]->of_width(1);
+      const MicroKernel<T> kernel = kernels.of_size(width, 1);
       // A solve needs the other rows after they have changed, and a multiplication before.
       for (Index step = 0; step < A.size(); ++step) {
         const Index i = A.lower == solves_ ? step : A.size() - 1 - step;

@@ -6,14 +6,29 @@
 
 namespace gemmlab {
 
+// Visits the stored entries, as columns or else as rows, whichever are contiguous.
+template <class T, class Visit>
+void for_each_stored_run(Triangle<T> A, const Visit& visit) {
+  if (A.entries.row_stride != 1) A = A.transposed();
+  const Index skipped = A.unit ? 1 : 0;
+  for (Index j = 0; j < A.size(); ++j) {
+    const Index first = A.lower ? j + skipped : 0, end = A.lower ? A.size() : j + 1 - skipped;
+    if (first < end) visit(A.entries.block(first, j, end - first, 1));
+  }
+}
+
+template <class T>
+bool is_mid_range(const Triangle<T>& A) {
+  bool all = true;
+  for_each_stored_run(A, [&](Matrix<const T> run) { all = all && is_mid_range(run); });
+  return all;
+}
+
 template <class T>
 Exponents exponents_of_triangle(const Triangle<T>& A) {
-  const Matrix<const T> lower = A.lower ? A.entries : A.entries.transposed();
   ExponentSurvey<T> survey;
-  for (Index j = 0; j < A.size(); ++j) {
-    survey.include(A.unit ? T(1) : lower(j, j));
-    if (j > 0) survey.include(lower.block(j, 0, 1, j));
-  }
+  if (A.unit) survey.include(T(1));
+  for_each_stored_run(A, [&](Matrix<const T> run) { survey.include(run); });
   return survey.exponents();
 }
 
@@ -22,6 +37,7 @@ Exponents exponents_of_triangle(const Triangle<T>& A) {
 template <class T>
 bool needs_extended_range(Triangular operation, T alpha, const Triangle<T>& A, Matrix<const T> B) {
   if (alpha == T(1) || alpha == T(-1)) return false;
+  if (is_usual_alpha(alpha) && is_mid_range(A) && is_mid_range(B)) return false;
   const Exponents a = exponents_of_triangle(A), b = exponents_of<T>(B);
   if (operation == Triangular::kMultiply) return !alpha_can_go_last(alpha, a, b, A.size());
   // A solve forms alpha b, divides it by one entry of A, and multiplies that by another.

@@ -2,8 +2,8 @@
 //
 // A new thread inherits its creator's affinity mask. That is wrong for us when the creator was bound to one
 // CPU, as OpenMP does under OMP_PROC_BIND: all our threads would share it. So we use the CPUs of the whole
-// process, which are those of the calling thread, of the main thread, and of OpenMP's places. All three lie
-// within the limits that `taskset` or a container has set.
+// process, which are those of the calling thread, of the main thread, and of OpenMP's places. OpenMP keeps
+// its places within the limits that `taskset` or a container has set, so those still hold.
 #pragma once
 
 #include <pthread.h>
