@@ -7,7 +7,7 @@ test-thread-sanitizer: ## the library's thread pool under ThreadSanitizer
 	$(AGAIN) SANITIZE=thread test-thread-pool
 
 # g++ warns that ThreadSanitizer does not know fences. The pool's fence orders only atomics, so no race hides there.
-$(BUILD)/lib/cpu/threads/thread_pool.cpp.o: FLAGS += $(if $(filter thread,$(SANITIZE)),-w)
+$(BUILD)/lib/cpu/threads/thread_pool.cpp.o: FLAGS += $(if $(filter thread,$(SANITIZE)),-Wno-tsan)
 
 $(BUILD)/thread_pool_tests: $(BUILD)/testcpp/unit/thread_pool_test.cpp.o $(call cpu_objects_in,threads base)
 	$(Q)$(LINK) $^ -lgtest_main -lgtest -o $@
@@ -17,6 +17,9 @@ test-thread-pool: $(BUILD)/thread_pool_tests
 
 # test-neon checks the rungs, which are in double precision. The library has four more.
 test-neon: test-neon-precisions
-test-neon-precisions: $(BUILD)/test_gemm $(BUILD)/step3/4_tuned.cpp.so
-	for precision in h s c z; do GEMMLAB_ISA=neon qemu-aarch64 -L /usr/aarch64-linux-gnu \
-	    $(CHECK) tuned --check-only --ref builtin --precision $$precision || exit; done
+test-neon-precisions: $(BUILD)/emulated_precisions
+	qemu-aarch64 -L /usr/aarch64-linux-gnu $< neon
+
+$(BUILD)/testcpp/emulated/precisions.cpp.o: FLAGS = -O1
+$(BUILD)/emulated_precisions: $(BUILD)/testcpp/emulated/precisions.cpp.o $(LIBRARY)_core.a
+	$(Q)$(LINK) $^ -o $@

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cmath>
 
+#include "element_types.h"
 #include "lib/cpu/kernels/dispatch.h"
 #include "matrices.h"
 

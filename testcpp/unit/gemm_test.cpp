@@ -1,6 +1,7 @@
 // The contract of the C++ calls.
 #include <sys/mman.h>
 
+#include "element_types.h"
 #include "lib/cpu/base/fitted.h"
 #include "matrices.h"
 

@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <functional>
 
+#include "element_types.h"
 #include "lib/cpu/gemm/range.h"
 #include "matrices.h"
 

@@ -1,24 +1,13 @@
 // Random matrices for the library's tests.
 #pragma once
 
-#include <gtest/gtest.h>
-
+#include <algorithm>
 #include <vector>
 
 #include "lib/cpu/base/product.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab::test {
-
-// Wrapped, because GoogleTest wants each type's typeid, which libstdc++ 12 lacks for Half.
-template <class... T>
-using Wrapped = testing::Types<std::type_identity<T>...>;
-using BlasTypes = Wrapped<float, double, std::complex<float>, std::complex<double>>;
-using AllTypes = Wrapped<
-#ifdef GEMMLAB_HAS_HALF
-    Half,
-#endif
-    float, double, std::complex<float>, std::complex<double>>;
 
 using Wide = std::complex<double>;
 

@@ -1,6 +1,8 @@
 // Strassen's method and Winograd's inner product, forced on sizes far below those at which they pay.
 #include "lib/cpu/strassen/strassen.h"
 
+#include <gtest/gtest.h>
+
 #include "lib/cpu/kernels/dispatch.h"
 #include "matrices.h"
 

@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <future>
 
+#include "element_types.h"
 #include "lib/cpu/base/workspace.h"
 #include "lib/cpu/gemm/run_plan.h"
 #include "lib/cpu/kernels/dispatch.h"

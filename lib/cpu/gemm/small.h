@@ -1,7 +1,7 @@
 // The small path, for products that fit in L1. There is no plan and no block, only a kernel for each tile.
 //
 // It is the idea of step3/3_small.cpp. But where that rung finds a tile's kernel by a chain of tests, this
-// looks it up in a table. A product of 4 x 4 x 4 takes a few nanoseconds, so every function here is inlined.
+// looks it up in a table. A product of 4 x 4 x 4 takes only nanoseconds, so every function here is inlined.
 #pragma once
 
 #include "range.h"
