@@ -1,30 +1,19 @@
 // Random matrices for the library's tests.
 #pragma once
 
-#include <gtest/gtest.h>
-
+#include <algorithm>
 #include <vector>
 
-#include "lib/product.h"
+#include "lib/cpu/base/product.h"
 #include "testcpp/harness/random.h"
 
 namespace gemmlab::test {
-
-// Wrapped, because GoogleTest wants each type's typeid, which libstdc++ 12 lacks for Half.
-template <class... T>
-using Wrapped = testing::Types<std::type_identity<T>...>;
-using BlasTypes = Wrapped<float, double, std::complex<float>, std::complex<double>>;
-using AllTypes = Wrapped<
-#ifdef GEMMLAB_HAS_HALF
-    Half,
-#endif
-    float, double, std::complex<float>, std::complex<double>>;
 
 using Wide = std::complex<double>;
 
 template <class T>
 T narrowed(Wide z) {
-  if constexpr (kParts<T> == 2) {
+  if constexpr (kIsComplex<T>) {
     return T(z);
   } else {
     return T(Scalar<T>(z.real()));

@@ -1,6 +1,9 @@
 // Strassen's method and Winograd's inner product, forced on sizes far below those at which they pay.
-#include "lib/strassen.h"
+#include "lib/cpu/strassen/strassen.h"
 
+#include <gtest/gtest.h>
+
+#include "lib/cpu/kernels/dispatch.h"
 #include "matrices.h"
 
 namespace gemmlab::test {

@@ -1,0 +1,104 @@
+// A product that is not small: the special cases, then a plan, then that plan on each thread's share of C.
+// Read it from multiply_by_plan(), at the bottom.
+#include "multiply.h"
+
+#include "cost_model.h"
+#include "lib/cpu/base/machine.h"
+#include "lib/cpu/base/workspace.h"
+#include "lib/cpu/threads/load_balance.h"
+#include "lib/cpu/threads/thread_count.h"
+#include "lib/cpu/threads/thread_pool.h"
+#include "plan.h"
+#include "range.h"
+#include "run_plan.h"
+#include "tuned_blocks.h"
+
+namespace gemmlab {
+namespace {
+
+template <class T>
+void scale(Scalar<T> beta, Matrix<T> C) {
+  if (beta == Scalar<T>(1)) return;
+  for (Index j = 0; j < C.cols; ++j) {
+    for (Index i = 0; i < C.rows; ++i) C(i, j) = beta == Scalar<T>(0) ? T(0) : T(beta * C(i, j));
+  }
+}
+
+// The loops are all inlined into this one function.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void run_in_buffer(const Product<T>& product, const Plan& plan,
+                                                   const InstructionSet& set, void* buffer) {
+  run_plan(product, plan, set, static_cast<Scalar<T>*>(buffer));
+}
+
+// For when memory has run out. A tile's worth of each matrix fits the Reserve, and the sums keep their order.
+template <class T>
+[[gnu::cold, gnu::noinline]] void run_in_reserve(const Product<T>& product, const Plan& plan,
+                                                 const InstructionSet& set) {
+  const Reserve reserve;
+  run_in_buffer(product, with_least_memory(plan, set.kernels<T>().shape), set, Reserve::data());
+}
+
+template <class T>
+[[gnu::always_inline]] inline void run_on_this_thread(const Product<T>& product, const Plan& plan,
+                                                      const InstructionSet& set) {
+  const std::size_t bytes = plan.buffer_size() * sizeof(Scalar<T>);
+  void* const buffer = bytes > 0 ? thread_workspace(bytes) : nullptr;
+  if (bytes > 0 && !buffer) return run_in_reserve(product, plan, set);
+  run_in_buffer(product, plan, set, buffer);
+}
+
+constinit LoadImbalance recent_imbalance;
+
+template <class T>
+void run_on_threads(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
+  const Partition& partition = plan.partition;
+  // Chunks read more of A and B twice, so they are used only while the threads are not equally fast.
+  const int chunks = recent_imbalance.is_large() ? partition.chunks : 1;
+  const bool is_worth_timing = partition.chunks > 1;
+  ThreadTimes times;
+  parallel_for(partition.threads, chunks, [&](int thread, int chunk) {
+    const Region share = partition.share_of(thread, product.C.rows, product.C.cols);
+    const auto [i, j, rows, cols] = chunk_of(share, chunk, chunks, set.kernels<T>().shape);
+    if (cols > 0) run_on_this_thread(product.block(i, j, rows, cols), plan, set);
+    if (is_worth_timing && chunk == 0) times.record_finish(rows * cols);
+  });
+  if (is_worth_timing) recent_imbalance.record(times.imbalance(partition.threads));
+}
+
+}  // namespace
+
+template <class T>
+void multiply_by_plan(const Product<T>& request, int max_threads) {
+  // The special cases. In half precision the sums are floats, whose range they cannot leave.
+  if (request.C.rows == 0 || request.C.cols == 0) return;
+  if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
+  if constexpr (!kConverted<T>) {
+    if (!is_usual_alpha(request.alpha) && needs_extended_range(request))
+      return multiply_in_extended_range(request);
+  }
+
+  // Make the plan.
+  const InstructionSet& set = chosen_instruction_set();
+  const TileShape& tile = set.kernels<T>().shape;
+  const bool transposes = cost_model::transposing_pays(shape_of(request, tile), tile);
+  const Product<T> product = transposes ? request.transposed() : request;
+  const Plan plan = make_plan(shape_of(product, tile), tile, machine_caches(), allowed_threads(max_threads),
+                              tuned_budgets<T>());
+
+  // Follow it.
+  if (plan.partition.threads == 1) return run_on_this_thread(product, plan, set);
+  run_on_threads(product, plan, set);
+}
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] void multiply(const Product<T>& product, int max_threads) {
+  multiply_inline(product, max_threads);
+}
+
+#define INSTANTIATE(T)                                    \
+  template void multiply_by_plan(const Product<T>&, int); \
+  template void multiply(const Product<T>&, int);
+GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
+
+}  // namespace gemmlab

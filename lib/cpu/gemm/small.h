@@ -1,0 +1,75 @@
+// The small path, for products that fit in L1. There is no plan and no block, only a kernel for each tile.
+//
+// It is the idea of step3/3_small.cpp. But where that rung finds a tile's kernel by a chain of tests, this
+// looks it up in a table. A product of 4 x 4 x 4 takes only nanoseconds, so every function here is inlined.
+#pragma once
+
+#include "range.h"
+#include "scratch_matrix.h"
+#include "tiling.h"
+
+namespace gemmlab {
+
+template <class T>
+[[gnu::always_inline]] inline bool suits_small_path(const Product<T>& product) {
+  using namespace fitted;
+  const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
+  const auto within = [](Index side, Index least, Index most) { return side >= least && side <= most; };
+  const auto is_short = [&](Index side) { return within(side, 1, kSmallSideEntries); };
+  const auto is_little_work = [&] {
+    return within(m, kLongSmallLeastRows, kLongSmallSideEntries) && within(n, 1, kLongSmallSideEntries) &&
+           m * n * k <= kLongSmallMadds;
+  };
+  const bool is_small = is_short(k) && ((is_short(m) && is_short(n)) || is_little_work());
+  return is_small && product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
+         is_usual_alpha(product.alpha);
+}
+
+// The tiles side by side that share a panel of A, in at most two calls. It sets the arguments' tile strides.
+template <class T>
+[[gnu::always_inline]] inline void multiply_row_of_tiles(const Kernels<T>& kernels,
+                                                         KernelArguments<T>& arguments, const T* a,
+                                                         const T* b, T* c, Index rows, Index cols) {
+  const TileFamily<T>& family = *kernels.by_height[rows];
+  if (cols <= family.widest) return family.of_width(cols)(arguments, a, b, c, rows, 1);
+
+  const auto [width, narrow_tiles, wide_tiles] = even_split(cols, family.widest);
+  arguments.b_tile_stride = width * arguments.b_col_stride;
+  arguments.c_tile_stride = width * arguments.c_col_stride;
+  family.of_width(width)(arguments, a, b, c, rows, narrow_tiles);
+  if (wide_tiles == 0) return;
+
+  b += narrow_tiles * arguments.b_tile_stride;
+  c += narrow_tiles * arguments.c_tile_stride;
+  arguments.b_tile_stride += arguments.b_col_stride;
+  arguments.c_tile_stride += arguments.c_col_stride;
+  family.of_width(width + 1)(arguments, a, b, c, rows, wide_tiles);
+}
+
+// k is at most MostK. An A with contiguous rows is transposed on the stack, a panel at a time.
+template <Index MostK, class T>
+[[gnu::always_inline]] inline void multiply_rows_of_tiles(const Product<T>& product,
+                                                          const Kernels<T>& kernels,
+                                                          KernelArguments<T>& arguments) {
+  const Matrix<const T> A = product.A;
+  OnStack<T, kMaxColumnBytes / sizeof(T) * MostK> panel;
+  for (Index i = 0, rows = 0; i < A.rows; i += rows) {
+    rows = next_extent(A.rows - i, kernels.shape.tallest, kernels.shape.lanes);
+    const T* a = A.data + i;
+    if (A.row_stride != 1) {
+      const TileFamily<T>& family = *kernels.by_height[rows];
+      family.transpose_a(&A(i, 0), A.row_stride, panel.data(), rows, arguments.k);
+      arguments.a_k_stride = family.most_rows;
+      a = panel.data();
+    }
+    multiply_row_of_tiles(kernels, arguments, a, product.B.data, product.C.data + i, rows, product.C.cols);
+  }
+}
+
+template <Index MostK = fitted::kSmallSideEntries, class T>
+[[gnu::always_inline]] inline void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
+  KernelArguments<T> arguments(product);
+  multiply_rows_of_tiles<MostK>(product, kernels, arguments);
+}
+
+}  // namespace gemmlab
