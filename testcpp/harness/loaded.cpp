@@ -32,6 +32,13 @@ void scribble_on_heap([[maybe_unused]] void* library, [[maybe_unused]] int byte)
 #endif
 }
 
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+#endif
+}
+
 }  // namespace
 
 template <class Function>
@@ -77,6 +84,7 @@ Outcome Loaded::run(const Call& call) const {
     return outcome;
   }
   if (set_openmp_threads_) set_openmp_threads_(call.threads);
+  if (call.keeps_freed_memory) keep_freed_memory();
   if (call.scribble >= 0) {
     scribble_on_heap(library_, call.scribble);
     scribble_on_stack(call.scribble);

@@ -152,6 +152,26 @@ std::optional<Problem> case_with_some_product(const Problem& smallest, Probe& pr
   return {};
 }
 
+Finding lost_whole_block(const Failure& failure, Probe& probe) {
+  const auto is_lost = [](const Term& term) { return term.is_lost(); };
+  if (failure.formula && !std::all_of(failure.formula->terms.begin(), failure.formula->terms.end(), is_lost)) return {};
+  for (const Dimension& dimension : kDimensions) {
+    const Index size = failure.problem.*dimension.size;
+    const auto passes_at = [&](Index length) {
+      Problem other = failure.problem;
+      other.*dimension.size = length;
+      if (probe.subject.interface.square()) other.m = other.n = other.k = length;
+      return probe.attempt(other).verdict.passed();
+    };
+    if (size < 4 || !passes_at(size + 1) || !passes_at(size - 1) || passes_at(2 * size) || !passes_at(2 * size - 1)) continue;
+    const char letter = probe.subject.interface.square() ? 'n' : dimension.letter;
+    return Cause{"loop-bounds", "step2.md#blocked",
+                 format("It loses terms only where %c is a multiple of %td, so when the last tile or block is a whole one. "
+                        "Is its length taken as a remainder, which is then 0, or does a bound have < for <=?", letter, size)};
+  }
+  return {};
+}
+
 Finding left_out(const Failure& failure, Probe& probe) {
   if (failure.seen.verdict.status != Status::kWrong) return {};
   const std::optional<Problem> problem = case_with_some_product(failure.problem, probe);

@@ -104,6 +104,7 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
 
   Failure failure = first_failure(entrant, probe);
   failure.earlier_checks = entrant.checked.earlier;
+  failure.uses_threads = entrant.uses_threads && probe.subject.on_cpu;
   if (!failure.found_by_oclgrind())
     within((hangs ? kShrinkingShareOfHang : kShrinkingShare) * options.timeout, probe,
            [&] { shrink(failure, probe, options.fixed); });

@@ -13,6 +13,7 @@ struct Failure {
   std::optional<Problem> earlier = {};  // a call that must come first, in the same process
   bool reproduced = false;
   bool varies = false;                         // from run to run, on the same inputs
+  bool uses_threads = false;
   std::vector<Problem> earlier_checks = {};    // that it had passed in the same process
   std::optional<WholeTiles> whole_tiles = {};  // if it fails on partial tiles alone
   Watched watched = {};                        // on the smallest case

@@ -107,7 +107,7 @@ std::string Term::text() const {
 std::string Formula::text() const {
   std::vector<std::string> lacking, foreign, clauses;
   for (const Term& term : terms) {
-    if (std::abs(term.weight) < 1e-12) {
+    if (term.is_lost()) {
       lacking.push_back(term.text());
     } else if (term.right_weight == 0) {
       foreign.push_back((same(term.weight, 1) ? "" : format("%g times ", term.weight)) + term.text());

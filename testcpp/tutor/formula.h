@@ -11,6 +11,7 @@ struct Term {
   Cell a, b;
   double weight, right_weight;
 
+  bool is_lost() const { return std::abs(weight) < 1e-12; }
   std::string text() const;
 };
 

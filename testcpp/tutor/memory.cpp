@@ -51,7 +51,7 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
   for (Dense* matrix : {&earlier.A, &earlier.B, &earlier.C}) matrix->fill(NAN);
   const auto run_dirty = [&](const Problem& problem) {
     Experiment x(probe.subject.interface.nearest(problem));
-    x.scribble = kNanByte;
+    x.scribble = static_cast<unsigned char>(kNanByte);
     if (failure.earlier) x.earlier = &earlier;
     return probe.run(x);
   };

@@ -186,6 +186,7 @@ std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
   call.inputs = ~++experiments;
   const int bytes = format_of(x.problem.precision).part_bytes;
   if (subject.on_cpu) call.scribble = x.scribble;
+  call.keeps_freed_memory = x.scribble < 0;
   for (const Which which : {kA, kB, kC}) {
     const Operand& operand = operand_of(call, which);
     const Index end = end_of_nearby(operand);
@@ -205,6 +206,7 @@ std::optional<Call> Probe::call(const Experiment& x, Worker& worker) {
 pid_t Probe::run_and_keep(const Problem& problem, const std::function<void(Experiment&)>& choose_inputs) {
   Worker& worker = start(problem, false);
   Experiment x(problem);
+  x.scribble = -1;
   choose_inputs(x);
   return call(x, worker) ? worker.process() : -1;
 }

@@ -44,7 +44,7 @@ struct Experiment {
   Dense A, B, C;
   bool junk_around =
       false;  // around A and B, instead of zeros. Around C is -0.0, which even adding 0 changes
-  unsigned char scribble = 0;
+  int scribble = 0;  // if negative, the kernel's memory is kept as it leaves it
   const Experiment* earlier = nullptr;  // made first, in the same process
 };
 

@@ -15,7 +15,7 @@ class Shrinker {
       : failure_(failure), probe_(probe), fixed_(fixed) {}
 
   void run() {
-    if (!reproduce()) return;
+    if (!reproduce() && !reproduce_with_more_work()) return;
     change([](Problem& p) { p.threads = 1; });
     look_for_variation();
     make_smallest();
@@ -81,6 +81,16 @@ class Shrinker {
     }
     if (failure_.reproduced) failure_.varies = true;
     return failure_.reproduced;
+  }
+
+  // Threads that have little to do seldom overlap.
+  bool reproduce_with_more_work() {
+    if (!failure_.uses_threads) return false;
+    const Problem first = failure_.problem;
+    for (Index* side : {&failure_.problem.m, &failure_.problem.n, &failure_.problem.k}) *side += 192;
+    if (reproduce()) return failure_.varies = true;
+    failure_.problem = first;
+    return false;
   }
 
   // Most hypotheses pad the matrices, and would then meet a wrong leading dimension besides the bug at hand.
@@ -169,6 +179,10 @@ class Shrinker {
   template <class Resize>
   void lower(Index size, const Resize& resize) {
     const auto fails_at = [&](Index smaller) { return change([&](Problem& p) { resize(p, smaller); }); };
+    // A fault of whole blocks shows only at their multiples.
+    for (const Index factor : {2, 3, 5, 7, 17}) {
+      while (size > 256 && size % factor == 0 && fails_at(size / factor)) size /= factor;
+    }
     Index passes = 0;
     while (passes + 1 < size) {
       const Index next = passes < 9 ? passes + 1 : std::min(2 * passes - 1, (passes + size) / 2);

@@ -125,6 +125,14 @@ std::vector<Use> misuses_near(const Problem& smallest, Probe& probe) {
 
 }  // namespace
 
+// The scalars are right by now, so an entry that loses its old value, or gets another's, is the wrong entry.
+Finding misplaced_result(const Failure& failure, Probe&) {
+  if (!failure.formula || !failure.formula->terms.front().old_c) return {};
+  return Cause{"wrong-index", "step1.md#the-contract",
+               "Something else is stored in an entry of C: " + failure.formula->text() +
+                   ". Check the index and the stride wherever C, or a copy of it, is loaded or stored."};
+}
+
 Finding misplaced_entries(const Failure& failure, Probe& probe) {
   const std::vector<Use> misuses = misuses_near(failure.problem, probe);
   if (misuses.empty()) return {};
@@ -133,6 +141,9 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
     return found == misuses.end() ? nullptr : &*found;
   };
   const Use* scrambled = first(is_scrambled);
+  // Without a copy there is no pattern to find, and the smallest case shows the slip best.
+  const bool copied = copies((scrambled ? *scrambled : misuses.front()).which, failure.problem, probe);
+  if (!copied && !is_scrambled(misuses.front())) scrambled = nullptr;
   const Use* other_lane = first([](const Use& u) { return u.lanes_off() > 0; });
   const Use& use = scrambled ? *scrambled : other_lane ? *other_lane : misuses.front();
   const std::string operand(1, "AB"[use.which]);
@@ -148,7 +159,7 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
                  ": the index into " + operand +
                      " is made with a wrong stride. What multiplies its row, and what its column?");
   }
-  const bool copied = copies(use.which, failure.problem, probe);
+  
   if (scrambled && copied) {
     return cause("packing-mismatch", "step2.md#packed",
                  ": the copy of " + operand +
@@ -192,12 +203,7 @@ Finding wrong_terms(const Failure& failure, Probe&) {
   };
   if (all([](const Term& term) { return same(term.weight, -term.right_weight); }))
     return cause("sign", "A term is subtracted where it should be added.");
-  if (std::any_of(terms.begin(), terms.end(),
-                  [](const Term& term) { return term.old_c && term.weight != term.right_weight; }))
-    return cause("wrong-index",
-                 "Something else is stored there. Check the index, and the stride, wherever C is loaded, "
-                 "stored or copied.");
-  if (all([](const Term& term) { return std::abs(term.weight) < 1e-12; }))
+  if (all([](const Term& term) { return term.is_lost(); }))
     return cause("lost-terms",
                  "Either a loop does not reach those terms, or an index leads to zeros, outside A or B or in "
                  "a buffer.");
