@@ -45,6 +45,9 @@ TEST(TestGemm, BadUsageGetsOneLineAndNoWork) {
       {"naive --include nosuch", "takes a folder"},
       {"--case 5,gamma=1", "bad case"},
       {"--explain --check-only", "needs timings"},
+      {"step1 --debug", "--debug takes one CPU kernel"},
+      {"naive --check-only > /dev/full", "standard output"},
+      {"--help >&-", "standard output"},
       {"--csv /no/such/folder/a.csv", "cannot write"},
       {"--csv step1", "folder"},
       {"--csv /dev/full", "No space"}};
@@ -105,6 +108,23 @@ TEST(TestGemm, InProcessADebuggerWouldSeeTheCrashItself) {
   EXPECT_EQ(
       shell("$BUILD/test_gemm testcpp/wrong/reads_past_a.cpp --check-only --in-process; exit $?").status,
       128 + SIGSEGV);
+}
+
+TEST(TestGemm, AKernelsExitIsNeverAPass) {
+  EXPECT_EQ(test_gemm("testcpp/wrong/exits.cpp --check-only --in-process").status, 1);
+}
+
+TEST(TestGemm, WhatAKernelPrintsIsCutShort) {
+  const Scratch folder;
+  const Finished run = test_gemm("--case 400x400x1 " + folder.write("talks.c", R"(#include <stdio.h>
+      void MyGemm(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) {
+        for (int at = 0; at < m * n; ++at) printf("entry %d\n", at), fputs("no end of line", stderr);
+        for (int at = 0; at < m * n; ++at) c[at] += a[at % m] * b[at / m];
+      })"));
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, ContainsRegex("^entry 0\nentry 1\n.*printed more.*talks +pass"));
+  EXPECT_LT(run.out.size(), 30'000);
+  EXPECT_LT(run.err.size(), 500'000);
 }
 
 TEST(TestGemm, CudaWithoutNvccOrACardIsOneLineAndNeverAPass) {

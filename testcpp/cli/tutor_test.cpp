@@ -39,7 +39,8 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
 #ifndef __x86_64__
     if (text_of(path).find("x86") != std::string::npos) continue;
 #endif
-    wanted[path.stem()] = after(text_of(path), "// Cause: ");
+    const std::string note = after(text_of(path), "// Cause: ");
+    wanted[path.stem()] = note.substr(0, note.find('.'));
     files += path.string() + " ";
   }
   const Scratch folder;
@@ -76,7 +77,10 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
         "It uses A's leading dimension for C", "block of k, which has 1024 steps",
         "updates 8 x 4 entries where C is 1 x 1", "read A(1, 0), one row past the end",
         "read one element before B(0, 0)", "it wrote A(0, 0), which is read-only", "skips p = 128",
-        "--case 1x513x1 ", "exit status 0", "only after another call", "      8 ..........o\n"}) {
+        "--case 1x513x1 ", "exit status 0", "past the end of `packed_a`, a static buffer",
+        "block_not_whole_panels.cpp:6\n", "step2/pack.h:", "`column`, a local variable", "is sizeof(double) missing?",
+        "Assertion `n % 2 == 0' failed", "recursion that does not end", "-O3 happens to hide",
+        "lacks A(1, 0) B(0, 0); it wrongly has A(0, 0) B(0, 0)", "only after another call", "      8 ..........o\n"}) {
     EXPECT_THAT(run.out, HasSubstr(report));
   }
 }
@@ -97,23 +101,42 @@ TEST(Tutor, AHangIsShrunkTooAndTheOthersStillRun) {
   const Finished run =
       test_gemm("testcpp/wrong/hangs.cpp simd --sizes 100 --timeout 2 --budget 0.01 --vs none");
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*cause unknown.*--case 1x1x1"));
+  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*A loop never ends.*hangs.cpp:[0-9].*--case 1x1x1"));
 }
 
-TEST(Tutor, TheReplayFailsInOneProcess) {
-  for (const char* kernel :
-       {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "memory/sums_from_malloc.cpp"}) {
-    const Finished run = replay(diagnose(std::string("testcpp/wrong/") + kernel), "");
-    EXPECT_EQ(run.status, 1) << kernel;
-    EXPECT_THAT(run.out, HasSubstr("WRONG\n  C(0, 0) is "));
+TEST(Tutor, TheReplayShowsTheSameBug) {
+  for (const char* kernel : {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "exits.cpp",
+                             "buffers/harmless_overflow.c", "threads/openmp_shares_counter.c"}) {
+    const Finished run = diagnose(std::string("testcpp/wrong/") + kernel), again = replay(run, " --timeout 120");
+    EXPECT_EQ(again.status, 1) << kernel;
+    EXPECT_THAT(again.out, HasSubstr("Likely cause:  " + after(run.out, "Likely cause:  ").substr(0, 30))) << kernel;
   }
-  EXPECT_EQ(replay(diagnose("testcpp/wrong/reads_past_a.cpp"), "").status, 128 + SIGSEGV);
+  EXPECT_EQ(replay(diagnose("testcpp/wrong/reads_past_a.cpp"), " --in-process").status, 128 + SIGSEGV);
 }
 
-TEST(Tutor, TheSanitizerGivesTheSourceLine) {
-  const Finished run = replay(diagnose("testcpp/wrong/writes_padding.cpp"), " --sanitize");
+TEST(Tutor, OfTwoBugsTheCauseAndTheCaseAreOfOne) {
+  const Scratch folder;
+  const Finished run = diagnose(folder.write("two.c", R"(
+      void MyGemm(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) {
+        for (int j = 0; j < n / 2 * 2; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i)
+          c[i + j * ldc] += a[i + p * lda] * b[p + j * k];
+      })"));
+  EXPECT_THAT(run.out, ContainsRegex("as the leading dimension of B.*--case 1x2x1,padding=1\n"));
+}
+
+TEST(Tutor, TheSanitizersOptionGivesTheirOwnReport) {
+  const Finished run = replay(diagnose("testcpp/wrong/writes_padding.cpp"), " --in-process --sanitize");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, ContainsRegex("WRITE of size 8.*writes_padding.cpp:7"));
+}
+
+TEST(Tutor, TheDebuggerOpensOnTheFailingCase) {
+  const auto debug = [](const std::string& kernel, const std::string& commands) {
+    return shell("printf '" + commands + "' | $BUILD/test_gemm --debug --timeout 120 testcpp/wrong/" + kernel).out;
+  };
+  EXPECT_THAT(debug("beta_for_each_block.cpp", "print beta\\nprint A.cols\\n"),
+              ContainsRegex("Breakpoint 1, gemm.*\\$1 = 0.75\n.*\\$2 = [0-9]+\n"));
+  EXPECT_THAT(debug("reads_past_a.cpp", ""), ContainsRegex("SIGSEGV.*reads_past_a.cpp:[0-9]"));
 }
 
 TEST(Parts, EachIsJudgedAlone) {

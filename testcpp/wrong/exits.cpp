@@ -1,5 +1,5 @@
-// Ends the program with the status that means success.
-// Cause: unknown
+// Ends the program with status 0, as if all had passed.
+// Cause: exit
 #include <cstdlib>
 
 #include "wrong.h"

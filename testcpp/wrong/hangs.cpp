@@ -1,5 +1,5 @@
 // Never returns.
-// Cause: unknown
+// Cause: endless-loop
 #include "wrong.h"
 
 void gemm(double, In, In, double, Out) {

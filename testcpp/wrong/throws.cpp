@@ -1,5 +1,5 @@
 // Throws an exception that the harness itself would catch.
-// Cause: unknown
+// Cause: exception
 #include <stdexcept>
 
 #include "wrong.h"
