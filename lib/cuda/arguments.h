@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "lib/common/batch_overlap.h"
 #include "plan.h"
 #include "product.h"
 
@@ -16,7 +17,9 @@ bool fit_together(Matrix<const T> A, Matrix<const T> B, Matrix<T> C, Index count
   return A.rows == C.rows && B.cols == C.cols && A.cols == B.rows &&
          std::min({C.rows, C.cols, A.cols, count}) >= 0 &&
          std::max({C.rows, C.cols, A.cols, count}) <= kLongestSide &&
-         double(C.rows) * double(C.cols) * double(count) <= kMostEntries;
+         double(C.rows) * double(C.cols) * double(count) <= kMostEntries &&
+         (C.rows == 0 || C.cols == 0 || count == 0 ||
+          !overlaps_itself({C.rows, C.row_stride}, {C.cols, C.col_stride}));
 }
 
 template <class T>

@@ -78,12 +78,22 @@ GEMMLAB_DEVICE void add_product(N& sum, N a, N b) {
   }
 }
 
+// sum += scalar x, for alpha or beta. As in the BLAS, a complex 1 is not multiplied by: its 0 times an
+// infinity would be NaN.
+template <class N>
+GEMMLAB_DEVICE void add_scaled(N& sum, N scalar, N x) {
+  if constexpr (N::kParts == 2) {
+    if (scalar.part[0] == 1 && scalar.part[1] == 0) return add(sum, x);
+  }
+  add_product(sum, scalar, x);
+}
+
 // The new value of an entry of C. `old` is zero if C is not to be read.
 template <class T, class N>
 GEMMLAB_DEVICE T updated(const Product<T>& product, N sum, T old, bool with_old = true) {
   N result{};
-  if (with_old) add_product(result, convert<N>(product.beta), convert<N>(old));
-  add_product(result, convert<N>(product.alpha), sum);
+  if (with_old) add_scaled(result, convert<N>(product.beta), convert<N>(old));
+  add_scaled(result, convert<N>(product.alpha), sum);
   return convert<T>(result);
 }
 

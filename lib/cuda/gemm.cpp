@@ -50,8 +50,13 @@ cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matr
     return cudaSuccess;
   if (!is_usable(C.data) || (A.first.cols > 0 && !(is_usable(A.first.data) && is_usable(B.first.data))))
     return cudaErrorInvalidValue;
-  if (count > 1 && c_batch_stride == 0) return cudaErrorInvalidValue;  // the products would race
-  return multiply(make_product<T>(alpha, A, B, beta, C, c_batch_stride, count), stream);
+  // Launches run in order, so one launch takes only products whose Cs do not overlap.
+  const auto all = make_product<T>(alpha, A, B, beta, C, c_batch_stride, count);
+  const Index together =
+      independent_products({C.rows, C.row_stride}, {C.cols, C.col_stride}, {count, c_batch_stride});
+  for (Index first = 0; first < count; first += together)
+    GEMMLAB_TRY(multiply(all.members(first, std::min(together, count - first)), stream));
+  return cudaSuccess;
 }
 
 #define GEMMLAB_INSTANTIATE(T)                                                                      \

@@ -23,6 +23,7 @@ struct Batch {
   GEMMLAB_ANYWHERE Matrix<T> operator[](Index index) const {
     return {first.data + index * stride, first.rows, first.cols, first.row_stride, first.col_stride};
   }
+  Batch from(Index index) const { return {(*this)[index], stride, conjugate}; }
   Batch transposed() const { return {first.transposed(), stride, conjugate}; }
 };
 
@@ -39,6 +40,9 @@ struct Product {
   GEMMLAB_ANYWHERE Index k() const { return a.first.cols; }
   GEMMLAB_ANYWHERE bool reads_c() const { return beta.part[0] != 0 || beta.part[1] != 0; }
   Product transposed() const { return {alpha, beta, bt, a, c.transposed(), count}; }
+  Product members(Index first, Index how_many) const {
+    return {alpha, beta, a.from(first), bt.from(first), c.from(first), how_many};
+  }
 };
 
 }  // namespace gemmlab::cuda

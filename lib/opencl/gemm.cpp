@@ -1,6 +1,7 @@
 // The public calls: check the arguments, and forget their types.
 #include <cmath>
 
+#include "lib/common/batch_overlap.h"
 #include "product.h"
 
 namespace gemmlab::opencl {
@@ -42,9 +43,7 @@ void multiply(Product product, Index element_bytes, cl_command_queue queue, cl_e
   if (C.rows == 0 || C.cols == 0 || (alpha == 0.0 && beta == 1.0)) count = 0;
   if (count > 0) {
     require_inside("C", c, C, count, element_bytes);
-    require((count == 1 || C.batch_stride != 0) && (C.rows == 1 || C.row_stride != 0) &&
-                (C.cols == 1 || C.col_stride != 0),
-            "C", "has a stride of 0");
+    require(!overlaps_itself({C.rows, C.row_stride}, {C.cols, C.col_stride}), "C", "overlaps itself");
   }
   if (count > 0 && A.cols > 0) {
     require_inside("A", a, A, count, element_bytes);

@@ -1,6 +1,7 @@
 // Cuts a product into pieces, and queues the kernels for each.
 #include "session.h"
 
+#include "lib/common/batch_overlap.h"
 #include "product.h"
 
 namespace gemmlab::opencl {
@@ -117,7 +118,12 @@ void queue_product(const Product& product, cl_command_queue handle, cl_event* do
   on_queue(handle, [&](Session& session, const cl::CommandQueue& queue) {
     cl::Event last;
     if (product.count > 0) {
-      last = Launches(session, queue, product.shape()).queue_all(product);
+      // Launches run in order, so one launch takes only products whose Cs do not overlap.
+      const View& C = product.C;
+      Shape together = product.shape();
+      together.count = independent_products({C.rows, C.row_stride}, {C.cols, C.col_stride},
+                                            {product.count, C.batch_stride});
+      last = Launches(session, queue, together).queue_all(product);
     } else if (done) {
       queue.enqueueMarkerWithWaitList(nullptr, &last);
     }

@@ -23,6 +23,34 @@ TYPED_TEST(Calls, OnTheDeviceMatchTheDefinition) {
   }
 }
 
+// With beta = -1, each order of the products gives another result.
+TYPED_TEST(Calls, TakeEffectInOrderWhereTheCsOverlap) {
+  using T = TypeParam;
+  lab::Random random(6);
+  for (const Index n : {2, 20, 130}) {
+    for (const Index stride : {Index{0}, Index{1}, n, n * n - 1}) {
+      Case<T> c(n, n, n / 2, 6, random, false);
+      c.alpha = 1, c.beta = -1, c.C.stride = stride;
+      std::fill(c.C.values.begin(), c.C.values.end(), narrowed<T>(1));
+      c.expect_and_upload();
+      ASSERT_CUDA(c.queue());
+      ASSERT_CUDA(c.C.download());
+      ASSERT_TRUE(c.is_right()) << "with a stride of " << stride;
+    }
+  }
+}
+
+TEST(Call, FromTheHostKeepsAnInfinityToItsOwnPart) {
+  constexpr Index kSize = 100;
+  const auto view = [](std::vector<Wide>& x) { return column_major(x.data(), kSize, kSize, kSize); };
+  std::vector<Wide> huge(kSize * kSize, 1e200), c(huge.size(), NAN);
+  // So little memory cuts k, and the later chunks are added with beta = 1.
+  ASSERT_CUDA(gemm_host(1, view(huge), view(huge), 0, view(c), 100 << 10));
+  EXPECT_EQ(c, std::vector<Wide>(c.size(), INFINITY));
+  ASSERT_CUDA(gemm_host(0, view(huge), view(huge), 1, view(c)));
+  EXPECT_EQ(c, std::vector<Wide>(c.size(), INFINITY));
+}
+
 TYPED_TEST(Calls, FromTheHostWorkInFarLessMemoryThanTheMatricesTake) {
   lab::Random random(3);
   for (int round = 0; round < 24; ++round) {
@@ -61,7 +89,11 @@ TEST(Call, RefusesBadArgumentsAndLeavesCAlone) {
   const Matrix<double> A = c.A.on_card(), B = c.B.on_card(), C = c.C.on_card();
   EXPECT_EQ(gemm(1.0, B, A, 0.0, C), cudaErrorInvalidValue);
   EXPECT_EQ(gemm(1.0, column_major<double>(nullptr, 5, 7, 5), B, 0.0, C), cudaErrorInvalidValue);
-  EXPECT_EQ(gemm_batched(1.0, A, B, 0.0, C, 0, 2), cudaErrorInvalidValue);
+  for (const Index leading_dimension : {0, 4}) {
+    const Matrix<double> folded = column_major(C.data, 5, 6, leading_dimension);
+    EXPECT_EQ(gemm(1.0, A, B, 0.0, folded), cudaErrorInvalidValue);
+    EXPECT_EQ(gemm_residue(1.0, A, B, 0.0, folded, nullptr, 0), cudaErrorInvalidValue);
+  }
   EXPECT_EQ(gemm_batched(1.0, A, B, 0.0, C, 30, -1), cudaErrorInvalidValue);
   EXPECT_EQ(gemm_host(1.0, c.A.on_host(), c.B.on_host(), 0.0, c.C.on_host(), 16), cudaErrorMemoryAllocation);
   EXPECT_TRUE(c.is_right());

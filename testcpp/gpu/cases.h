@@ -89,18 +89,32 @@ struct Case {
         alpha(narrowed<Scalar<T>>(random.one_of<Wide>({1, {-2, 1}}))),
         beta(narrowed<Scalar<T>>(random.one_of<Wide>({0, 1, {3, -1}}))),
         conjugate_a(random.bits() % 2),
-        conjugate_b(random.bits() % 2),
-        expected(C.values) {
+        conjugate_b(random.bits() % 2) {
+    expect_and_upload();
+    for (Index e = 0; e < m * n * count; ++e) {
+      // beta = 0 must not read C, and beta = 1 must keep an infinity out of the other part of its entry.
+      const Index index = e / (m * n), i = e % m, j = e / m % n;
+      T &before = C.on_host(index)(i, j), &after = C.view(expected.data(), index)(i, j);
+      if (beta == Scalar<T>(0)) before = narrowed<T>(Wide(NAN, NAN));
+      if (beta == Scalar<T>(1) && e % 13 == 5) {
+        before = narrowed<T>(Wide(INFINITY, widened(before).imag()));
+        after = narrowed<T>(Wide(INFINITY, widened(after).imag()));
+      }
+    }
+    C.upload();
+  }
+
+  // Works out the products one after another, and puts the operands on the card.
+  void expect_and_upload() {
     const auto entry = [](T x, bool conjugate) { return conjugate ? std::conj(widened(x)) : widened(x); };
+    expected = C.values;
     for (Index index = 0; index < count; ++index) {
-      const Matrix<T> a = A.on_host(index), b = B.on_host(index), c = C.on_host(index),
-                      result = C.view(expected.data(), index);
-      for (Index e = 0; e < m * n; ++e) {
-        const Index i = e % m, j = e / m;
+      const Matrix<T> a = A.on_host(index), b = B.on_host(index), c = C.view(expected.data(), index);
+      for (Index e = 0; e < c.rows * c.cols; ++e) {
+        const Index i = e % c.rows, j = e / c.rows;
         Wide sum = 0;
-        for (Index p = 0; p < k; ++p) sum += entry(a(i, p), conjugate_a) * entry(b(p, j), conjugate_b);
-        result(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
-        if (beta == Scalar<T>(0)) c(i, j) = narrowed<T>(Wide(NAN, NAN));
+        for (Index p = 0; p < a.cols; ++p) sum += entry(a(i, p), conjugate_a) * entry(b(p, j), conjugate_b);
+        c(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
       }
     }
     for (Matrices<T>* each : {&A, &B, &C}) each->upload();

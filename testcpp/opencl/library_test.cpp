@@ -2,8 +2,10 @@
 #include <gemmlab/opencl.h>
 #include <gmock/gmock.h>
 
+#include <set>
 #include <thread>
 
+#include "lib/common/batch_overlap.h"
 #include "lib/opencl/plan.h"
 #include "testcpp/harness/random.h"
 
@@ -51,6 +53,30 @@ TEST(OpenClPlan, EveryChoiceKeepsToTheDevicesLimits) {
   }
 }
 
+TEST(BatchOverlap, AgreesWithListingEveryAddress) {
+  lab::Random random(6);
+  int interleaved = 0, overlapping = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    const Index rows = random.between(1, 5), cols = random.between(1, 5), count = random.between(1, 6);
+    const Index down = random.between(-9, 9), across = random.between(-20, 20),
+                next = random.between(-20, 20);
+    std::set<Index> addresses;
+    const auto all_new = [&](Index product) {
+      for (Index e = 0; e < rows * cols; ++e)
+        addresses.insert(product * next + e % rows * down + e / rows * across);
+      return std::ssize(addresses) == (product + 1) * rows * cols;
+    };
+    Index apart = 0;
+    while (apart < count && all_new(apart)) ++apart;
+    ASSERT_EQ(overlaps_itself({rows, down}, {cols, across}), apart == 0) << round;
+    if (apart == 0) continue;
+    ASSERT_EQ(independent_products({rows, down}, {cols, across}, {count, next}), apart) << round;
+    overlapping += apart < count;
+    interleaved += apart == count && !are_nested({{{rows, down}, {cols, across}, {count, next}}});
+  }
+  EXPECT_GT(std::min(interleaved, overlapping), 1000);
+}
+
 constexpr Index kSide = 200;  // enough for every device to pack
 
 class OpenClCalls : public testing::Test {
@@ -71,14 +97,9 @@ class OpenClCalls : public testing::Test {
     explicit Square(int seed, Index count = 1) : entries(count * kSide * kSide) {
       for (std::size_t at = 0; at < entries.size(); ++at)
         entries[at] = double(lab::random_bits(seed, at) % 19) - 9;
-      view.buffer =
-          clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, entries.size() * 8, entries.data(), nullptr);
+      view.buffer = buffer_of(entries);
     }
-    std::vector<double> read() const {
-      std::vector<double> now(entries.size());
-      clEnqueueReadBuffer(queue, view.buffer, CL_TRUE, 0, now.size() * 8, now.data(), 0, nullptr, nullptr);
-      return now;
-    }
+    std::vector<double> read() const { return OpenClCalls::read<double>(view.buffer, std::ssize(entries)); }
 
     std::vector<double> entries;
     Matrix<double> view = column_major<double>(nullptr, kSide, kSide, kSide);
@@ -91,6 +112,31 @@ class OpenClCalls : public testing::Test {
         c[at] += alpha * a[at % kSide + p * kSide] * b[p + at / kSide * kSide];
     }
     return c;
+  }
+
+  template <class T>
+  static cl_mem buffer_of(std::vector<T> entries) {
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, entries.size() * sizeof(T), entries.data(), nullptr);
+  }
+
+  template <class T>
+  static std::vector<T> read(cl_mem buffer, Index count) {
+    std::vector<T> now(count);
+    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, count * sizeof(T), now.data(), 0, nullptr, nullptr);
+    return now;
+  }
+
+  // Calls test(n) with sides that reach each kernel of this device.
+  template <class Test>
+  static void for_each_kernel(const Test& test) {
+    for (const char* kernel : {"", "portable"}) {
+      setenv("GEMMLAB_OPENCL_KERNEL", kernel, 1);
+      release_resources();
+      for (const Index n : {Index{3}, kSide + 1}) {
+        SCOPED_TRACE(std::string(kernel) + " at " + std::to_string(n));
+        test(n);
+      }
+    }
   }
 
   static inline cl_device_id device;
@@ -108,7 +154,8 @@ TEST_F(OpenClCalls, BadArgumentsAreNamedAndLeaveCAlone) {
   refuses({a.view.buffer, 1, kSide, kSide, 1, kSide}, c.view, "A does not fit in its buffer");
   refuses({a.view.buffer, 0, kSide, kSide, -1, kSide}, c.view, "A does not fit in its buffer");
   refuses(a.view, {c.view.buffer, 0, kSide, kSide, 1, Index{1} << 61}, "C does not fit in its buffer");
-  refuses(a.view, {c.view.buffer, 0, kSide, kSide, 1, 0}, "C has a stride of 0");
+  refuses(a.view, {c.view.buffer, 0, kSide, kSide, 1, 0}, "C overlaps itself");
+  refuses(a.view, {c.view.buffer, 0, kSide, kSide, 1, kSide - 1}, "C overlaps itself");
   refuses({nullptr, 0, kSide, kSide, 1, kSide}, c.view, "A has no buffer");
   EXPECT_THROW(gemm(1, a.view, b.view, 0, c.view, nullptr), Error);
   EXPECT_EQ(c.read(), c.entries);
@@ -122,6 +169,52 @@ TEST_F(OpenClCalls, StridesMayBeNegativeAndABatchMayShareAnOperand) {
   std::vector<double> expected = product(a.entries.data(), many.entries.data());
   for (const double x : product(a.entries.data(), many.entries.data() + kSide * kSide)) expected.push_back(x);
   EXPECT_EQ(out.read(), expected);
+}
+
+// With beta = -2, each order of the products gives another result.
+TEST_F(OpenClCalls, ProductsWhoseCsOverlapTakeEffectInOrder) {
+  for_each_kernel([&](Index n) {
+    constexpr Index kCount = 7, kDepth = 40;
+    std::vector<double> values(n * kDepth + kCount);
+    for (std::size_t at = 0; at < values.size(); ++at) values[at] = double(lab::random_bits(7, at) % 5);
+    const Matrix<double> A = column_major<double>(buffer_of(values), n, kDepth, n);
+    // The rows of C are 3 apart, so with a stride of 1 only every third product meets the same entries.
+    for (const Index stride : {Index{0}, Index{1}, 3 * n, -3 * n, 3 * n * n - 3}) {
+      const Index start = stride < 0 ? -stride * kCount : 0;
+      std::vector<double> expected(3 * n * n + kCount * std::abs(stride), 1);
+      const Matrix<double> C{buffer_of(expected), start, n, n, 3, 3 * n};
+      gemm_batched(1, {A, 1}, A.transposed(), -2, C, stride, kCount, queue);
+      for (Index e = 0; e < kCount * n * n; ++e) {
+        const Index index = e / (n * n), i = e % n, j = e / n % n;
+        double& entry = expected[start + index * stride + 3 * (i + j * n)];
+        entry *= -2;
+        for (Index p = 0; p < kDepth; ++p) entry += values[index + i + p * n] * values[j + p * n];
+      }
+      EXPECT_TRUE(read<double>(C.buffer, std::ssize(expected)) == expected) << "stride " << stride;
+    }
+  });
+}
+
+TEST_F(OpenClCalls, AComplexOneKeepsAnInfinityToItsOwnPart) {
+  using Z = std::complex<double>;
+  for_each_kernel([&](Index n) {
+    const auto expect_all = [&](Z alpha, Z of_a, Z of_b, Index k, Z beta, Z of_c, Z expected) {
+      const auto filled = [](Index rows, Index cols, Z value) {
+        return column_major<Z>(buffer_of(std::vector<Z>(rows * cols + 1, value)), rows, cols, rows);
+      };
+      const Matrix<Z> C = filled(n, n, of_c);
+      gemm(alpha, filled(n, k, of_a), filled(k, n, of_b), beta, C, queue);
+      EXPECT_THAT(read<Z>(C.buffer, n * n), testing::Each(expected)) << alpha << k << beta;
+    };
+    const double infinity = INFINITY;
+    expect_all(1, 1, {1, 1}, 20, 1, {infinity, 5}, {infinity, 25});
+    expect_all({0, 2}, 1, 1, 20, 1, {5, -infinity}, {5, -infinity});
+    expect_all(0, 1, 1, 20, 1, {infinity, 5}, {infinity, 5});
+    expect_all(2, 1, 1, 0, 1, {infinity, 5}, {infinity, 5});
+    // The sums overflow. A k of 300 is cut into blocks, and the later ones are added with beta = 1.
+    expect_all(1, 1e200, 1e200, 300, 0, NAN, {infinity, 0});
+    expect_all(1, 1e200, 1e200, 20, 2, {1, 3}, {infinity, 6});
+  });
 }
 
 TEST_F(OpenClCalls, ThreadsAndOutOfOrderQueuesNeverShareAWorkspace) {

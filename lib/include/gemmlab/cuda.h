@@ -16,7 +16,8 @@ using gemmlab::In, gemmlab::Operand, gemmlab::Scalar;
 
 // `count` products C = alpha A B + beta C on the current device's memory, queued on `stream`.
 // The views may have any strides. alpha = 0 never reads A or B, and beta = 0 never reads C.
-// Returns cudaErrorInvalidValue, with nothing queued, if the shapes do not fit together.
+// Products whose Cs overlap take effect in order.
+// Returns cudaErrorInvalidValue, with nothing queued, if the shapes do not fit together or C overlaps itself.
 template <class T>
 [[nodiscard]] cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C,
                                        Index c_batch_stride, Index count, cudaStream_t stream = nullptr);

@@ -64,9 +64,10 @@ struct Error : std::runtime_error {
   cl_int status;
 };
 
-// Queues `count` products C = alpha A B + beta C. The views may have any strides, and C must not overlap A
-// or B. alpha = 0 never reads A or B, and beta = 0 never reads C. If `done` is given, it gets an event that
-// completes when C is ready, which the caller releases.
+// Queues `count` products C = alpha A B + beta C. The views may have any strides, and C must not overlap
+// A, B or itself. Products whose Cs overlap take effect in order. alpha = 0 never reads A or B, and beta = 0
+// never reads C. If `done` is given, it gets an event that completes when C is ready, which the caller
+// releases.
 template <class T>
 void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
                   Index count, cl_command_queue queue, cl_event* done = nullptr);

@@ -45,9 +45,14 @@ INLINE pair times(pair x, pair y) {
   return PARTS == 2 ? (pair)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x) : (pair)(x.x * y.x, (sum)0);
 }
 
+// As in the BLAS, a complex alpha or beta of 1 is not multiplied by: its 0 times an infinity would be NaN.
+INLINE bool is_complex_one(pair scalar) { return PARTS == 2 && scalar.x == 1 && scalar.y == 0; }
+
+INLINE pair scaled(pair scalar, pair x) { return is_complex_one(scalar) ? x : times(scalar, x); }
+
 // beta C(i, j), or 0 if there is no such entry.
 INLINE pair kept(global const STORED* c, View C, long i, long j, pair beta) {
-  return (beta.x != 0 || beta.y != 0) && i < C.rows && j < C.cols ? times(beta, entry(c, C, i, j)) : (pair)0;
+  return (beta.x != 0 || beta.y != 0) && i < C.rows && j < C.cols ? scaled(beta, entry(c, C, i, j)) : (pair)0;
 }
 
 INLINE void store(global STORED* c, View C, long i, long j, pair value) {
@@ -68,7 +73,7 @@ INLINE pair kept_rows(global const STORED* c, View C, long i, long j, pair beta)
 }
 
 INLINE void store_rows(global STORED* c, View C, long i, long j, pair alpha, pair sums, pair old) {
-  const pair value = (PARTS == 2 ? times(alpha, sums) : alpha.x * sums) + old;
+  const pair value = (PARTS == 2 ? scaled(alpha, sums) : alpha.x * sums) + old;
   store(c, C, i / PARTS, j, value);
   if (PARTS == 1) store(c, C, i + 1, j, value.yx);
 }

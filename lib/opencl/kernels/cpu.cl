@@ -104,7 +104,8 @@ INLINE void micro_kernel(int vectors, long steps, local const vector* a, local c
 }
 
 // A scalar times real entries, or times complex ones whose parts alternate.
-INLINE vector scaled(pair scalar, vector x) {
+INLINE vector scaled_vector(pair scalar, vector x) {
+  if (is_complex_one(scalar)) return x;
   vector product = scalar.x * x;
   if (PARTS == 2) product.even -= scalar.y * x.odd, product.odd += scalar.y * x.even;
   return product;
@@ -121,8 +122,8 @@ INLINE void write_tile(const vector* tile, long top, long left, int rows, pair a
     global unaligned* column = (global unaligned*)(c + at(C, top, left + j));
     UNROLLED_FOR (int v = 0; v < VECTORS; ++v) {
       if (v < vectors)
-        column[v] =
-            scaled(alpha, tile[v]) + (beta.x != 0 || beta.y != 0 ? scaled(beta, column[v]) : (vector)0);
+        column[v] = scaled_vector(alpha, tile[v]) +
+                    (beta.x != 0 || beta.y != 0 ? scaled_vector(beta, column[v]) : (vector)0);
     }
 #pragma unroll 1
     for (int i = vectors * LANES; i < rows; i += 2) {
