@@ -25,7 +25,6 @@ struct Axis {
 // Whether two entries of one matrix lie at the same address.
 inline bool overlaps_itself(Axis down, Axis across) {
   if (down.stride == 0 || across.stride == 0) return true;
-  if (across.stride > down.reach() || down.stride > across.reach()) return false;
   // The two directions first meet at the least common multiple of their strides.
   const Index divisor = std::gcd(down.stride, across.stride);
   return across.stride / divisor < down.length && down.stride / divisor < across.length;

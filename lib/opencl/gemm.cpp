@@ -1,7 +1,7 @@
 // The public calls: check the arguments, and forget their types.
 #include <cmath>
 
-#include "lib/common/batch_overlap.h"
+#include "lib/common/gpu_arguments.h"
 #include "product.h"
 
 namespace gemmlab::opencl {
@@ -21,7 +21,7 @@ void require_inside(const char* name, cl_mem buffer, const View& x, Index count,
   std::size_t bytes = 0;
   require(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr) == CL_SUCCESS, name,
           "has no buffer");
-  // In doubles, which cannot overflow, and are exact at the size of any buffer.
+  // Doubles cannot overflow here, and are exact at the size of any buffer.
   double lowest = double(x.offset), highest = lowest;
   for (const auto& [length, stride] :
        {std::pair(x.rows, x.row_stride), {x.cols, x.col_stride}, {count, x.batch_stride}})
@@ -30,38 +30,35 @@ void require_inside(const char* name, cl_mem buffer, const View& x, Index count,
           "does not fit in its buffer");
 }
 
-void multiply(Product product, Index element_bytes, cl_command_queue queue, cl_event* done) {
-  auto& [precision, alpha, beta, a, b, c, A, Bt, C, count] = product;
-  require(std::min({C.rows, C.cols, A.cols, count}) >= 0, "a size", "is negative");
-  require(A.rows == C.rows && Bt.rows == C.cols && A.cols == Bt.cols, "the shapes of A, B and C",
-          "do not fit together");
-  if (alpha == 0.0 || A.cols == 0) {
-    alpha = 0;
-    A.cols = Bt.cols = 0;
-    a = b = c;
-  }
-  if (C.rows == 0 || C.cols == 0 || (alpha == 0.0 && beta == 1.0)) count = 0;
-  if (count > 0) {
-    require_inside("C", c, C, count, element_bytes);
-    require(!overlaps_itself({C.rows, C.row_stride}, {C.cols, C.col_stride}), "C", "overlaps itself");
-  }
-  if (count > 0 && A.cols > 0) {
-    require_inside("A", a, A, count, element_bytes);
-    require_inside("B", b, Bt, count, element_bytes);
-  }
-  // The kernels write C fastest by columns.
-  const bool by_rows = C.cols > 1 && (C.rows == 1 || std::abs(C.col_stride) < std::abs(C.row_stride));
-  queue_product(by_rows ? product.transposed() : product, queue, done);
-}
-
 }  // namespace
 
 template <class T>
 void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
                   Index count, cl_command_queue queue, cl_event* done) {
-  multiply({precision_of<T>(), alpha, beta, A.first.buffer, B.first.buffer, C.buffer, view_of(A),
-            view_of(B).transposed(), view_of<T>({C, c_batch_stride}), count},
-           sizeof(T), queue, done);
+  if (const char* fault = fault_in_shapes(A.first, B.first, C, count)) throw Error(CL_INVALID_VALUE, fault);
+  drop_unused_terms(alpha, A.first, B.first);
+  if (leaves_c_alone(alpha, beta, C, count)) count = 0;
+  const bool has_terms = A.first.cols > 0;
+  // A kernel needs valid buffers even for operands that it does not read.
+  if (!has_terms) A.first.buffer = B.first.buffer = C.buffer;
+
+  const Product product{precision_of<T>(),
+                        alpha,
+                        beta,
+                        A.first.buffer,
+                        B.first.buffer,
+                        C.buffer,
+                        view_of(A),
+                        view_of(B).transposed(),
+                        view_of<T>({C, c_batch_stride}),
+                        count};
+  if (count > 0) require_inside("C", product.c, product.C, count, sizeof(T));
+  if (count > 0 && has_terms) {
+    require_inside("A", product.a, product.A, count, sizeof(T));
+    require_inside("B", product.b, product.Bt, count, sizeof(T));
+  }
+  // The kernels write C fastest by columns.
+  queue_product(lies_by_rows(C) ? product.transposed() : product, queue, done);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // Cuts a product into pieces, and queues the kernels for each.
 #include "session.h"
 
-#include "lib/common/batch_overlap.h"
+#include "lib/common/gpu_arguments.h"
 #include "product.h"
 
 namespace gemmlab::opencl {
@@ -13,10 +13,10 @@ class Launches {
   Launches(Session& session, const cl::CommandQueue& queue, const Shape& shape)
       : session_(session),
         queue_(queue),
-        route_(route_for(session.device(), shape)),
-        program_(session.program(shape.precision, route_)),
-        largest_(piece_of(session.device(), shape, route_, program_.build)) {
-    if (packs_first(route_))
+        path_(path_for(session.device(), shape)),
+        program_(session.program(shape.precision, path_)),
+        largest_(piece_of(session.device(), shape, path_, program_.build)) {
+    if (packs_first(path_))
       workspace_ = session.workspace(workspace_bytes(largest_, program_.build), queue, after_);
   }
 
@@ -33,9 +33,7 @@ class Launches {
             piece.A = whole.A.block(first, i, p, m, k);
             piece.Bt = whole.Bt.block(first, j, p, n, k);
             piece.beta = p == 0 ? whole.beta : 1;
-            packs_first(route_)        ? queue_packed(piece)
-            : route_ == Route::kDirect ? queue_direct(piece)
-                                       : queue_blocks(piece);
+            queue_piece(piece);
           }
         }
       }
@@ -44,6 +42,11 @@ class Launches {
   }
 
  private:
+  void queue_piece(const Product& piece) {
+    if (packs_first(path_)) return queue_packed(piece);
+    path_ == Path::kDirect ? queue_direct(piece) : queue_blocks(piece);
+  }
+
   void queue_direct(const Product& x) {
     const Index items = program_.build.items;
     const auto [strips, slices] = strips_for(session_.device(), x.shape(), program_.build);
@@ -94,7 +97,7 @@ class Launches {
   Session& session_;
   const cl::CommandQueue& queue_;
   bool in_order_ = !(queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  Route route_;
+  Path path_;
   Program& program_;
   Shape largest_;
   cl::Buffer workspace_;
@@ -118,11 +121,8 @@ void queue_product(const Product& product, cl_command_queue handle, cl_event* do
   on_queue(handle, [&](Session& session, const cl::CommandQueue& queue) {
     cl::Event last;
     if (product.count > 0) {
-      // Launches run in order, so one launch takes only products whose Cs do not overlap.
-      const View& C = product.C;
       Shape together = product.shape();
-      together.count = independent_products({C.rows, C.row_stride}, {C.cols, C.col_stride},
-                                            {product.count, C.batch_stride});
+      together.count = products_per_launch(product.C, product.C.batch_stride, product.count);
       last = Launches(session, queue, together).queue_all(product);
     } else if (done) {
       queue.enqueueMarkerWithWaitList(nullptr, &last);
@@ -133,7 +133,7 @@ void queue_product(const Product& product, cl_command_queue handle, cl_event* do
 
 tuning::Space space_of(const Shape& shape, cl_command_queue handle) {
   return on_queue(handle, [&](Session& session, const cl::CommandQueue&) {
-    return space_for(session.device(), shape.precision, route_for(session.device(), shape));
+    return space_for(session.device(), shape.precision, path_for(session.device(), shape));
   });
 }
 

@@ -3,7 +3,7 @@
 OPENCL_LIBRARY := $(BUILD)/lib/libgemmlab_opencl
 OPENCL_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/opencl/*.cpp lib/opencl/kernels/*.cl))
 $(OPENCL_LIBRARY_OBJECTS): FLAGS = -O1
-# Or OpenCL's types would be hidden, and with them the calls that take them. The version script hides the rest.
+# Hidden visibility would hide OpenCL's types, and with them the calls that take them. The version script hides the rest.
 $(BUILD)/lib/opencl/gemm.cpp.o: FLAGS = -O1 -fvisibility=default
 
 $(BUILD)/gpu/opencl/5_tuned.cpp.so: $(OPENCL_LIBRARY_OBJECTS)

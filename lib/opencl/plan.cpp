@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "fitted.h"
+
 namespace gemmlab::opencl {
 namespace {
 
+using namespace fitted;
+
 // A GPU's kernels load up to a stage past the last panel.
 constexpr Index kSlackBytes = 64 << 10;
-// A longer k is cut up, so that the workspace has room for enough tiles to fill a device.
-constexpr Index kLongestDepth = 8192;
 // The kernels count entries and groups in 32 bits.
 constexpr Index kMostEntries = Index{1} << 30;
 
@@ -22,6 +24,8 @@ Index even_blocks(Index length, Index largest, Index unit) {
   return round_up(ceil_div(length, ceil_div(length, std::max<Index>(largest / unit, 1) * unit)), unit);
 }
 
+// The next three list what the tuner may change: a parameter's name, its standard value, and its choices.
+// The standard values are from the same devices as fitted.h.
 std::vector<tuning::Parameter> cpu_parameters(const Device& device) {
   const bool many_registers = device.vector_bytes == 64;  // AVX-512 has 32
   return {{"VECTORS", many_registers ? 4 : 2, {2, 3, 4}},
@@ -31,57 +35,59 @@ std::vector<tuning::Parameter> cpu_parameters(const Device& device) {
           {"KC", 256, {128, 256, 384}}};
 }
 
-std::vector<tuning::Parameter> portable_parameters(const Device& device, Route route) {
+std::vector<tuning::Parameter> portable_parameters(const Device& device, Path path) {
   const long side = device.largest_group >= 64 ? 8 : 4;
-  return {{"ITEM_ROWS", route == Route::kLargeTiles ? 8 : 4, {4, 8}},
-          {"ITEM_COLS", route == Route::kSmallTiles ? 4 : 8, {4, 8}},
-          {"DOWN", route == Route::kMediumTiles && device.largest_group >= 128 ? 16 : side, {4, 8, 16}},
+  return {{"ITEM_ROWS", path == Path::kLargeTiles ? 8 : 4, {4, 8}},
+          {"ITEM_COLS", path == Path::kSmallTiles ? 4 : 8, {4, 8}},
+          {"DOWN", path == Path::kMediumTiles && device.largest_group >= 128 ? 16 : side, {4, 8, 16}},
           {"ACROSS", side, {4, 8, 16}},
           {"DEPTH", 8, {4, 8, 16}}};
 }
 
-std::vector<tuning::Parameter> tensor_parameters(Route route) {
-  const bool small = route == Route::kSmallTiles;
-  return {{"WARP_ROWS", route == Route::kLargeTiles ? 64 : 32, {32, 64}},
+std::vector<tuning::Parameter> tensor_parameters(Path path) {
+  const bool small = path == Path::kSmallTiles;
+  return {{"WARP_ROWS", path == Path::kLargeTiles ? 64 : 32, {32, 64}},
           {"WARP_COLS", small ? 16 : 32, {16, 32}},
           {"DOWN", small ? 1 : 2, {1, 2, 4}},
-          {"ACROSS", route == Route::kMediumTiles ? 2 : 4, {2, 4}},
+          {"ACROSS", path == Path::kMediumTiles ? 2 : 4, {2, 4}},
           {"STAGES", 2, {1, 2, 3}}};
 }
 
 }  // namespace
 
-Route route_for(const Device& device, const Shape& shape) {
+Path path_for(const Device& device, const Shape& shape) {
   const double area = double(shape.m) * double(shape.n), depth = double(shape.k * shape.parts());
-  if (shape.k == 0) return Route::kDirect;
+  if (shape.k == 0) return Path::kDirect;
   if (device.family == Family::kCpu)
-    return area * depth <= 512 || area <= 4 ? Route::kDirect : Route::kCacheBlocks;
-  // Entries of C for each compute unit.
-  const double share = area * double(shape.count) / double(device.compute_units);
-  // Packing costs a second launch, and tiles would be too few, or mostly padding.
-  if (share * depth <= 32768 || share <= 256 || area <= 1024 || std::min(shape.m, shape.n) <= 16)
-    return Route::kDirect;
-  const double large_tiles = share * double(shape.parts()) / (128 * 128);
-  if (large_tiles < 0.3 || std::min(shape.m, shape.n) <= 32) return Route::kSmallTiles;
-  return large_tiles < 1.8 || std::min(shape.m, shape.n) <= 64 ? Route::kMediumTiles : Route::kLargeTiles;
+    return area * depth <= kMostCpuDirectWork || area <= kMostCpuDirectEntries ? Path::kDirect
+                                                                               : Path::kCacheBlocks;
+  const double share = area * double(shape.count) / double(device.compute_units);  // entries of C for each
+  const Index side = std::min(shape.m, shape.n);
+  // For these, the launch that packs would cost too much, or the tiles would be too few or mostly padding.
+  if (share * depth <= kMostDirectWork || share <= kMostDirectShare || area <= kMostDirectEntries ||
+      side <= kLongestDirectSide)
+    return Path::kDirect;
+  const double real_share = share * double(shape.parts());
+  if (real_share < kMostSmallShare || side <= kLongestSmallSide) return Path::kSmallTiles;
+  return real_share < kMostMediumShare || side <= kLongestMediumSide ? Path::kMediumTiles : Path::kLargeTiles;
 }
 
-tuning::Space space_for(const Device& device, char precision, Route route) {
-  if (route == Route::kDirect) return {"opencl-direct", device.name, precision};
-  if (route == Route::kCacheBlocks) return {"opencl-cpu", device.name, precision, cpu_parameters(device)};
-  const std::string size = route == Route::kSmallTiles    ? "-small"
-                           : route == Route::kMediumTiles ? "-medium"
-                                                          : "-large";
+tuning::Space space_for(const Device& device, char precision, Path path) {
+  if (path == Path::kDirect) return {"opencl-direct", device.name, precision};
+  if (path == Path::kCacheBlocks) return {"opencl-cpu", device.name, precision, cpu_parameters(device)};
+  const std::string size = path == Path::kSmallTiles    ? "-small"
+                           : path == Path::kMediumTiles ? "-medium"
+                                                        : "-large";
   if (device.family == Family::kTensor)
-    return {"opencl-tensor" + size, device.name, precision, tensor_parameters(route)};
-  return {"opencl-portable" + size, device.name, precision, portable_parameters(device, route)};
+    return {"opencl-tensor" + size, device.name, precision, tensor_parameters(path)};
+  return {"opencl-portable" + size, device.name, precision, portable_parameters(device, path)};
 }
 
-Build build_for(const Device& device, char precision, Route route, const tuning::Values& values) {
+Build build_for(const Device& device, char precision, Path path, const tuning::Values& values) {
   const Shape kind{precision};
   const bool on_cpu = device.family == Family::kCpu;
-  const Index group =
-      Index(std::bit_floor(std::size_t(std::min<Index>(device.largest_group, on_cpu ? 64 : 256))));
+  const Index group = Index(std::bit_floor(
+      std::size_t(std::min<Index>(device.largest_group, on_cpu ? kCpuGroupItems : kGpuGroupItems))));
   Build build{.sum_bytes = sum_bytes(device, kind), .items = group, .pack_items = group};
   build.options = std::string("-DSTORED=") +
                   (precision == 'h'         ? "half -DHALF"
@@ -94,13 +100,13 @@ Build build_for(const Device& device, char precision, Route route, const tuning:
   };
   const auto parameter = [&](const std::string& name) { return define(name, values.at(name)); };
   define("PARTS", kind.parts());
-  if (route == Route::kDirect) {
+  if (path == Path::kDirect) {
     define("ITEMS", build.items);
-    build.tile_cols = define("STRIP", 4);
+    build.tile_cols = define("STRIP", kStripEntries);
     if (!on_cpu) define("SLICED", 1);
     return build;
   }
-  if (route == Route::kCacheBlocks) {
+  if (path == Path::kCacheBlocks) {
     build.items = 1;
     build.tile_depth = define("LANES", device.vector_bytes / build.sum_bytes);
     build.tile_rows = build.tile_depth * parameter("VECTORS");
@@ -129,9 +135,9 @@ Index workspace_bytes(const Shape& piece, const Build& build) {
   return piece.count * (rows + cols) * depth * build.sum_bytes + kSlackBytes;
 }
 
-Shape piece_of(const Device& device, const Shape& shape, Route route, const Build& build) {
+Shape piece_of(const Device& device, const Shape& shape, Path path, const Build& build) {
   Shape piece = shape;
-  const bool packs = packs_first(route);
+  const bool packs = packs_first(path);
   // Half precision keeps its k whole, since C would round the sums in between.
   if (packs && shape.precision != 'h') piece.k = even_blocks(shape.k, kLongestDepth / shape.parts(), 1);
   const auto fits = [&] {
@@ -161,13 +167,14 @@ Blocks blocks_for(const Device& device, const Shape& piece, const Build& build,
     return blocks;
   };
   Blocks most = blocks_of(values.at("MC") / parts, values.at("NC"), values.at("KC") / parts);
+  // The blocks shrink by an eighth at a time, until they fit in local memory.
   for (Index limit = 4096; most.bytes > device.local_bytes && limit > 1; limit = limit * 7 / 8)
     most = blocks_of(std::min(most.mc, limit), std::min(most.nc, 4 * limit), std::min(most.kc, limit));
 
   // Smaller blocks pack more, but may keep all the cores busy to the end.
   const auto time = [&](const Blocks& x) {
     const Index groups = ceil_div(piece.m, x.mc) * ceil_div(piece.n, x.nc) * piece.count;
-    return ceil_div(groups, device.compute_units) * (x.mc * x.nc + 12 * x.mc + 4 * x.nc);
+    return ceil_div(groups, device.compute_units) * (x.mc * x.nc + kCostToPackA * x.mc + kCostToPackB * x.nc);
   };
   Blocks best = most;
   const auto fewer = [](Index length, Index size) {
@@ -183,13 +190,17 @@ Blocks blocks_for(const Device& device, const Shape& piece, const Build& build,
 
 Strips strips_for(const Device& device, const Shape& piece, const Build& build) {
   const Index count = piece.m * ceil_div(piece.n, build.tile_cols) * piece.count;
-  // Enough groups to hide memory's latency. But groups of fewer than 8 strips waste most of each load.
-  const auto too_few = [&](Index slices) {
-    return count * slices / build.items < (8 * slices < build.items ? 8 : 1) * device.compute_units;
+  // More slices make more groups, but leave fewer strips in each. Once those are few, one group for each
+  // compute unit has to do.
+  const auto too_few_groups = [&](Index slices) {
+    const Index wanted = kFewestStrips * slices < build.items ? kGroupsPerUnit : 1;
+    return count * slices / build.items < wanted * device.compute_units;
+  };
+  const auto can_double = [&](Index slices) {
+    return slices < build.items && 2 * slices * kFewestTerms <= piece.k;
   };
   Index slices = 1;
-  while (device.family != Family::kCpu && slices < build.items && 16 * slices <= piece.k && too_few(slices))
-    slices *= 2;
+  while (device.family != Family::kCpu && can_double(slices) && too_few_groups(slices)) slices *= 2;
   return {count, slices};
 }
 

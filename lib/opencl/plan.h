@@ -27,18 +27,18 @@ struct Shape {
   Index part_bytes() const { return precision == 'h' ? 2 : precision == 's' || precision == 'c' ? 4 : 8; }
 };
 
-enum class Route { kDirect, kCacheBlocks, kSmallTiles, kMediumTiles, kLargeTiles };
+enum class Path { kDirect, kCacheBlocks, kSmallTiles, kMediumTiles, kLargeTiles };
 
 // Whether a launch of its own packs A and B into the workspace.
-inline bool packs_first(Route route) { return route >= Route::kSmallTiles; }
+inline bool packs_first(Path path) { return path >= Path::kSmallTiles; }
 
-Route route_for(const Device& device, const Shape& shape);
-tuning::Space space_for(const Device& device, char precision, Route route);
+Path path_for(const Device& device, const Shape& shape);
+tuning::Space space_for(const Device& device, char precision, Path path);
 
 // A work-group of the packing kernel copies a square of this side.
 constexpr Index kPatch = 32;
 
-// What the kernels of a route are compiled for.
+// What the kernels of a path are compiled for.
 struct Build {
   std::string options;
   Index sum_bytes;
@@ -46,10 +46,10 @@ struct Build {
   Index tile_rows = 1, tile_cols = 1, tile_depth = 1;
 };
 
-Build build_for(const Device& device, char precision, Route route, const tuning::Values& values);
+Build build_for(const Device& device, char precision, Path path, const tuning::Values& values);
 
 // The largest piece of a product that one launch takes.
-Shape piece_of(const Device& device, const Shape& shape, Route route, const Build& build);
+Shape piece_of(const Device& device, const Shape& shape, Path path, const Build& build);
 
 // A piece as the packed kernels see it: real, and padded to whole tiles.
 struct Packed {

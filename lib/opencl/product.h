@@ -7,13 +7,14 @@
 
 namespace gemmlab::opencl {
 
-// As in kernels/common.cl.
+// A batch of matrices. kernels/common.cl has the same struct.
 struct View {
   Index offset, rows, cols, row_stride, col_stride, batch_stride, conjugate;
 
   View transposed() const { return {offset, cols, rows, col_stride, row_stride, batch_stride, conjugate}; }
 
-  // From entry (i, j) of the batch's matrix `first`. It is cut short where the matrix ends.
+  // The block that starts at entry (i, j) of the batch's matrix `first`. It is cut short where the matrix
+  // ends.
   View block(Index first, Index i, Index j, Index max_rows, Index max_cols) const {
     View block = *this;
     block.offset += first * batch_stride + i * row_stride + j * col_stride;

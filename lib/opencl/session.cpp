@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMostSessions = 16;
 
 std::mutex sessions_mutex;
-// Never destroyed: at exit the driver may be gone first.
+// The list is never destroyed, because at exit the driver may be gone first.
 std::list<std::shared_ptr<Session>>& sessions() {
   static auto* list = new std::list<std::shared_ptr<Session>>;
   return *list;
@@ -51,9 +51,9 @@ Device facts_of(const cl::Device& device) {
   return facts;
 }
 
-cl::Program::Sources sources_for(Family family, Route route) {
-  if (route == Route::kDirect) return {embedded::common, embedded::direct};
-  if (route == Route::kCacheBlocks) return {embedded::common, embedded::cpu};
+cl::Program::Sources sources_for(Family family, Path path) {
+  if (path == Path::kDirect) return {embedded::common, embedded::direct};
+  if (path == Path::kCacheBlocks) return {embedded::common, embedded::cpu};
   return {embedded::common, embedded::packed,
           family == Family::kTensor ? embedded::tensor : embedded::portable, embedded::pack};
 }
@@ -85,11 +85,11 @@ std::shared_ptr<Session> Session::of(const cl::CommandQueue& queue) {
 Session::Session(cl::Context context, cl::Device device)
     : context_(std::move(context)), device_(std::move(device)), facts_(facts_of(device_)) {}
 
-Program Session::compile(char precision, Route route, const tuning::Values& values) const {
-  Program compiled{values, build_for(facts_, precision, route, values)};
+Program Session::compile(char precision, Path path, const tuning::Values& values) const {
+  Program compiled{values, build_for(facts_, precision, path, values)};
   if (compiled.build.sum_bytes == 8 && device_.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() == 0)
     throw Error(CL_INVALID_OPERATION, facts_.name + " has no double precision");
-  const cl::Program program(context_, sources_for(facts_.family, route));
+  const cl::Program program(context_, sources_for(facts_.family, path));
   try {
     program.build(device_, ("-w " + compiled.build.options).c_str());
   } catch (const cl::Error& error) {
@@ -97,7 +97,7 @@ Program Session::compile(char precision, Route route, const tuning::Values& valu
                                  program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
   }
   compiled.multiply = cl::Kernel(program, "multiply");
-  if (packs_first(route)) compiled.pack = cl::Kernel(program, "pack");
+  if (packs_first(path)) compiled.pack = cl::Kernel(program, "pack");
   if (compiled.build.items > facts_.largest_group)
     throw Error(CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for " + facts_.name);
   if (Index(compiled.multiply.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_)) > facts_.local_bytes)
@@ -105,13 +105,13 @@ Program Session::compile(char precision, Route route, const tuning::Values& valu
   return compiled;
 }
 
-Program& Session::program(char precision, Route route) {
-  const std::pair key(precision, route);
+Program& Session::program(char precision, Path path) {
+  const std::pair key(precision, path);
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
-  const tuning::Space space = space_for(facts_, precision, route);
+  const tuning::Space space = space_for(facts_, precision, path);
   const std::optional<tuning::Values> tuned = tuning::load(space);
   try {
-    return programs_[key] = compile(precision, route, tuned.value_or(space.standard()));
+    return programs_[key] = compile(precision, path, tuned.value_or(space.standard()));
   } catch (const Error& error) {
     if (!tuned) throw;
     throw Error(error.status,

@@ -27,22 +27,23 @@ class Session {
 
   const Device& device() const { return facts_; }
 
-  // Hold it from here on until the call's last launch, because a kernel keeps its arguments.
+  // A call holds this until its last launch, because a kernel keeps its arguments.
   std::mutex mutex;
 
-  Program& program(char precision, Route route);
+  Program& program(char precision, Path path);
 
-  // Adds to `after` what its first use must wait for. Tell of its last use with workspace_busy_until().
+  // Adds to `after` the event that the workspace's first use must wait for. The caller reports each use
+  // with workspace_busy_until().
   const cl::Buffer& workspace(Index bytes, const cl::CommandQueue& queue, std::vector<cl::Event>& after);
   void workspace_busy_until(const cl::Event& event) { last_use_ = event; }
 
  private:
-  Program compile(char precision, Route route, const tuning::Values& values) const;
+  Program compile(char precision, Path path, const tuning::Values& values) const;
 
   cl::Context context_;
   cl::Device device_;
   Device facts_;
-  std::map<std::pair<char, Route>, Program> programs_;
+  std::map<std::pair<char, Path>, Program> programs_;
   cl::Buffer workspace_;
   Index workspace_bytes_ = 0;
   cl::CommandQueue last_queue_;

@@ -24,22 +24,22 @@ TEST(OpenClPlan, EveryChoiceKeepsToTheDevicesLimits) {
                         .workspace_bytes = random.one_of<Index>({32 << 20, 512 << 20})};
     const Shape shape{random.one_of({'h', 's', 'd', 'c', 'z'}), size(), size(), size(),
                       random.one_of({Index{1}, size()})};
-    const Route route = route_for(device, shape);
+    const Path path = path_for(device, shape);
     tuning::Values values;
-    for (const auto& [name, standard, choices] : space_for(device, shape.precision, route).parameters) {
+    for (const auto& [name, standard, choices] : space_for(device, shape.precision, path).parameters) {
       EXPECT_THAT(choices, testing::Contains(standard)) << name;
       values[name] = choices[random.bits() % choices.size()];
     }
-    const Build build = build_for(device, shape.precision, route, values);
-    const Shape piece = piece_of(device, shape, route, build);
+    const Build build = build_for(device, shape.precision, path, values);
+    const Shape piece = piece_of(device, shape, path, build);
     EXPECT_GT(std::min({piece.m, piece.n, piece.k, piece.count}), 0);
     EXPECT_LE(piece.m * piece.n * piece.count, 1 << 30);
     EXPECT_TRUE(piece.k == shape.k || shape.precision != 'h');
-    if (route == Route::kDirect) {
+    if (path == Path::kDirect) {
       EXPECT_EQ(build.items % strips_for(device, piece, build).slices, 0);
       continue;
     }
-    if (route == Route::kCacheBlocks) {
+    if (path == Path::kCacheBlocks) {
       const auto [mc, nc, kc, bytes] = blocks_for(device, piece, build, values);
       EXPECT_LE(bytes, device.local_bytes);
       EXPECT_TRUE(mc * shape.parts() % build.tile_rows == 0 && nc % build.tile_cols == 0 && kc > 0);

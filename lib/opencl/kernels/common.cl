@@ -48,11 +48,17 @@ INLINE pair times(pair x, pair y) {
 // As in the BLAS, a complex alpha or beta of 1 is not multiplied by: its 0 times an infinity would be NaN.
 INLINE bool is_complex_one(pair scalar) { return PARTS == 2 && scalar.x == 1 && scalar.y == 0; }
 
-INLINE pair scaled(pair scalar, pair x) { return is_complex_one(scalar) ? x : times(scalar, x); }
+INLINE pair scaled(pair scalar, pair x) {
+  if (PARTS == 1) return times(scalar, x);
+  const pair crossed = is_complex_one(scalar) ? (pair)0 : x;
+  return (pair)(scalar.x * x.x - scalar.y * crossed.y, scalar.x * x.y + scalar.y * crossed.x);
+}
 
-// beta C(i, j), or 0 if there is no such entry.
-INLINE pair kept(global const STORED* c, View C, long i, long j, pair beta) {
-  return (beta.x != 0 || beta.y != 0) && i < C.rows && j < C.cols ? scaled(beta, entry(c, C, i, j)) : (pair)0;
+// beta C(i, j). An entry outside C counts as 0.
+INLINE pair scaled_c(global const STORED* c, View C, long i, long j, pair beta) {
+  const bool wanted = (beta.x != 0 || beta.y != 0) && i < C.rows && j < C.cols;
+  // Only the load is conditional, so that the loads of several entries can wait for memory together.
+  return scaled(beta, wanted ? entry(c, C, i, j) : (pair)0);
 }
 
 INLINE void store(global STORED* c, View C, long i, long j, pair value) {
@@ -61,15 +67,15 @@ INLINE void store(global STORED* c, View C, long i, long j, pair value) {
   if (PARTS == 2) STORE(c, at(C, i, j) + 1, value.y);
 }
 
-// The packed kernels know only real numbers. A complex product is a real one with twice the rows and steps:
+// The packed kernels know only real numbers. A complex product is a real one with twice the rows and terms:
 //
 //   | re C |   | re A  -im A | | re B |
 //   | im C | = | im A   re A | | im B |
 //
 // These take rows i and i + 1 of that real product, for an even i: one complex entry, or two real ones.
-INLINE pair kept_rows(global const STORED* c, View C, long i, long j, pair beta) {
-  return PARTS == 2 ? kept(c, C, i / 2, j, beta)
-                    : (pair)(kept(c, C, i, j, beta).x, kept(c, C, i + 1, j, beta).x);
+INLINE pair scaled_rows_of_c(global const STORED* c, View C, long i, long j, pair beta) {
+  return PARTS == 2 ? scaled_c(c, C, i / 2, j, beta)
+                    : (pair)(scaled_c(c, C, i, j, beta).x, scaled_c(c, C, i + 1, j, beta).x);
 }
 
 INLINE void store_rows(global STORED* c, View C, long i, long j, pair alpha, pair sums, pair old) {

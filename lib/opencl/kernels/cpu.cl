@@ -1,6 +1,7 @@
-// The kernel for a CPU device. A work-group is a single work-item, which runs on one core and does what step
-// 3 does. It takes an mc x nc block of C, and packs into local memory, which here is just its own part of the
-// cache.
+// The kernel for a CPU device. A work-group is a single work-item, which runs on one core and does what the
+// lesson `simd` does. It takes an mc x nc block of C, and packs into local memory, which here is just
+// ordinary memory in that core's cache. Each group packs for itself, because a launch just for packing would
+// pass over memory twice.
 
 #define MR (VECTORS * LANES)
 
@@ -21,23 +22,23 @@ typedef vector __attribute__((aligned(sizeof(sum)))) unaligned;
 #endif
 #define LINE (64 / sizeof(STORED))
 
-// Rows `top` onward, `steps` columns from `first`, as panels of MR real rows.
-INLINE void pack_a(global const STORED* a, View A, long top, long rows, long first, long steps,
+// Rows `top` onward, `terms` columns from `first`, as panels of MR real rows.
+INLINE void pack_a(global const STORED* a, View A, long top, long rows, long first, long terms,
                    local sum* to) {
   const long whole = PARTS == 1 && A.row_stride == 1 ? rows / MR * MR : 0;
-  for (long p = 0; p < steps && whole > 0; ++p) {
+  for (long p = 0; p < terms && whole > 0; ++p) {
     global const STORED* column = a + at(A, top, first + p);
     for (long i = 0; i < whole; i += MR) {
       UNROLLED_FOR (int v = 0; v < MR; v += LANES) {
         PREFETCH(column + 4 * A.col_stride + i + v);
-        *(local vector*)(to + i * steps + p * MR + v) = LOAD_VECTOR(column + i + v);
+        *(local vector*)(to + i * terms + p * MR + v) = LOAD_VECTOR(column + i + v);
       }
     }
   }
   for (long panel = whole; panel < rows; panel += MR / PARTS) {
     const int height = rows - panel < MR / PARTS ? rows - panel : MR / PARTS;
-    for (long p = 0; p < steps; ++p) {
-      local sum* line = to + (panel * steps * PARTS + p * MR) * PARTS;
+    for (long p = 0; p < terms; ++p) {
+      local sum* line = to + (panel * terms * PARTS + p * MR) * PARTS;
       UNROLLED_FOR (int v = 0; v < VECTORS * PARTS; ++v) ((local vector*)line)[v] = 0;
 #pragma clang loop vectorize(disable) unroll_count(4)
       for (int i = 0; i < height; ++i) {
@@ -50,27 +51,27 @@ INLINE void pack_a(global const STORED* a, View A, long top, long rows, long fir
 }
 
 // One panel of B. It keeps the order that B has in memory, so entry (p, j) goes to p `down` + j `across`.
-INLINE void pack_b(global const STORED* b, View Bt, long left, long first, long steps, long down, long across,
+INLINE void pack_b(global const STORED* b, View Bt, long left, long first, long terms, long down, long across,
                    local sum* to) {
   const int width = Bt.rows - left < NR ? Bt.rows - left : NR;
   long done = 0;
   if (Bt.col_stride == 1 && width == NR) {
     vector signs = 1;
     if (PARTS == 2 && Bt.conjugate) signs.odd = -1;
-    done = steps * PARTS / LANES * LANES / PARTS;
+    done = terms * PARTS / LANES * LANES / PARTS;
     for (int j = 0; j < NR; ++j) {
       global const STORED* column = b + at(Bt, left + j, first);
       for (long p = 0; p < done * PARTS; p += LANES)
         *(local vector*)(to + j * across + p) = signs * LOAD_VECTOR(column + p);
     }
   } else if (PARTS == 1 && Bt.row_stride == 1 && across == 1 && width == NR) {
-    for (; done < steps; ++done) {
+    for (; done < terms; ++done) {
       sum row[NR];
       UNROLLED_FOR (int j = 0; j < NR; ++j) row[j] = LOAD(b + at(Bt, left, first + done), j);
       UNROLLED_FOR (int j = 0; j < NR; ++j) to[done * NR + j] = row[j];
     }
   }
-  for (long p = done; p < steps; ++p) {
+  for (long p = done; p < terms; ++p) {
     UNROLLED_FOR (int j = 0; j < NR; ++j) {
       const pair x = j < width ? entry(b, Bt, left + j, first + p) : (pair)0;
       to[PARTS * p * down + j * across] = x.x;
@@ -79,7 +80,7 @@ INLINE void pack_b(global const STORED* b, View Bt, long left, long first, long 
   }
 }
 
-// Asks for steps `from` up to `to` of a panel of B.
+// Asks for terms `from` up to `to` of a panel of B.
 INLINE void prefetch_b(global const STORED* b, View Bt, long left, long from, long to) {
   for (long p = from; p < to; p += Bt.col_stride == 1 ? LINE / PARTS : 1) {
     if (Bt.col_stride != 1) PREFETCH(b + at(Bt, left + NR - 1, p));
@@ -88,12 +89,12 @@ INLINE void prefetch_b(global const STORED* b, View Bt, long left, long from, lo
 }
 
 // The first `vectors` of each column of a tile.
-INLINE void micro_kernel(int vectors, long steps, local const vector* a, local const sum* b, long down,
+INLINE void micro_kernel(int vectors, long terms, local const vector* a, local const sum* b, long down,
                          long across, vector* tile) {
   vector sums[NR * VECTORS];
   UNROLLED_FOR (int v = 0; v < NR * VECTORS; ++v) sums[v] = 0;
 #pragma unroll 1
-  for (long p = 0; p < steps; ++p, a += VECTORS, b += down) {
+  for (long p = 0; p < terms; ++p, a += VECTORS, b += down) {
     UNROLLED_FOR (int j = 0; j < NR; ++j) {
       UNROLLED_FOR (int v = 0; v < VECTORS; ++v) {
         if (v < vectors) sums[j * VECTORS + v] += a[v] * b[j * across];
@@ -129,7 +130,7 @@ INLINE void write_tile(const vector* tile, long top, long left, int rows, pair a
     for (int i = vectors * LANES; i < rows; i += 2) {
       const long row = PARTS * top + i;
       store_rows(c, C, row, left + j, alpha, ((const pair*)tile)[i / 2],
-                 kept_rows(c, C, row, left + j, beta));
+                 scaled_rows_of_c(c, C, row, left + j, beta));
     }
   }
 }
@@ -151,11 +152,11 @@ __attribute__((min_vector_width(512))) KERNEL(1)
   local sum *a_block = (local sum*)room, *b_panel = a_block + PARTS * mc * line;
 
   for (long p = 0; p < A.cols; p += kc) {
-    const long steps = min(kc, A.cols - p), share = (steps + panels - 1) / panels;
+    const long terms = min(kc, A.cols - p), share = (terms + panels - 1) / panels;
     local vector* held = (local vector*)(b_panel + NR * line);
-    pack_a(a, A, top, rows, p, steps, a_block);
+    pack_a(a, A, top, rows, p, terms, a_block);
     for (long j = left; j < right; j += NR) {
-      pack_b(b, Bt, j, p, steps, down, across, b_panel);
+      pack_b(b, Bt, j, p, terms, down, across, b_panel);
       for (long panel = 0; panel < panels; ++panel, held += NR * VECTORS) {
         const long i = top + panel * (MR / PARTS);
         const int height = min((long)MR, PARTS * rows - panel * MR);
@@ -164,15 +165,15 @@ __attribute__((min_vector_width(512))) KERNEL(1)
           PREFETCH(c + at(C, i, j + v / VECTORS) + v % VECTORS * LANES);
 
         vector tile[NR * VECTORS];
-        local const vector* a_panel = room + panel * VECTORS * PARTS * steps;
+        local const vector* a_panel = room + panel * VECTORS * PARTS * terms;
         // The last panel may be lower. Each call has a constant height, so that its loops unroll.
-#define MICRO_KERNEL(vectors) micro_kernel(vectors, PARTS* steps, a_panel, b_panel, down, across, tile)
+#define MICRO_KERNEL(vectors) micro_kernel(vectors, PARTS* terms, a_panel, b_panel, down, across, tile)
         height <= LANES                     ? MICRO_KERNEL(1)
         : height <= 2 * LANES&& VECTORS > 2 ? MICRO_KERNEL(2)
                                             : MICRO_KERNEL(VECTORS);
 #ifdef HALF
         for (int v = 0; v < NR * VECTORS; ++v) held[v] = p == 0 ? tile[v] : (tile[v] += held[v]);
-        if (p + steps == A.cols) write_tile(tile, i, j, height, alpha, beta, c, C);
+        if (p + terms == A.cols) write_tile(tile, i, j, height, alpha, beta, c, C);
 #else
         write_tile(tile, i, j, height, alpha, p == 0 ? beta : (pair)((sum)1, (sum)0), c, C);
 #endif

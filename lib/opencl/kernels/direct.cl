@@ -49,6 +49,7 @@ multiply(pair alpha, global const STORED* a, const View all_A, global const STOR
   }
 #endif
   if (slice > 0 || strip >= strips) return;
-  UNROLLED_FOR (uint j = 0; j < STRIP; ++j) sums[j] = scaled(alpha, sums[j]) + kept(c, C, i, left + j, beta);
+  UNROLLED_FOR (uint j = 0; j < STRIP; ++j)
+    sums[j] = scaled(alpha, sums[j]) + scaled_c(c, C, i, left + j, beta);
   UNROLLED_FOR (uint j = 0; j < STRIP; ++j) store(c, C, i, left + j, sums[j]);
 }

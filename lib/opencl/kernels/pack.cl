@@ -24,13 +24,13 @@ pack(global const STORED* restrict a, View A, global const STORED* restrict b, V
   // Neighbouring items take 8 rows of 4 columns, so that they read whole sectors whichever way X is stored.
   sum values[PATCH * PATCH / PACK_ITEMS];
 #define ROW(e) (top + (e) % 8 + (e) / 32 % (PATCH / 8) * 8)
-#define STEP(e) (left + (e) / 8 % 4 + (e) / (4 * PATCH) * 4)
+#define TERM(e) (left + (e) / 8 % 4 + (e) / (4 * PATCH) * 4)
   UNROLLED_FOR (uint turn = 0; turn < PATCH * PATCH / PACK_ITEMS; ++turn) {
     const uint e = turn * PACK_ITEMS + get_local_id(0);
-    values[turn] = real_entry(is_a ? a : b, X, is_a, ROW(e), STEP(e));
+    values[turn] = real_entry(is_a ? a : b, X, is_a, ROW(e), TERM(e));
   }
   UNROLLED_FOR (uint turn = 0; turn < PATCH * PATCH / PACK_ITEMS; ++turn) {
-    const uint e = turn * PACK_ITEMS + get_local_id(0), i = ROW(e), p = STEP(e);
+    const uint e = turn * PACK_ITEMS + get_local_id(0), i = ROW(e), p = TERM(e);
     if (i >= (is_a ? P.rows : P.cols) || p >= P.depth) continue;
     packed[is_a ? place_in_a(i, p, P.depth) : place_in_b(i, p, P.depth)] = values[turn];
   }

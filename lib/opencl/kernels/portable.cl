@@ -1,5 +1,5 @@
 // The packed kernel for any GPU: DOWN x ACROSS work-items, each with ITEM_ROWS x ITEM_COLS sums in registers,
-// and two stages of DEPTH steps in local memory. Packing has made each stage contiguous, and left no edges.
+// and two stages of DEPTH terms in local memory. Packing has made each stage contiguous, and left no edges.
 
 #define TILE_ROWS (DOWN * ITEM_ROWS)
 #define TILE_COLS (ACROSS * ITEM_COLS)
@@ -47,7 +47,7 @@ multiply(pair alpha, global const vector* packed, Packed P, pair beta, global ST
     vector next_a[TURNS(A_VECTORS)], next_b[TURNS(B_VECTORS)];
     FOR_SHARE(A_VECTORS) next_a[turn] = a[v];
     FOR_SHARE(B_VECTORS) next_b[turn] = b[v];
-    barrier(CLK_LOCAL_MEM_FENCE);  // which also keeps a compiler from putting the loads off
+    barrier(CLK_LOCAL_MEM_FENCE);  // this also keeps LLVM from moving the loads down to their first use
     local const vector *a_stage = a_stages[stage % 2], *b_stage = b_stages[stage % 2];
     UNROLLED_FOR (int p = 0; p < DEPTH; ++p) {
       Lanes column[ITEM_ROWS / LANES], row[ITEM_COLS / LANES];

@@ -1,12 +1,15 @@
-// The packed kernel for NVIDIA's FP64 tensor cores: DOWN x ACROSS warps, each with WARP_ROWS x WARP_COLS
-// sums. Packing leaves the operands in the order in which the lanes want them. So a warp loads its fragments
-// straight from global memory, STAGES steps ahead, and L1 serves its neighbours. There is no local memory and
-// no barrier.
+// The packed kernel for NVIDIA's FP64 tensor cores. A work-group has DOWN x ACROSS warps, each with
+// WARP_ROWS x WARP_COLS sums.
+//
+// OpenCL allows only 48 KB of local memory on these cards, so this kernel uses none, and has no barrier.
+// Packing leaves the operands in the order in which the lanes want them. A warp loads its fragments straight
+// from global memory, and its neighbours find them in L1. The pipeline is in registers: STAGES stages of
+// eight terms each.
 
 #define ROW_TILES (WARP_ROWS / 16)
 #define COL_TILES (WARP_COLS / 8)
 
-// One instruction multiplies 16 x 8 by 8 x 8. With g = lane / 4 and t = lane % 4, a lane holds steps t and t
+// One instruction multiplies 16 x 8 by 8 x 8. With g = lane / 4 and t = lane % 4, a lane holds terms t and t
 // + 4 of two rows of A and of column g of B, and those rows of columns 2t and 2t + 1 of C. The instruction
 // calls the rows g and g + 8. We give it rows 2g and 2g + 1, which are neighbours in memory.
 INLINE long place_in_a(uint i, uint p, long depth) {
@@ -30,7 +33,7 @@ INLINE void multiply_add(double* c, double2 a_first, double2 a_second, double2 b
       : "d"(a_first.x), "d"(a_first.y), "d"(a_second.x), "d"(a_second.y), "d"(b.x), "d"(b.y));
 }
 
-// A lane's part of eight steps.
+// A lane's share of eight terms.
 typedef struct {
   double2 a[2][ROW_TILES], b[COL_TILES];
 } Fragments;
