@@ -12,7 +12,7 @@ $(BUILD)/planners/%.o: lib/cuda/%.cpp $(BUILD)/settings
 	$(SAY) "  compile $<"
 	$(Q)$(CXX) $(COMMON) -O1 $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/unit_tests: $(patsubst %,$(BUILD)/planners/%.o,plan stream_plan residue/certificate residue/pieces) $(UNIT_TESTS) $(HARNESS) $(LIBRARY).a
+$(BUILD)/unit_tests: $(patsubst %,$(BUILD)/planners/%.o,plan candidates cost_model stream_plan residue/certificate residue/pieces) $(UNIT_TESTS) $(HARNESS) $(LIBRARY).a
 $(BUILD)/cli_tests: $(CLI_TESTS)
 $(BUILD)/unit_tests $(BUILD)/cli_tests:
 	$(Q)$(LINK) $^ -lgtest_main -lgmock -lgtest -ldl -o $@

@@ -39,7 +39,7 @@ gencode = $(if $(filter 90,$(1)),-gencode=arch=compute_90a$(comma)code=sm_90a,\
 NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
                -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
 VISIBILITY = hidden
-# Or __half would be hidden, and with it the calls that take it. The version script hides the rest.
+# Hidden visibility would hide __half, and with it the calls that take it. The version script hides the rest.
 $(patsubst %,$(BUILD)/lib/cuda/%.cpp.o,gemm gemm_host residue/gemm_residue): VISIBILITY = default
 note_nvcc = { $(NVCC) --version | sed -n 's/.*release.* V/nvcc /p'; \
               printf '%s\n' $(call quote,$(strip -O3 $(ARCHES:%=sm_%) $(NVCCFLAGS))); } > $(1).compiler

@@ -1,4 +1,4 @@
-// From the public calls' arguments to a Product.
+// Checks the public calls' arguments, and makes a Product of them.
 #pragma once
 
 #include <gemmlab/cuda.h>
@@ -6,20 +6,16 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "lib/common/batch_overlap.h"
+#include "lib/common/gpu_arguments.h"
 #include "plan.h"
 #include "product.h"
 
 namespace gemmlab::cuda {
 
 template <class T>
-bool fit_together(Matrix<const T> A, Matrix<const T> B, Matrix<T> C, Index count) {
-  return A.rows == C.rows && B.cols == C.cols && A.cols == B.rows &&
-         std::min({C.rows, C.cols, A.cols, count}) >= 0 &&
-         std::max({C.rows, C.cols, A.cols, count}) <= kLongestSide &&
-         double(C.rows) * double(C.cols) * double(count) <= kMostEntries &&
-         (C.rows == 0 || C.cols == 0 || count == 0 ||
-          !overlaps_itself({C.rows, C.row_stride}, {C.cols, C.col_stride}));
+bool has_valid_shapes(Matrix<const T> A, Matrix<const T> B, Matrix<T> C, Index count) {
+  return !fault_in_shapes(A, B, C, count) && std::max({C.rows, C.cols, A.cols, count}) <= kLongestSide &&
+         double(C.rows) * double(C.cols) * double(count) <= kMostEntries;
 }
 
 template <class T>

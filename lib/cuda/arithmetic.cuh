@@ -17,21 +17,21 @@ constexpr bool kFastDoubles = true;
 constexpr bool kFastDoubles = false;
 #endif
 
-// What products of T are summed in.
+// The type in which products of T are summed.
 template <class T>
 using Sum =
     Number<std::conditional_t<kFastDoubles || sizeof(typename T::Part) == 8, double, float>, T::kParts>;
 
-// &X(i, j) for small i and j, in half the instructions.
+// The same as &X(i, j), but 32-bit indices take half the instructions.
 template <class T>
-GEMMLAB_DEVICE T* near(Matrix<T> X, unsigned i, unsigned j) {
+GEMMLAB_DEVICE T* address_of(Matrix<T> X, unsigned i, unsigned j) {
   using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
   const auto bytes = [](Index stride) { return static_cast<std::uint64_t>(stride) * sizeof(T); };
   return reinterpret_cast<T*>(reinterpret_cast<Byte*>(X.data) + Index(i * bytes(X.row_stride)) +
                               Index(j * bytes(X.col_stride)));
 }
 
-// By the sign bit, which takes one instruction and none of the floating-point unit's time.
+// These flip the sign bit, which takes one instruction and none of the floating-point unit's time.
 GEMMLAB_DEVICE float negated_if(float x, bool negate) {
   return __uint_as_float(__float_as_uint(x) ^ unsigned{negate} << 31);
 }
@@ -51,8 +51,8 @@ GEMMLAB_DEVICE To convert(From from, bool conjugate = false) {
   return to;
 }
 
-// The tensor cores want real parts in neighbouring registers. One wide load would need moves to put them
-// there.
+// Loads the two parts of a double complex number apart. The tensor cores want the real parts of several
+// numbers in neighbouring registers, and after one wide load they would have to be moved there.
 template <class T>
 GEMMLAB_DEVICE T load_by_parts(const T& from) {
   if constexpr (sizeof(T) == 16 && kFastDoubles) {
@@ -78,29 +78,45 @@ GEMMLAB_DEVICE void add_product(N& sum, N a, N b) {
   }
 }
 
-// sum += scalar x, for alpha or beta. As in the BLAS, a complex 1 is not multiplied by: its 0 times an
-// infinity would be NaN.
-template <class N>
-GEMMLAB_DEVICE void add_scaled(N& sum, N scalar, N x) {
-  if constexpr (N::kParts == 2) {
-    if (scalar.part[0] == 1 && scalar.part[1] == 0) return add(sum, x);
+// results += factor xs, for Count numbers. As in the BLAS, the imaginary part of a factor of 1 is left out,
+// because 0 times an infinity would be NaN.
+template <int Count, class N>
+GEMMLAB_DEVICE void add_scaled(N* results, Number<double, 2> factor, const N* xs) {
+  const N by = convert<N>(factor);
+#pragma unroll
+  for (int e = 0; e < Count; ++e) {
+#pragma unroll
+    for (int p = 0; p < N::kParts; ++p)
+      results[e].part[p] = fma(by.part[0], xs[e].part[p], results[e].part[p]);
   }
-  add_product(sum, scalar, x);
+  if constexpr (N::kParts == 2) {
+    if (by.part[0] == 1 && by.part[1] == 0) return;
+#pragma unroll
+    for (int e = 0; e < Count; ++e) {
+      results[e].part[0] = fma(-by.part[1], xs[e].part[1], results[e].part[0]);
+      results[e].part[1] = fma(by.part[1], xs[e].part[0], results[e].part[1]);
+    }
+  }
 }
 
-// The new value of an entry of C. `old` is zero if C is not to be read.
-template <class T, class N>
-GEMMLAB_DEVICE T updated(const Product<T>& product, N sum, T old, bool with_old = true) {
-  N result{};
-  if (with_old) add_scaled(result, convert<N>(product.beta), convert<N>(old));
-  add_scaled(result, convert<N>(product.alpha), sum);
-  return convert<T>(result);
+// entries = alpha sums + beta entries, for Count entries of C in registers. Taking several at once spreads
+// the cost of the branch in add_scaled(). If C is not to be read, the entries are zero or `with_old` is
+// false.
+template <int Count, class T, class N>
+GEMMLAB_DEVICE void update_values(const Product<T>& product, const N* sums, T* entries,
+                                  bool with_old = true) {
+  N old[Count], results[Count] = {};
+#pragma unroll
+  for (int e = 0; e < Count; ++e) old[e] = convert<N>(entries[e]);
+  if (with_old) add_scaled<Count>(results, product.beta, old);
+  add_scaled<Count>(results, product.alpha, sums);
+#pragma unroll
+  for (int e = 0; e < Count; ++e) entries[e] = convert<T>(results[e]);
 }
 
-template <class T, class N>
-GEMMLAB_DEVICE void update(const Product<T>& product, N sum, T& entry) {
-  entry = updated(product, sum, product.reads_c() ? entry : T{});
-}
+// The Count that suits update_values(). Real numbers have no branch to spread.
+template <class T>
+constexpr int kUpdatedTogether = T::kParts == 2 ? 4 : 1;
 
 template <class N>
 GEMMLAB_DEVICE N sum_over_warp(N value) {

@@ -22,7 +22,7 @@ cudaError_t inspect(int ordinal, Device& device) {
   int has_pools = 0;
   GEMMLAB_TRY(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal));
   if (!has_pools) return cudaSuccess;
-  // A pool of our own, since the default one gives its memory back at every synchronisation.
+  // The library has a pool of its own, since the default one gives its memory back at every synchronisation.
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, ordinal};

@@ -41,19 +41,14 @@ cudaError_t multiply(const Product<T>& product, cudaStream_t stream) {
 template <class T>
 cudaError_t gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C, Index c_batch_stride,
                          Index count, cudaStream_t stream) {
-  if (!fit_together(A.first, B.first, C, count)) return cudaErrorInvalidValue;
-  if (alpha == Scalar<T>(0) || A.first.cols == 0) {
-    alpha = 0;
-    A.first.cols = B.first.rows = 0;
-  }
-  if (C.rows == 0 || C.cols == 0 || count == 0 || (alpha == Scalar<T>(0) && beta == Scalar<T>(1)))
-    return cudaSuccess;
+  if (!has_valid_shapes(A.first, B.first, C, count)) return cudaErrorInvalidValue;
+  drop_unused_terms(alpha, A.first, B.first);
+  if (leaves_c_alone(alpha, beta, C, count)) return cudaSuccess;
   if (!is_usable(C.data) || (A.first.cols > 0 && !(is_usable(A.first.data) && is_usable(B.first.data))))
     return cudaErrorInvalidValue;
-  // Launches run in order, so one launch takes only products whose Cs do not overlap.
+
   const auto all = make_product<T>(alpha, A, B, beta, C, c_batch_stride, count);
-  const Index together =
-      independent_products({C.rows, C.row_stride}, {C.cols, C.col_stride}, {count, c_batch_stride});
+  const Index together = products_per_launch(C, c_batch_stride, count);
   for (Index first = 0; first < count; first += together)
     GEMMLAB_TRY(multiply(all.members(first, std::min(together, count - first)), stream));
   return cudaSuccess;

@@ -1,4 +1,6 @@
-// The call on host pointers. Three streams run at once: one uploads, one multiplies and one downloads.
+// The call on host pointers. The matrices may be larger than the card's memory, so they pass through it in
+// blocks, in the order that stream_plan.h gives. Three streams run at once: one uploads, one multiplies and
+// one downloads. Events make each wait for the others only where it needs their block.
 #include <climits>
 #include <memory>
 #include <new>
@@ -10,7 +12,7 @@
 namespace gemmlab::cuda {
 namespace {
 
-// Thrown and caught within this file, so that destructors tidy up.
+// An error is thrown and caught within this file, so that destructors tidy up.
 void check(cudaError_t status) {
   if (status != cudaSuccess) throw status;  // NOLINT(misc-throw-by-value-catch-by-reference)
 }
@@ -38,7 +40,7 @@ class Event {
   Event& operator=(const Event&) = delete;
 
   void record(cudaStream_t stream) { check(cudaEventRecord(event_, stream)); }
-  void hold_up(cudaStream_t stream) const { check(cudaStreamWaitEvent(stream, event_)); }
+  void make_wait(cudaStream_t stream) const { check(cudaStreamWaitEvent(stream, event_)); }
 
  private:
   cudaEvent_t event_;
@@ -62,8 +64,7 @@ void copy(Matrix<const T> from, Matrix<T> to, bool by_columns, cudaStream_t stre
               to_pitch = to.col_stride * sizeof(T);
   if (from.cols > 1 && from_pitch == width && to_pitch == width) {
     check(cudaMemcpyAsync(to.data, from.data, width * from.cols, cudaMemcpyDefault, stream));
-  } else if (from.cols > 1 &&
-             std::max(from_pitch, to_pitch) <= INT_MAX) {  // the largest pitch that CUDA takes
+  } else if (from.cols > 1 && std::max(from_pitch, to_pitch) <= INT_MAX) {  // CUDA takes no larger pitch
     check(cudaMemcpy2DAsync(to.data, to_pitch, from.data, from_pitch, width, from.cols, cudaMemcpyDefault,
                             stream));
   } else {
@@ -101,7 +102,7 @@ class Cache {
                        ? column_major(slot->copy.data, block.rows, block.cols, Slots::padded(block.rows))
                        : row_major(slot->copy.data, block.rows, block.cols, Slots::padded(block.cols));
       slot->i = i, slot->j = j;
-      slot->done.hold_up(upload);
+      slot->done.make_wait(upload);
       if (with_values) copy(block, slot->copy, by_columns_, upload);
     }
     slot->last_use = ++clock_;
@@ -127,7 +128,7 @@ void stream_through(const StreamPlan& plan, Scalar<T> alpha, In<T> A, In<T> B, S
   Event uploaded;
 
   const auto send_back = [&](typename Cache<T>::Slot& c) {
-    c.done.hold_up(download);
+    c.done.make_wait(download);
     copy<T>(c.copy, C.block(c.i, c.j, c.copy.rows, c.copy.cols), has_columns(C), download);
     c.done.record(download);
   };
@@ -137,13 +138,13 @@ void stream_through(const StreamPlan& plan, Scalar<T> alpha, In<T> A, In<T> B, S
     auto& a = as.fetch(down, chunk, A.first.cols > 0, upload);
     auto& b = bs.fetch(chunk, across, A.first.cols > 0, upload);
     uploaded.record(upload);
-    uploaded.hold_up(compute);
+    uploaded.make_wait(compute);
     check(gemm<T>(alpha, {a.copy, 0, A.conjugate}, {b.copy, 0, B.conjugate}, chunk == 0 ? beta : Scalar<T>(1),
                   c.copy, compute));
     for (auto* slot : {&a, &b, &c}) slot->done.record(compute);
     if (chunk < plan.chunks - 1) continue;
-    // One tile late, because a copy to pageable memory holds up this thread, and the card should have work by
-    // then.
+    // Each tile goes back one tile late. A copy to pageable memory holds up this thread, and by then the card
+    // should have its next work.
     if (previous) send_back(*previous);
     previous = &c;
   }
@@ -156,10 +157,10 @@ void stream_through(const StreamPlan& plan, Scalar<T> alpha, In<T> A, In<T> B, S
 template <class T>
 cudaError_t gemm_host(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C,
                       std::size_t memory_cap) try {
-  if (!fit_together(A.first, B.first, C, 1)) return cudaErrorInvalidValue;
-  if (alpha == Scalar<T>(0)) A.first.cols = B.first.rows = 0;
+  if (!has_valid_shapes(A.first, B.first, C, 1)) return cudaErrorInvalidValue;
+  drop_unused_terms(alpha, A.first, B.first);
+  if (leaves_c_alone(alpha, beta, C, 1)) return cudaSuccess;
   const Index k = A.first.cols;
-  if (C.rows == 0 || C.cols == 0 || (k == 0 && beta == Scalar<T>(1))) return cudaSuccess;
   if (!can_be_copied(C) || (k > 0 && !(can_be_copied(A.first) && can_be_copied(B.first))))
     return cudaErrorInvalidValue;
 

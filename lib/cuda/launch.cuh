@@ -1,11 +1,12 @@
-// From a plan's run-time choices to the templates.
+// Turns a plan's run-time choices into template arguments, and starts the kernel.
 #pragma once
 
 #include <algorithm>
 #include <climits>
-#include <utility>
 
+#include "fitted.h"
 #include "launch.h"
+#include "start.cuh"
 #include "streaming_kernels.cuh"
 #include "tiled_kernel.cuh"
 
@@ -24,90 +25,78 @@ class Launcher {
     constexpr auto kShapes = block_shapes({sizeof(T), T::kParts});
     constexpr int kCount =
         std::count_if(kShapes.begin(), kShapes.end(), [](BlockShape s) { return s.rows > 0; });
-    const Shape shape = shape_of(product);
-    const Index flags = Index{plan.schedule.mailboxes()} * kShapes[plan.shape_index].warps();
-    char* const end = static_cast<char*>(workspace) + plan.workspace_bytes;
-    const Handover handover{workspace,
-                            plan.slices > 1 ? nullptr : reinterpret_cast<unsigned long long*>(end) - flags,
-                            fresh_token()};
     const BlockShape block = kShapes[plan.shape_index];
-    Engine engine{};
-    engine.usable = card.capability >= 90 &&
-                    describe(product.a, block.rows, block.depth, shape.a_along_k, engine.a) &&
-                    describe(product.bt, block.cols, block.depth, shape.b_along_k, engine.b);
-    return with_constant<4 * kCount>(
-        4 * plan.shape_index + 2 * shape.a_along_k + shape.b_along_k, [&](auto variant) {
-          constexpr int kVariant = decltype(variant)::value;
-          using Block = TiledBlock<T, kVariant / 4, kVariant / 2 % 2 == 1, kVariant % 2 == 1>;
-          GEMMLAB_TRY(cudaFuncSetAttribute(tiled_kernel<T, Block>,
-                                           cudaFuncAttributeMaxDynamicSharedMemorySize, card.shared_bytes));
-          return start(tiled_kernel<T, Block>, {plan.schedule.blocks, Block::kThreads, plan.shared_bytes},
-                       product, plan.schedule, plan.ring_bytes, handover, engine);
-        });
+    const bool a_along_k = lies_by_rows(product.a.first), b_along_k = lies_by_rows(product.bt.first);
+
+    TiledJob<T> job{product, plan.schedule, unsigned(plan.pipeline_bytes), fixup(block)};
+    job.uses_tma = card.capability >= 90 &&
+                   make_padding_maps(lines_of(product.a, product.count), block.rows, block.depth, a_along_k,
+                                     job.a_maps) &&
+                   make_padding_maps(lines_of(product.bt, product.count), block.cols, block.depth, b_along_k,
+                                     job.b_maps);
+
+    // Each shape is compiled for the four pairs of directions that the lines of A and B can have.
+    return with_constant<4 * kCount>(4 * plan.shape_index + 2 * a_along_k + b_along_k, [&](auto variant) {
+      constexpr int kVariant = decltype(variant)::value;
+      const auto kernel = tiled_kernel<Tiling<T, kVariant / 4, kVariant / 2 % 2 == 1, kVariant % 2 == 1>>;
+      GEMMLAB_TRY(allow_shared_bytes(kernel, card.shared_bytes));
+      return start(kernel, {plan.schedule.blocks, block.threads(), plan.shared_bytes}, job);
+    });
   }
 
   cudaError_t direct() const {
     return with_constant<kWarpShapes.size()>(plan.shape_index, [&](auto index) {
       constexpr WarpShape kShape = kWarpShapes[decltype(index)::value];
-      const Index down = ceil_div(product.m() + (plan.period > 1 ? kSectorBytes / sizeof(T) - 1 : 0),
-                                  kShape.rows),
-                  tiles = down * ceil_div(product.n(), kShape.cols * plan.period) * plan.period;
-      if (tiles * plan.slices * product.count > UINT_MAX - kDirectWarps)
-        return cudaErrorInvalidValue;  // no card holds that much
+      // With a period, a tile may move up by nearly a sector, and the tiles must still cover all the rows.
+      const Index most_shift = plan.period > 1 ? kSectorBytes / sizeof(T) - 1 : 0;
+      const Index down = ceil_div(product.m() + most_shift, kShape.rows);
+      const Index tiles = down * ceil_div(product.n(), kShape.cols * plan.period) * plan.period;
+      const Index warps = tiles * plan.slices * product.count;
+      if (warps > UINT_MAX - kDirectWarps) return cudaErrorInvalidValue;  // no card holds that much
       return start(direct_kernel<T, kShape.rows, kShape.cols, kShape.depth, kShape.resident / T::kParts>,
-                   {ceil_div(tiles * plan.slices * product.count, kDirectWarps), 32 * kDirectWarps}, product,
-                   down, tiles, plan.slices, plan.period, workspace);
+                   {ceil_div(warps, kDirectWarps), 32 * kDirectWarps}, product, down, tiles, plan.slices,
+                   plan.period, workspace);
     });
   }
 
   cudaError_t entries() const {
-    const Index each_block = kEntryThreads / (product.m() * product.n()) * kEntriesEach;
-    return start(entry_kernel<T>, {ceil_div(product.count, each_block), kEntryThreads}, product);
+    const Index products_in_block = kEntryThreads / (product.m() * product.n()) * kEntriesEach;
+    return start(entry_kernel<T>, {ceil_div(product.count, products_in_block), kEntryThreads}, product);
   }
 
   cudaError_t rows() const {
-    const auto kernel = std::max(product.n(), product.k()) <= 2 ? row_kernel<T, 2> : row_kernel<T, 4>;
+    const auto kernel =
+        std::max(product.n(), product.k()) <= 2 ? row_kernel<T, 2> : row_kernel<T, kWidestInRegisters>;
     return start(kernel, {ceil_div(product.m(), kRowThreads * kRowsEach), kRowThreads}, product);
   }
 
   cudaError_t dots() const {
-    const auto kernel = std::max(product.m(), product.n()) <= 2 ? dot_kernel<T, 2> : dot_kernel<T, 4>;
+    const auto kernel =
+        std::max(product.m(), product.n()) <= 2 ? dot_kernel<T, 2> : dot_kernel<T, kWidestInRegisters>;
     return start(kernel, {plan.slices, kDotThreads}, product, workspace);
   }
 
-  cudaError_t finish() const {
+  cudaError_t add_up_slices() const {
     const Index entries = product.m() * product.n() * product.count;
-    const bool block_each = plan.slices >= kFinishThreads / 4 && plan.slices * 16 > entries;
-    return start(block_each ? finish_kernel<T, true> : finish_kernel<T, false>,
-                 {block_each ? entries : ceil_div(entries, kFinishThreads), kFinishThreads}, product,
+    const bool block_each =
+        plan.slices >= fitted::kBlockSumSlices && entries < fitted::kBlockSumEntries * plan.slices;
+    return start(block_each ? reduce_kernel<T, true> : reduce_kernel<T, false>,
+                 {block_each ? entries : ceil_div(entries, kReduceThreads), kReduceThreads}, product,
                  plan.slices, workspace);
   }
 
  private:
-  struct Geometry {
-    Index blocks;
-    int threads, shared_bytes = 0;
-  };
-
-  bool describe(const Batch<const T>& operand, int rows, int depth, bool along_k, TensorMaps& maps) const {
-    const Matrix<const T> x = along_k ? operand.first.transposed() : operand.first;
-    const Lines lines{x.data,       x.rows,        x.cols, operand.stride == 0 ? 1 : product.count,
-                      x.col_stride, operand.stride};
-    return x.row_stride == 1 && make_tensor_maps(lines, {sizeof(T), T::kParts}, rows, depth, along_k, maps);
+  // The workspace holds the sums, and at its end the flags.
+  Fixup fixup(const BlockShape& block) const {
+    auto* const end = reinterpret_cast<MailboxFlag*>(static_cast<char*>(workspace) + plan.workspace_bytes);
+    const Index flags = Index{plan.schedule.mailboxes()} * block.warps();
+    return {workspace, plan.slices > 1 ? nullptr : end - flags, fresh_token()};
   }
 
-  template <class... Parameters, class... Arguments>
-  cudaError_t start(void (*kernel)(Parameters...), Geometry geometry, const Arguments&... arguments) const {
-    // Lets the launch overlap the end of the kernel before it: see wait_for_earlier_kernels().
-    cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t configuration{dim3(geometry.blocks),
-                                           dim3(geometry.threads),
-                                           std::size_t(geometry.shared_bytes),
-                                           stream,
-                                           &overlap,
-                                           card.capability >= 90 ? 1U : 0U};
-    return cudaLaunchKernelEx(&configuration, kernel, static_cast<Parameters>(arguments)...);
+  template <class Kernel, class... Arguments>
+  cudaError_t start(Kernel* kernel, Grid grid, const Arguments&... arguments) const {
+    const Overlap overlap = card.capability >= 90 ? Overlap::kYes : Overlap::kNo;
+    return start_kernel(kernel, grid, stream, overlap, arguments...);
   }
 };
 
@@ -122,7 +111,7 @@ cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card
     case Path::kDirect: GEMMLAB_TRY(launcher.direct()); break;
     case Path::kDots: GEMMLAB_TRY(launcher.dots()); break;
   }
-  return plan.slices > 1 ? launcher.finish() : cudaSuccess;
+  return plan.slices > 1 ? launcher.add_up_slices() : cudaSuccess;
 }
 
 }  // namespace gemmlab::cuda

@@ -1,4 +1,6 @@
-// The instructions that C++ has no words for.
+// The instructions that C++ has no words for, in PTX, NVIDIA's assembly language. Each wraps one instruction,
+// and the PTX manual has the details under the name in its string. Those that only Hopper has are in
+// hopper.cuh.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +9,9 @@
 
 namespace gemmlab::cuda {
 
+// The shuffle shows the compiler that the whole warp agrees, so that branches on the result are cheap.
+GEMMLAB_DEVICE int warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
+
 // A kernel may be started while the one before it is ending. It must call this before it touches memory.
 GEMMLAB_DEVICE void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
@@ -14,12 +19,17 @@ GEMMLAB_DEVICE void wait_for_earlier_kernels() {
 #endif
 }
 
-// c += a b on the tensor cores, for a warp's 16 x K and K x 8 fragments. With g = lane / 4 and t = lane % 4:
-// a[i] is (g + 8 (i % 2), t + 4 (i / 2)), b[i] is (t + 4 i, g), and c[i] is (g + 8 (i / 2), 2 t + i % 2).
+// A warp does C += A B on the tensor cores, where A is 16 x K and B is K x 8. Each lane holds a fragment: a
+// few entries of each matrix. With g = lane / 4 and t = lane % 4,
+//
+//     a[i] is A(g + 8 (i % 2), t + 4 (i / 2))
+//     b[i] is B(t + 4 i, g)
+//     ci   is C(g + 8 (i / 2), 2 t + i % 2)
 template <int K>
 GEMMLAB_DEVICE void mma(double& c0, double& c1, double& c2, double& c3, const double* a, const double* b) {
 #if __CUDA_ARCH__ >= 900
-  // The longest form first: it moves the sums in and out of the registers least often, which saves power.
+  // The longest form goes first. It moves the sums in and out of the registers least often, which saves
+  // power.
 #pragma unroll
   for (int done = 0; done + 16 <= K; done += 16, a += 8, b += 4) {
     asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11}, "
@@ -60,11 +70,11 @@ GEMMLAB_DEVICE T* at_shared_address(unsigned address) {
   return static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
-// Returns its argument, by a route that the compiler cannot repeat. So the value stays in a register, where
-// the compiler would rather save one by working it out again in every turn of a loop.
-GEMMLAB_DEVICE unsigned kept(unsigned value) { return __shfl_xor_sync(~0U, value, 0); }
+// Returns its argument in a way that the compiler cannot see through, so the value stays in a register. The
+// compiler would rather save the register, and work the value out again in every turn of a loop.
+GEMMLAB_DEVICE unsigned in_register(unsigned value) { return __shfl_xor_sync(~0U, value, 0); }
 
-// The same for halves, two to a register, with K = 16.
+// Like mma() with K = 16, but for halves, which come two to a register.
 GEMMLAB_DEVICE void mma_halves(float& c0, float& c1, float& c2, float& c3, const unsigned* a, unsigned b0,
                                unsigned b1) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
@@ -73,18 +83,18 @@ GEMMLAB_DEVICE void mma_halves(float& c0, float& c1, float& c2, float& c3, const
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
-// Four 8 x 8 squares of halves from shared memory. Each lane names one run of eight.
+// Loads fragments of four 8 x 8 matrices of halves from shared memory. Each lane names one line of eight.
 template <bool Transpose>
-GEMMLAB_DEVICE void load_squares(unsigned* to, const void* run) {
+GEMMLAB_DEVICE void load_matrices(unsigned* to, const void* line) {
   if constexpr (Transpose) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                 : "r"(shared_address(run))
+                 : "r"(shared_address(line))
                  : "memory");
   } else {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                 : "r"(shared_address(run))
+                 : "r"(shared_address(line))
                  : "memory");
   }
 }
@@ -105,6 +115,9 @@ GEMMLAB_DEVICE void copy_async(void* to, const void* from, bool exists) {
   }
 }
 
+GEMMLAB_DEVICE void wait_for_own_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+// Like __syncthreads(), but only for the block's first Count threads.
 template <int Count>
 GEMMLAB_DEVICE void sync_first_threads() {
   asm volatile("bar.sync 1, %0;" ::"n"(Count) : "memory");
@@ -114,8 +127,8 @@ GEMMLAB_DEVICE void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-// A barrier in shared memory at which arriving and waiting are separate. Its phase flips each time all have
-// come.
+// An mbarrier: a barrier in shared memory at which arriving and waiting are separate acts. It has a phase, 0
+// or 1, which ends and flips each time that the expected number of threads have arrived.
 class Barrier {
  public:
   GEMMLAB_DEVICE void init(int arrivals) {
@@ -127,8 +140,8 @@ class Barrier {
                  : "memory");
   }
 
-  // Arrives once the copies that this thread has started have landed. Ordinary stores need an ordinary
-  // arrival.
+  // Arrives once the copies that this thread has started have landed. If some were ordinary stores, it must
+  // also arrive in the ordinary way, which makes those visible.
   template <bool AllAsynchronous>
   GEMMLAB_DEVICE void arrive_after_copies() {
     if constexpr (AllAsynchronous) {
@@ -139,7 +152,7 @@ class Barrier {
     }
   }
 
-  // Arrives, and holds the phase open until the copy engine has delivered this many bytes.
+  // Arrives, and holds the phase open until the TMA has delivered this many bytes.
   GEMMLAB_DEVICE void arrive_expecting(unsigned bytes) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)), "r"(bytes)
@@ -166,13 +179,18 @@ class Barrier {
   std::uint64_t state_;
 };
 
-// Has Hopper's copy engine fetch the box at these coordinates of a tensor map.
-GEMMLAB_DEVICE void copy_box(void* to, const void* map, int x, int y, int z, int w, Barrier& filled) {
+// Where a box starts in each dimension of a tensor map: see tensor_map.h.
+struct BoxCorner {
+  int along, segment, line, in_batch;
+};
+
+// Has the TMA fetch a box. Its bytes count towards those that `full` expects.
+GEMMLAB_DEVICE void tma_load(void* to, const void* map, BoxCorner at, Barrier& full) {
 #if __CUDA_ARCH__ >= 900
   asm volatile(
       "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
       "{%2,%3,%4,%5}], [%6];" ::"r"(shared_address(to)),
-      "l"(map), "r"(x), "r"(y), "r"(z), "r"(w), "r"(shared_address(&filled))
+      "l"(map), "r"(at.along), "r"(at.segment), "r"(at.line), "r"(at.in_batch), "r"(shared_address(&full))
       : "memory");
 #endif
 }
@@ -183,23 +201,24 @@ GEMMLAB_DEVICE void prefetch_tensor_map(const void* map) {
 #endif
 }
 
-// Orders this thread's accesses to shared memory before what the copy engine does next. A barrier alone does
-// not.
-GEMMLAB_DEVICE void fence_for_copy_engine() {
+// Orders this thread's accesses to shared memory before what the TMA does next. A barrier alone does not.
+GEMMLAB_DEVICE void fence_for_tma() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
 }
 
-// On Hopper, groups of four warps can hand registers to each other.
-template <int Registers, bool More>
-GEMMLAB_DEVICE void set_register_count() {
+// On Hopper a warpgroup, which is four warps, can hand registers to others. In a block of three warpgroups
+// each thread starts with 168. The producer keeps 56, so that the two consumers can have 224.
+GEMMLAB_DEVICE void give_up_registers() {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  if constexpr (More) {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
-  } else {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
-  }
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 56;");
+#endif
+}
+
+GEMMLAB_DEVICE void take_registers() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 224;");
 #endif
 }
 

@@ -1,64 +1,92 @@
-// Which block of the tiled kernel does what.
+// Which block does which work. This is a form of Stream-K (Osama et al., 2023).
 //
-// The blocks stay on their multiprocessors and take tiles in rounds. The last round seldom has a tile for
-// each, so its tiles are cut along k: into equal slices for as many blocks as possible, and a tail. The
-// blocks still idle, the helpers, do several tails each. Here 8 blocks share 3 tiles:
+// The kernel is persistent: it has one block for each multiprocessor, and the blocks take tiles of C in
+// rounds. The last round seldom has a tile for every block, so its tiles are cut along k. Each is cut into
+// equal slices, for as many blocks as possible, and a short tail. The blocks that are still idle do several
+// tails each. Here 8 blocks share 3 tiles, and blocks 0 and 1 do the tails:
 //
+//                 k --->
 //     tile 0   | block 2 | block 5 | 0 |
-//     tile 1   | block 3 | block 6 | 1 |        All walk through k in step, so they share their loads in L2.
+//     tile 1   | block 3 | block 6 | 1 |
 //     tile 2   | block 4 | block 7 | 0 |
 //
-// A tile's last slice collects the other pieces. It waits only for blocks with lower numbers, which start
-// earlier.
+// Blocks 2, 3 and 4 walk through the same terms at the same time, so they share their loads in L2.
+//
+// The block with a tile's last slice writes C. The others send it their sums, each through a mailbox in
+// global memory. It waits only for blocks with lower numbers, which start earlier, so there is no deadlock.
 #pragma once
 
 #include <gemmlab/matrix.h>
 
 namespace gemmlab::cuda {
 
-struct Piece {
-  int tile = -1;  // negative when the block has no more to do
-  int first_step = 0, end_step = 0;
-  int hands_to = -1;  // the mailbox in which it leaves its sums, if it does not finish the tile
-  int first_collected = 0, end_collected = 0;  // the mailboxes that it adds before finishing it
-};
-
+// Where a tile lies: in which product of the batch, and how many tiles down and across its C.
 struct Place {
   int in_batch, down, across;
 };
 
-struct Schedule {
-  int tiles_down, tiles_across, steps;  // of one product
-  int blocks;
-  int whole_tiles, split_tiles;                  // over the whole batch
-  int slices, slice_steps, tail_steps, helpers;  // the last slice also takes what does not divide evenly
+// The tiles of one C.
+struct TileGrid {
+  int down, across;
 
+  // Tiles are numbered column by column within bands of `band` rows. The tiles of one round then cover
+  // nearly a square of C, and so need few panels of A and B, which stay in L2.
+  GEMMLAB_ANYWHERE Place place(int tile, int band) const {
+    const int in_product = tile % (down * across);
+    const int top = in_product / across / band * band, in_band = in_product - top * across;
+    const int height = down - top < band ? down - top : band;
+    return {tile / (down * across), top + in_band % height, in_band / height};
+  }
+};
+
+// What a block does in one round: some or all of the steps of one tile. A step is one stage's worth of k.
+struct WorkUnit {
+  int tile = -1;  // negative when the block has no more to do
+  int first_step = 0, end_step = 0;
+  int sends_to = -1;                         // the mailbox for its sums, or negative if it writes C
+  int first_received = 0, end_received = 0;  // the mailboxes that it adds before it writes C
+};
+
+// Says that a mailbox holds one warp's sums.
+using MailboxFlag = unsigned long long;
+
+struct Schedule {
+  static constexpr int kBand = 12;  // rows of tiles: about the square root of an H100's 132 blocks
+
+  TileGrid grid;
+  int steps;  // of a whole tile
+  int blocks;
+  int whole_tiles, split_tiles;  // over the whole batch
+  int slices, slice_steps;       // the last slice also takes the steps that do not divide evenly
+  int tail_steps, tail_blocks;
+
+  // A split tile has one for its tail, and one for each slice but the last.
   GEMMLAB_ANYWHERE int mailboxes() const { return split_tiles * slices; }
 
-  GEMMLAB_ANYWHERE Piece piece(int block, int round) const {
+  GEMMLAB_ANYWHERE Place place(int tile) const { return grid.place(tile, kBand); }
+
+  GEMMLAB_ANYWHERE WorkUnit unit(int block, int round) const {
     if (round * blocks + block < whole_tiles) return {round * blocks + block, 0, steps};
     if (split_tiles == 0) return {};
     const int extra_round = round - whole_tiles / blocks;
-    if (block < helpers) {
-      const int tile = block + extra_round * helpers;
-      if (tile >= split_tiles) return {};
-      return {whole_tiles + tile, steps - tail_steps, steps, tile * slices};
-    }
-    const int tile = (block - helpers) % split_tiles, slice = (block - helpers) / split_tiles;
-    if (extra_round > 0 || slice >= slices) return {};
-    const int first = slice * slice_steps,
-              end = slice < slices - 1 ? first + slice_steps : steps - tail_steps;
-    if (slice < slices - 1) return {whole_tiles + tile, first, end, tile * slices + slice + 1};
-    return {whole_tiles + tile, first, end, -1, tile * slices + (helpers > 0 ? 0 : 1), (tile + 1) * slices};
+    if (block < tail_blocks) return tail(block + extra_round * tail_blocks);
+    if (extra_round > 0) return {};
+    return slice((block - tail_blocks) % split_tiles, (block - tail_blocks) / split_tiles);
   }
 
-  // Tiles are numbered within bands of rows, so that a round covers a near square of C and rereads little.
-  GEMMLAB_ANYWHERE Place place(int tile) const {
-    constexpr int kBand = 12;
-    const int in_product = tile % (tiles_down * tiles_across);
-    const int top = in_product / tiles_across / kBand * kBand, in_band = in_product - top * tiles_across;
-    const int height = tiles_down - top < kBand ? tiles_down - top : kBand;
-    return {tile / (tiles_down * tiles_across), top + in_band % height, in_band / height};
+ private:
+  // Here `tile` counts only the split tiles.
+  GEMMLAB_ANYWHERE WorkUnit tail(int tile) const {
+    if (tile >= split_tiles) return {};
+    return {whole_tiles + tile, steps - tail_steps, steps, tile * slices};
+  }
+
+  GEMMLAB_ANYWHERE WorkUnit slice(int tile, int index) const {
+    if (index >= slices) return {};
+    const int first = index * slice_steps, mailbox = tile * slices;
+    if (index < slices - 1) return {whole_tiles + tile, first, first + slice_steps, mailbox + index + 1};
+    const int first_received = tail_blocks > 0 ? mailbox : mailbox + 1;
+    return {whole_tiles + tile, first, steps - tail_steps, -1, first_received, mailbox + slices};
   }
 };
 

@@ -1,4 +1,5 @@
-// When C is small and k is long, many blocks each sum a slice of k, and a second kernel adds up the slices.
+// Split-K. When C is small and k is long, there are too few tiles to fill the card. So k is cut into slices,
+// each block leaves the sums of one slice in the workspace, and a second kernel adds them up.
 #pragma once
 
 #include "ptx.cuh"
@@ -12,7 +13,7 @@ GEMMLAB_DEVICE Matrix<Sum<T>> partial_sums(const Product<T>& product, void* work
                       product.n(), product.m());
 }
 
-// Totals for a block of Threads threads, which only its first thread gets.
+// Adds up each value over a block of Threads threads. Only the first thread gets the totals.
 template <int Threads, class N, int Count>
 GEMMLAB_DEVICE void sum_over_block(N (&values)[Count]) {
   __shared__ N of_warp[Count][Threads / 32];
@@ -28,31 +29,35 @@ GEMMLAB_DEVICE void sum_over_block(N (&values)[Count]) {
     values[e] = sum_over_warp(threadIdx.x < Threads / 32 ? of_warp[e][threadIdx.x] : N{});
 }
 
-constexpr int kFinishThreads = 256;
+constexpr int kReduceThreads = 256;
 
-// Adds up the slices' sums in a fixed order, and updates C: with a thread for each entry, or else a whole
-// block.
+// Adds up the slices' sums in a fixed order, and updates C. Each entry gets a whole block if BlockEach, and
+// else one thread.
 template <class T, bool BlockEach>
-__global__ void __launch_bounds__(kFinishThreads)
-    finish_kernel(const __grid_constant__ Product<T> product, unsigned slices, void* workspace) {
-  constexpr unsigned kStep = BlockEach ? kFinishThreads : 1, kAtOnce = 12;
+__global__ void __launch_bounds__(kReduceThreads)
+    reduce_kernel(const __grid_constant__ Product<T> product, unsigned slices, void* workspace) {
+  constexpr unsigned kStride = BlockEach ? kReduceThreads : 1, kAtOnce = 12;
   const unsigned m = product.m(), entries = m * product.n();
-  const unsigned index = BlockEach ? blockIdx.x : blockIdx.x * kFinishThreads + threadIdx.x;
+  const unsigned index = BlockEach ? blockIdx.x : blockIdx.x * kReduceThreads + threadIdx.x;
   const unsigned in_batch = index / entries, i = index % entries % m, j = index % entries / m;
   const Sum<T>* of_slices = &partial_sums(product, workspace, Index{in_batch} * slices)(i, j);
   wait_for_earlier_kernels();
   if (in_batch >= product.count) return;
   Sum<T> sum[1] = {};
-  for (unsigned first = BlockEach ? threadIdx.x : 0; first < slices; first += kAtOnce * kStep) {
+  for (unsigned first = BlockEach ? threadIdx.x : 0; first < slices; first += kAtOnce * kStride) {
     Sum<T> terms[kAtOnce];
 #pragma unroll
     for (unsigned e = 0; e < kAtOnce; ++e)
-      terms[e] = first + e * kStep < slices ? of_slices[(first + e * kStep) * entries] : Sum<T>{};
+      terms[e] = first + e * kStride < slices ? of_slices[(first + e * kStride) * entries] : Sum<T>{};
 #pragma unroll
     for (const Sum<T>& term : terms) add(sum[0], term);
   }
-  if constexpr (BlockEach) sum_over_block<kFinishThreads>(sum);
-  if (!BlockEach || threadIdx.x == 0) update(product, sum[0], product.c[in_batch](i, j));
+  if constexpr (BlockEach) sum_over_block<kReduceThreads>(sum);
+  if (BlockEach && threadIdx.x > 0) return;
+  T& entry = product.c[in_batch](i, j);
+  T value = product.reads_c() ? entry : T{};
+  update_values<1>(product, sum, &value);
+  entry = value;
 }
 
 }  // namespace gemmlab::cuda

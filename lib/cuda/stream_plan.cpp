@@ -3,26 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "fitted.h"
+#include "shapes.h"
+
 namespace gemmlab::cuda {
 namespace {
 
-// Smaller tiles start sooner, and larger ones keep the card busier.
-constexpr Index kSmallestSide = 512, kLargestSide = 2048, kLongestChunk = 4096;
-constexpr Index kSmallestCopy = Index{1} << 20;  // elements that are worth a call
+using namespace fitted;
+
 constexpr Index kFewestSlots = 2, kMostSlots = 256, kMostSlotsForC = 40;
-constexpr Index kSpareSlotsForC = 4;  // for tiles that are on their way in or out
+constexpr Index kSlotsInTransit = 4;  // for blocks that are on their way in or out
+
+// Tiles and chunks are whole multiples of the tiled kernel's own.
+constexpr BlockShape kKernelTile = block_shapes({sizeof(double), 1})[0];
 
 }  // namespace
 
 std::optional<StreamPlan> make_stream_plan(Index m, Index n, Index k, Index room, bool may_cut_k) {
-  const Index side = std::clamp(round_up(std::max(m, n) / 8, 128), kSmallestSide, kLargestSide);
+  const Index side = std::clamp(round_up(std::max(m, n) / kHostTilesAlongC, kKernelTile.rows),
+                                kSmallestHostTile, kLargestHostTile);
   Index rows = std::min(m, side), cols = std::min(n, side), depth = std::max<Index>(k, 1);
   while (rows < m && rows * (depth + cols) < kSmallestCopy) rows = std::min(m, 2 * rows);
   while (cols < n && cols * (depth + rows) < kSmallestCopy) cols = std::min(n, 2 * cols);
 
   // The card can start on a short chunk sooner, but each chunk is another pass over the tile.
   if (may_cut_k && m > rows && n > cols)
-    depth = round_up(ceil_div(depth, ceil_div(depth, kLongestChunk)), 32);
+    depth = round_up(ceil_div(depth, ceil_div(depth, kLongestChunk)), kKernelTile.depth);
 
   StreamPlan plan{};
   for (;;) {
@@ -38,9 +44,9 @@ std::optional<StreamPlan> make_stream_plan(Index m, Index n, Index k, Index room
   plan.tiles_across = ceil_div(n, cols);
   plan.chunks = std::max<Index>(ceil_div(k, depth), 1);
 
-  // What is left goes to each in turn. A panel that only one tile needs is not worth keeping.
+  // The room that is left goes to A, B and C in turn. A panel that only one tile needs is not worth keeping.
   const auto wanted = [&](Index panels, Index uses) {
-    return std::min(panels * plan.chunks, uses > 1 ? kMostSlots : 4);
+    return std::min(panels * plan.chunks, uses > 1 ? kMostSlots : kSlotsInTransit);
   };
   const std::pair<Slots*, Index> wishes[] = {
       {&plan.a, wanted(plan.tiles_down, plan.tiles_across)},
@@ -64,9 +70,9 @@ std::optional<StreamPlan> make_stream_plan(Index m, Index n, Index k, Index room
 //
 // Even so the first tiles wait for their panels. So they take their first chunks together, then their second,
 // and the wait is for one chunk only.
-std::vector<Step> StreamPlan::order() const {
+std::vector<Task> StreamPlan::order() const {
   const Index height = std::max<Index>(a.count / chunks, 1), width = std::max<Index>(b.count / chunks, 1);
-  std::vector<Step> tiles;
+  std::vector<Task> tiles;
   for (Index left = 0; left < tiles_across; left += width) {
     for (Index top = 0; top < tiles_down; top += height) {
       const Index rows = std::min(height, tiles_down - top), cols = std::min(width, tiles_across - left);
@@ -79,16 +85,16 @@ std::vector<Step> StreamPlan::order() const {
     }
   }
 
-  std::vector<Step> steps;
-  Index together =
-      std::max<Index>(std::min({c.count - kSpareSlotsForC, height * width, std::ssize(tiles) * 9 / 16}), 1);
+  std::vector<Task> tasks;
+  const auto opening = static_cast<Index>(double(tiles.size()) * kOpeningShare);
+  Index together = std::max<Index>(std::min({c.count - kSlotsInTransit, height * width, opening}), 1);
   for (Index first = 0; first < std::ssize(tiles); first += std::exchange(together, 1)) {
     for (Index chunk = 0; chunk < chunks; ++chunk) {
       for (Index tile = first; tile < first + together; ++tile)
-        steps.push_back({tiles[tile].down, tiles[tile].across, chunk});
+        tasks.push_back({tiles[tile].down, tiles[tile].across, chunk});
     }
   }
-  return steps;
+  return tasks;
 }
 
 }  // namespace gemmlab::cuda

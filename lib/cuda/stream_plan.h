@@ -20,10 +20,10 @@ struct Slots {
 };
 
 // One product on the card: a tile of C gets one chunk of k.
-struct Step {
+struct Task {
   Index down, across, chunk;
 
-  auto operator<=>(const Step&) const = default;
+  auto operator<=>(const Task&) const = default;
 };
 
 struct StreamPlan {
@@ -32,8 +32,8 @@ struct StreamPlan {
 
   Index elements() const { return a.elements() + b.elements() + c.elements(); }
 
-  // Every step, in the order that keeps the card waiting least. A tile's chunks come in rising order.
-  std::vector<Step> order() const;
+  // Every task, in the order that keeps the card waiting least. A tile's chunks come in rising order.
+  std::vector<Task> order() const;
 };
 
 // Empty if not even the smallest tiles fit in `room` elements. m and n are positive.

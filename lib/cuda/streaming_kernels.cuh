@@ -10,9 +10,9 @@
 
 namespace gemmlab::cuda {
 
-// Straight from the registers, a warp stores short runs. Where those cut across memory's 32-byte sectors, the
-// sums are put in order in shared memory first, and leave as runs of 32: down the columns, or through a tile
-// of short rows that has no gaps.
+// A warp that stores straight from its registers writes short runs of memory, which may cover only parts of
+// sectors. This puts the sums in order in shared memory first, and then stores runs of 32 elements. A run is
+// a column of the tile, or, if C is row-major with no gaps, several of its short rows.
 template <int Cols, class T, class Tile>
 GEMMLAB_DEVICE void update_in_long_runs(const Product<T>& product, const Tile& tile, Matrix<T> c) {
   constexpr int kPitch = 32 + 8;
@@ -24,25 +24,36 @@ GEMMLAB_DEVICE void update_in_long_runs(const Product<T>& product, const Tile& t
   const int lane = threadIdx.x % 32, pitch = down ? kPitch : 32;
   const int runs = down ? (lane < c.rows ? c.cols : 0) : (int(c.rows * c.cols) - lane + 31) / 32;
   const Matrix<T> to = column_major(c.data + lane, 1, runs, down ? c.col_stride : 32);
-  T old[Cols];
+  T values[Cols];
 #pragma unroll
-  for (int e = 0; e < Cols; ++e) old[e] = e < runs && product.reads_c() ? *near(to, 0, e) : T{};
+  for (int e = 0; e < Cols; ++e) values[e] = e < runs && product.reads_c() ? *address_of(to, 0, e) : T{};
+  constexpr int kTogether = kUpdatedTogether<T>;
 #pragma unroll
-  for (int e = 0; e < Cols; ++e) {
-    if (e < runs) *near(to, 0, e) = updated(product, sums[lane + pitch * e], old[e]);
+  for (int first = 0; first < Cols; first += kTogether) {
+    if (first >= runs) continue;
+    Sum<T> own[kTogether];
+#pragma unroll
+    for (int e = 0; e < kTogether; ++e) own[e] = sums[lane + pitch * (first + e)];
+    update_values<kTogether>(product, own, values + first);
+#pragma unroll
+    for (int e = first; e < first + kTogether; ++e) {
+      if (e < runs) *address_of(to, 0, e) = values[e];
+    }
   }
 }
 
-// Rows first, first + period, first + 2 period and so on.
+// A view of rows first, first + period, first + 2 period and so on.
 template <class T>
 GEMMLAB_DEVICE Matrix<T> every_nth_row(Matrix<T> X, unsigned first, unsigned period) {
-  return {near(X, first, 0), (X.rows - first + period - 1) >> (__ffs(period) - 1), X.cols,
+  return {address_of(X, first, 0), (X.rows - first + period - 1) >> (__ffs(period) - 1), X.cols,
           X.row_stride * period, X.col_stride};
 }
 
-// A warp for each tile of C, and each slice of k, with its fragments loaded straight from global memory.
-// Columns of C that are `period` apart start alike within a sector. A tile takes such columns, and moves up
-// to where their sectors begin, so that it stores only whole ones.
+// Each warp takes one tile of C and one slice of k, and loads its fragments straight from global memory.
+//
+// With an odd leading dimension, the columns of C start at different places in their sectors, and a tile
+// would store many partial sectors. But columns that are `period` apart start at the same place. So a tile
+// takes such columns, and moves up by a few rows to where their sectors begin.
 template <class T, int Rows, int Cols, int Depth, int Warps>
 __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
     direct_kernel(const __grid_constant__ Product<T> product, unsigned tiles_down, unsigned tiles,
@@ -77,9 +88,9 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
   for (Index first = Index{slice} * Depth; first < k; first += Index{slices} * Depth) {
     const int terms = min(k - first, Index{Depth});
     const auto reader = [&](Matrix<const T> from, Origin origin, bool conjugate) {
-      from.data = near(from, 0, origin.term) + first * from.col_stride;
+      from.data = address_of(from, 0, origin.term) + first * from.col_stride;
       return [=](int i, int p) {
-        const T* address = near(from, min(origin.row + i, int(from.rows) - 1), p);
+        const T* address = address_of(from, min(origin.row + i, int(from.rows) - 1), p);
         return convert<Sum<T>>(p < terms - origin.term ? *address : T{}, conjugate);
       };
     };
@@ -100,8 +111,8 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
   tile.template update<16>(product, c);
 }
 
-// For batches of matrices far smaller than an atom: a thread for the same entry in each of a few products.
-// It also fetches one entry of each A and B, for its neighbours to read from shared memory.
+// For batches of matrices far smaller than an atom. A thread works out the same entry in each of a few
+// products. It also fetches one entry of each A and B, for its neighbours to read from shared memory.
 template <class T>
 __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_constant__ Product<T> product) {
   using N = Sum<T>;
@@ -113,14 +124,14 @@ __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_const
   const int left = local < side_by_side ? min(product.count - first, Index{kEntryThreads * kEntriesEach}) : 0;
   const auto exists = [&](int e) { return int(e * side_by_side) < left; };
   const auto entry = [&](const auto& batch, int e, unsigned row, unsigned col) {
-    return near(batch[first], row, col) + e * (side_by_side * batch.stride);
+    return address_of(batch[first], row, col) + e * (side_by_side * batch.stride);
   };
   wait_for_earlier_kernels();
 
-  T old[kEntriesEach];
+  T values[kEntriesEach];
 #pragma unroll
   for (int e = 0; e < kEntriesEach; ++e)
-    old[e] = product.reads_c() && exists(e) ? *entry(product.c, e, i, j) : T{};
+    values[e] = product.reads_c() && exists(e) ? *entry(product.c, e, i, j) : T{};
   N sums[kEntriesEach] = {};
   for (unsigned done = 0; done < product.k(); done += min(m, n)) {
     const unsigned terms = min(min(m, n), unsigned(product.k()) - done);
@@ -144,13 +155,14 @@ __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_const
         add_product(sums[e], as[e][corner + i + p * m], bs[e][corner + p + j * m]);
     }
   }
+  update_values<kEntriesEach>(product, sums, values);
 #pragma unroll
   for (int e = 0; e < kEntriesEach; ++e) {
-    if (exists(e)) *entry(product.c, e, i, j) = updated(product, sums[e], old[e]);
+    if (exists(e)) *entry(product.c, e, i, j) = values[e];
   }
 }
 
-// For one product with a B of at most Width x Width: a thread for each of a few rows of A and C.
+// For one product with a B of at most Width x Width. A thread takes a few whole rows of A and C.
 template <class T, int Width>
 __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant__ Product<T> product) {
   using N = Sum<T>;
@@ -160,12 +172,12 @@ __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant_
   const auto C = product.c.first.block(top, 0, kRowThreads * kRowsEach, n);
   const auto exists = [&](int row) { return row * kRowThreads < int(C.rows); };
   wait_for_earlier_kernels();
-  T a[kRowsEach][Width], old[kRowsEach][Width];
+  T a[kRowsEach][Width], c[Width][kRowsEach];
 #pragma unroll
   for (int e = 0; e < kRowsEach * Width; ++e) {
     const int row = e / Width, j = e % Width;
-    a[row][j] = exists(row) && j < k ? *near(A, row * kRowThreads, j) : T{};
-    old[row][j] = exists(row) && j < n && product.reads_c() ? *near(C, row * kRowThreads, j) : T{};
+    a[row][j] = exists(row) && j < k ? *address_of(A, row * kRowThreads, j) : T{};
+    c[j][row] = exists(row) && j < n && product.reads_c() ? *address_of(C, row * kRowThreads, j) : T{};
   }
 #pragma unroll
   for (int j = 0; j < Width; ++j) {
@@ -173,23 +185,22 @@ __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant_
     N sums[kRowsEach] = {};
 #pragma unroll
     for (int p = 0; p < Width; ++p) {
-      const N b = convert<N>(p < k ? *near(product.bt.first, j, p) : T{}, product.bt.conjugate);
+      const N b = convert<N>(p < k ? *address_of(product.bt.first, j, p) : T{}, product.bt.conjugate);
 #pragma unroll
       for (int row = 0; row < kRowsEach; ++row)
         add_product(sums[row], convert<N>(a[row][p], product.a.conjugate), b);
     }
-#pragma unroll
-    for (int row = 0; row < kRowsEach; ++row) old[row][j] = updated(product, sums[row], old[row][j]);
+    update_values<kRowsEach>(product, sums, c[j], T::kParts == 1 || product.reads_c());
   }
 #pragma unroll
   for (int e = 0; e < kRowsEach * Width; ++e) {
     if (exists(e / Width) && e % Width < n)
-      *near(C, e / Width * kRowThreads, e % Width) = old[e / Width][e % Width];
+      *address_of(C, e / Width * kRowThreads, e % Width) = c[e % Width][e / Width];
   }
 }
 
-// For one product with a C of at most Width x Width and a long k: each thread sums all of C over a few terms.
-// Each block is a slice.
+// For one product with a C of at most Width x Width and a long k. Each thread sums all of C over its own
+// terms, and each block's terms make one slice.
 template <class T, int Width>
 __global__ void __launch_bounds__(kDotThreads, T::kParts == 1 ? kDotBlocks : 1)
     dot_kernel(const __grid_constant__ Product<T> product, void* workspace) {
@@ -204,7 +215,7 @@ __global__ void __launch_bounds__(kDotThreads, T::kParts == 1 ? kDotBlocks : 1)
     const int left = min(product.k() - first, Index{kDotThreads * kTerms});
     const auto read = [&](Matrix<const T> from, int rows, int i, int term) {
       from.data += first * from.col_stride;
-      return i < rows && term * kDotThreads < left ? *near(from, i, term * kDotThreads) : T{};
+      return i < rows && term * kDotThreads < left ? *address_of(from, i, term * kDotThreads) : T{};
     };
     T a[kTerms][Width], b[kTerms][Width];
 #pragma unroll

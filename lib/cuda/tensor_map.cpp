@@ -9,49 +9,60 @@
 namespace gemmlab::cuda {
 namespace {
 
-// From the driver at run time, so that the library links where there is none.
+// These are the TMA's own limits.
+constexpr Index kLongestBoxSide = 256, kStrideBytesLimit = Index{1} << 40;
+
+// It is looked up in the driver at run time, so that the library links where there is no driver.
 PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
   void* function = nullptr;
   cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
   return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
 }
 
-}  // namespace
+struct Box {
+  Index length, lines;
+};
 
-bool make_tensor_maps(const Lines& operand, Element element, int rows, int depth, bool along_k,
-                      TensorMaps& maps) {
+// The map shows each line as `segments` segments of `length` elements. The TMA knows no complex numbers, so
+// it is told of their parts.
+bool encode(const Lines& lines, Index length, Index segments, Box box, CUtensorMap& map) {
   static const auto encoder = find_encoder();
-  const Index bytes = element.bytes, parts = element.parts,
-              pitch = stage_pitch(rows, depth, along_k, element.bytes);
-  const Index batch_stride = operand.count > 1 ? operand.batch_stride : operand.line_stride;
-  const auto is_stride = [&](Index elements) {
-    return elements > 0 && elements * bytes % 16 == 0 && elements * bytes < Index{1} << 40;
-  };
-  if (!encoder || reinterpret_cast<std::uintptr_t>(operand.data) % 16 != 0 ||
-      !is_stride(operand.line_stride) || !is_stride(batch_stride) || operand.line_stride < operand.length ||
-      pitch * parts > 256 || std::max({operand.length * parts, operand.lines, operand.count}) > INT_MAX) {
-    return false;
-  }
-
+  const Index bytes = lines.element.bytes, parts = lines.element.parts;
+  if (!encoder || box.length * parts > kLongestBoxSide) return false;
   const CUtensorMapDataType type = bytes == 2 * parts   ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
                                    : bytes == 4 * parts ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32
                                                         : CU_TENSOR_MAP_DATA_TYPE_FLOAT64;
-  // Four dimensions: along a line, its pieces, the lines, and the batch.
-  const auto encode = [&](CUtensorMap& map, Index length, Index pieces) {
-    const cuuint64_t sizes[] = {cuuint64_t(length * parts), cuuint64_t(pieces), cuuint64_t(operand.lines),
-                                cuuint64_t(operand.count)};
-    const cuuint64_t strides[] = {cuuint64_t((pieces > 1 ? length : operand.line_stride) * bytes),
-                                  cuuint64_t(operand.line_stride * bytes), cuuint64_t(batch_stride * bytes)};
-    const cuuint32_t box[] = {cuuint32_t(pitch * parts), 1, cuuint32_t(along_k ? rows : depth), 1},
-                     every_element[] = {1, 1, 1, 1};
-    return encoder(&map, type, 4, const_cast<void*>(operand.data), sizes, strides, box, every_element,
-                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
-                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
+  // A dimension of size 1 still needs a valid stride.
+  const auto stride = [&](Index size, Index elements) {
+    return cuuint64_t((size > 1 ? elements : lines.line_stride) * bytes);
   };
-  const int piece = along_k ? depth : rows;
-  maps.whole_pieces = static_cast<int>(operand.length / piece);
-  return (operand.length % piece == 0 || encode(maps.plain, operand.length, 1)) &&
-         (maps.whole_pieces == 0 || encode(maps.cut, piece, maps.whole_pieces));
+  const cuuint64_t sizes[] = {cuuint64_t(length * parts), cuuint64_t(segments), cuuint64_t(lines.count),
+                              cuuint64_t(lines.matrices)};
+  const cuuint64_t strides[] = {stride(segments, length), stride(lines.count, lines.line_stride),
+                                stride(lines.matrices, lines.batch_stride)};
+  const cuuint32_t box_sizes[] = {cuuint32_t(box.length * parts), 1, cuuint32_t(box.lines), 1};
+  const cuuint32_t every_element[] = {1, 1, 1, 1};
+  return encoder(&map, type, 4, const_cast<void*>(lines.data), sizes, strides, box_sizes, every_element,
+                 CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                 CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
+}
+
+}  // namespace
+
+bool suits_tma(const Lines& lines) {
+  const Index longest_stride = std::max(lines.line_stride, lines.batch_stride);
+  return lines.element_stride == 1 && lines.aligned() && lines.line_stride >= lines.length &&
+         lines.batch_stride >= 0 && longest_stride < kStrideBytesLimit / lines.element.bytes &&
+         std::max({lines.length * lines.element.parts, lines.count, lines.matrices}) <= INT_MAX;
+}
+
+bool make_padding_maps(const Lines& lines, int rows, int depth, bool along_k, PaddingMaps& maps) {
+  if (!suits_tma(lines)) return false;
+  const Box box{shared_tile_pitch(rows, depth, along_k, lines.element.bytes), along_k ? rows : depth};
+  const int segment = along_k ? depth : rows;
+  maps.whole_segments = static_cast<int>(lines.length / segment);
+  return (lines.length % segment == 0 || encode(lines, lines.length, 1, box, maps.plain)) &&
+         (maps.whole_segments == 0 || encode(lines, segment, maps.whole_segments, box, maps.segmented));
 }
 
 }  // namespace gemmlab::cuda

@@ -1,31 +1,28 @@
-// Descriptions of an operand for Hopper's copy engine (TMA), which fills a whole stage on one instruction.
+// Tensor maps, which describe a matrix to the TMA. That is Hopper's Tensor Memory Accelerator: a unit that
+// copies a whole box of elements between global and shared memory on one instruction, and reads zeros where
+// the box sticks out of the matrix. Our maps have four dimensions: along a line, the line's segments, the
+// lines, and the batch.
 #pragma once
 
 #include <cuda.h>
-#include <gemmlab/matrix.h>
 
-#include "shapes.h"
+#include "lines.h"
 
 namespace gemmlab::cuda {
 
-// The engine writes lines end to end. A stage's padding comes from asking for lines that much longer.
-struct TensorMaps {
-  CUtensorMap plain;  // fetches the padding too, and gives zeros past the operand's edges
-  // Sees each line as cut into pieces of a stage's length, so that the padding is past an edge and costs
-  // nothing.
-  CUtensorMap cut;
-  int whole_pieces;  // a last, shorter piece needs the plain map
+// Whether the TMA can address these lines.
+bool suits_tma(const Lines& lines);
+
+// The tiled kernel pads each line in shared memory, but the TMA writes lines end to end. So it is asked for
+// lines that are longer by the padding. To keep that from costing memory traffic, the `segmented` map shows
+// each line as cut into segments of a tile's length: the padding is then past an edge, and is not fetched.
+// A last, shorter segment needs the `plain` map.
+struct PaddingMaps {
+  CUtensorMap plain, segmented;
+  int whole_segments;
 };
 
-// An operand as `count` matrices of `lines` lines, each `length` elements long. Strides are in elements.
-struct Lines {
-  const void* data;
-  Index length, lines, count;
-  Index line_stride, batch_stride;
-};
-
-// False if the engine cannot take this operand: it needs 16-byte alignment throughout.
-bool make_tensor_maps(const Lines& operand, Element element, int rows, int depth, bool along_k,
-                      TensorMaps& maps);
+// For tiles of rows x depth. It returns false if the TMA cannot take them.
+bool make_padding_maps(const Lines& lines, int rows, int depth, bool along_k, PaddingMaps& maps);
 
 }  // namespace gemmlab::cuda

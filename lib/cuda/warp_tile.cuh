@@ -1,4 +1,6 @@
-// The GPU's micro-kernel: a tile of C in one warp's registers, made of MA x NA atoms of 16 x 8.
+// The GPU's micro-kernel: a tile of C in one warp's registers. The tile is made of MA x NA atoms. An atom is
+// the 16 x 8 entries that one tensor-core instruction updates, and each lane holds four of them (see mma() in
+// ptx.cuh). On a card without fast FP64 tensor cores, each lane works out the same entries by itself.
 #pragma once
 
 #include "ptx.cuh"
@@ -9,25 +11,27 @@ GEMMLAB_ANYWHERE constexpr int largest_divisor(int number, int limit) {
   return number % limit == 0 ? limit : largest_divisor(number, limit - 1);
 }
 
+// The first element of A, or of B transposed, that a lane reads. The rest lie at constant offsets from it.
 struct Origin {
   int row, term;
 };
 
-// Which of an atom's columns stands for which of C's is ours to choose.
-// With SplitCols the four lanes of a row hold neighbours, which suits a narrow or row-major C.
+// Four lanes share a row of an atom, and lane t of them holds columns 2 t and 2 t + 1. With SplitCols the
+// columns of B are loaded in another order, so that it holds t and t + 4. The four lanes then store
+// neighbours together, which suits a narrow or row-major C.
 template <class N, int MA, int NA, bool SplitCols>
 class WarpTile {
  public:
   static constexpr int kEntries = MA * NA * 4;  // in each lane
 
-  // A lane reads A and B' at constant offsets from a first row and term of its own.
   GEMMLAB_DEVICE static Origin a_origin() { return {first_row(), kFastDoubles ? lane() % 4 : 0}; }
   GEMMLAB_DEVICE static Origin b_origin() {
     const int g = lane() / 4;
     return kFastDoubles ? Origin{SplitCols ? g / 2 + g % 2 * 4 : g, lane() % 4} : Origin{first_col(), 0};
   }
 
-  // Adds K terms to each sum. a(i, p) and b(j, p) give the numbers, of type N, at those offsets.
+  // Adds K terms to each sum. a(i, p) and b(j, p) give the numbers, of type N, at those offsets from the
+  // origins.
   template <int K, class A, class B>
   GEMMLAB_DEVICE void add_terms(const A& a, const B& b) {
     if constexpr (kFastDoubles) {
@@ -41,7 +45,7 @@ class WarpTile {
     }
   }
 
-  // For halves in shared memory, each lane names one run of eight in a 16 x 16 square.
+  // For halves in shared memory, each lane names one line of eight elements in a block of 16 x 16.
   GEMMLAB_DEVICE static Origin halves_origin(bool along_k) {
     const int i = lane() / 8 % 2 * 8, p = lane() / 16 * 8, run = lane() % 8;
     return along_k ? Origin{i + run, p} : Origin{i, p + run};
@@ -53,9 +57,9 @@ class WarpTile {
     static_assert(!SplitCols && NA % 2 == 0);
     unsigned as[MA][4], bs[NA / 2][4];
 #pragma unroll
-    for (int m = 0; m < MA; ++m) load_squares<!AAlongK>(as[m], &a(16 * m, 0));
+    for (int m = 0; m < MA; ++m) load_matrices<!AAlongK>(as[m], &a(16 * m, 0));
 #pragma unroll
-    for (int n = 0; n < NA / 2; ++n) load_squares<!BAlongK>(bs[n], &b(16 * n, 0));
+    for (int n = 0; n < NA / 2; ++n) load_matrices<!BAlongK>(bs[n], &b(16 * n, 0));
 #pragma unroll
     for (int atom = 0; atom < MA * NA; ++atom) {
       N* c = sums + 4 * atom;
@@ -69,7 +73,8 @@ class WarpTile {
   // together.
   template <int AtOnce, class T>
   GEMMLAB_DEVICE void update(const Product<T>& product, Matrix<T> C) const {
-    // The usual case takes a quarter of the instructions, which shows in small products.
+    // The usual case has contiguous columns and all its rows. Code just for it takes a quarter of the
+    // instructions, which shows in small products.
     if (C.row_stride != 1 || int(C.rows) < 16 * MA)
       return update_entries<AtOnce, false>(product, C, product.reads_c());
     C.row_stride = 1;
@@ -97,8 +102,8 @@ class WarpTile {
 
   template <class T>
   GEMMLAB_DEVICE static T& entry(Matrix<T> C, int e) {
-    C.data = near(C, first_row(), first_col());
-    return *near(C, row_offset(e), col_offset(e));
+    C.data = address_of(C, first_row(), first_col());
+    return *address_of(C, row_offset(e), col_offset(e));
   }
 
   template <bool AllRows = false, class T>
@@ -109,21 +114,24 @@ class WarpTile {
 
   template <int AtOnce, bool AllRows, class T>
   GEMMLAB_DEVICE void update_entries(const Product<T>& product, Matrix<T> C, bool reads_c) const {
-    // A group's loads all go out before its first store, which they could not overtake.
-    constexpr int kGroup = largest_divisor(kEntries, AtOnce);
+    // The compiler may not move a load above a store to C. So a group's loads are all written first, and wait
+    // for memory together.
+    constexpr int kGroup = largest_divisor(kEntries, AtOnce), kTogether = kUpdatedTogether<T>;
+    static_assert(kGroup % kTogether == 0);
 #pragma unroll
     for (int first = 0; first < kEntries; first += kGroup) {
-      T old[kGroup] = {};
+      T values[kGroup] = {};
       if (reads_c) {
 #pragma unroll
         for (int e = first; e < first + kGroup; ++e) {
-          if (inside<AllRows>(C, e)) old[e - first] = entry(C, e);
+          if (inside<AllRows>(C, e)) values[e - first] = entry(C, e);
         }
       }
 #pragma unroll
       for (int e = first; e < first + kGroup; ++e) {
-        const T value = updated(product, sums[e], old[e - first], reads_c || !AllRows);
-        if (inside<AllRows>(C, e)) entry(C, e) = value;
+        if (e % kTogether == 0)
+          update_values<kTogether>(product, sums + e, values + e - first, reads_c || !AllRows);
+        if (inside<AllRows>(C, e)) entry(C, e) = values[e - first];
       }
     }
   }
@@ -152,11 +160,12 @@ class WarpTile {
       }
     }
 #pragma unroll
-    for (int term = 0; term < kParts * kParts; ++term) {  // re re, re im, im re, im im
-      const int of_a = term / 2, of_b = term == 3 ? 2 : term % 2, of_c = term == 1 || term == 2;
+    for (int pair = 0; pair < kParts * kParts; ++pair) {
+      // A complex product is four real ones, of these parts of A and B: re re, re im, im re and im (-im).
+      const int of_a = pair / 2, of_b = pair == 3 ? 2 : pair % 2, of_c = pair == 1 || pair == 2;
 #pragma unroll
       for (int turn = 0; turn < MA * NA; ++turn) {
-        // To and fro along the rows, so that one operand is the same as last time. That saves power.
+        // The atoms are taken in a zigzag, so that one operand is the same as last time. That saves power.
         const int atom = turn / NA + MA * (turn / NA % 2 ? NA - 1 - turn % NA : turn % NA);
         N* c = sums + 4 * atom;
         mma<K>(c[0].part[of_c], c[1].part[of_c], c[2].part[of_c], c[3].part[of_c], as[atom % MA][of_a],

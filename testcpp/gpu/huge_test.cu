@@ -1,5 +1,5 @@
-// Products too large to check on the host.
-// Sizes past 65,535 blocks and 2^31 elements, on each path. Halves keep them within 13 GB.
+// Products too large to check on the host, with sizes past 65,535 blocks and 2^31 elements, on each path.
+// Halves keep them within 13 GB.
 #include "cases.h"
 
 namespace gemmlab::cuda::test {

@@ -8,7 +8,7 @@ namespace gemmlab::cuda::test {
 namespace {
 
 using namespace residue;
-using Way = ResidueReport::Path;
+using Outcome = ResidueReport::Path;
 
 class Residues : public testing::Test {
  protected:
@@ -26,18 +26,19 @@ class KernelsOfResidues : public Residues {};
 // Small integers, so the result must be exact. The workspace has not a byte to spare.
 TEST_F(KernelsOfResidues, AreExactAtEveryLevelAndInPieces) {
   for (int round = 0; round < 9; ++round) {
-    const Pieces pieces{round % 3, kFewestModuli + round / 3, kSquare * (1 + round % 2), kSquare,
-                        kStep * (1 + round % 5)};
+    const Pieces pieces{round % 3, kFewestModuli + round / 3, kClusterTile * (1 + round % 2), kClusterTile,
+                        kStepTerms * (1 + round % 5)};
     const Index m = random.between(1, 700), n = random.between(1, 700), k = random.between(128, 700);
     Case<double> c(m, n, k, 1, random);
     const auto workspace =
         on_device<char>(header_bytes(m, n) + std::max(pieces.bytes(), survey_bytes(m, n, k)));
-    const Job job{c.alpha, c.A.on_card(), c.B.on_card().transposed(), c.beta, c.C.on_card(), workspace.get(),
-                  6,       nullptr};
+    const Call call{c.alpha, c.A.on_card(), c.B.on_card().transposed(),
+                    c.beta,  c.C.on_card(), workspace.get(),
+                    6,       nullptr};
     Survey survey{};
-    ASSERT_CUDA(job.survey(survey));
+    ASSERT_CUDA(call.survey(survey));
     EXPECT_GT(certified_moduli(survey, k), 0);
-    ASSERT_CUDA(job.multiply(pieces));
+    ASSERT_CUDA(call.multiply(pieces));
     ASSERT_CUDA(c.C.download());
     ASSERT_TRUE(c.is_right()) << "round " << round;
   }
@@ -84,29 +85,29 @@ class LargeResidues : public Residues {
 TEST_F(LargeResidues, TakeHugeTinyAndZeroRowsInTheirStride) {
   for (Index p = 0; p < k; ++p) a[p] *= 0x1p400, a[k + p] *= 0x1p-400, a[2 * k + p] = 0;
   const ResidueReport report = expect_same_as_fp64();
-  EXPECT_EQ(report.path, Way::kResidues);
+  EXPECT_EQ(report.path, Outcome::kResidues);
   EXPECT_EQ(report.moduli, 14);
   EXPECT_EQ(report.pieces, 1);
 }
 
 TEST_F(LargeResidues, WorkInPiecesUnderACap) {
   EXPECT_GT(expect_same_as_fp64(std::size_t{1} << 30).pieces, 1);
-  EXPECT_EQ(expect_same_as_fp64(1 << 20).path, Way::kFp64ForWorkspace);
+  EXPECT_EQ(expect_same_as_fp64(1 << 20).path, Outcome::kFp64ForWorkspace);
 }
 
 TEST_F(LargeResidues, GiveWayOnWhatIsNotAnOrdinaryNumber) {
   for (const double odd : {double(NAN), double(INFINITY), 1e300}) {
     b.back() = odd;
-    EXPECT_EQ(expect_same_as_fp64().path, Way::kFp64ForAccuracy);
+    EXPECT_EQ(expect_same_as_fp64().path, Outcome::kFp64ForAccuracy);
   }
   b.back() = 1;
   std::fill_n(a.begin(), k, 0x1p-1070);
-  EXPECT_EQ(expect_same_as_fp64().path, Way::kFp64ForAccuracy);
+  EXPECT_EQ(expect_same_as_fp64().path, Outcome::kFp64ForAccuracy);
 }
 
 TEST_F(LargeResidues, GiveWayWhereOneEntryHasNothingToBeAccurateTo) {
   for (Index p = 0; p < k; ++p) (p % 2 ? a[(m - 1) * k + p] : b[p * n + n - 1]) = 0;
-  EXPECT_EQ(expect_same_as_fp64().path, Way::kFp64ForAccuracy);
+  EXPECT_EQ(expect_same_as_fp64().path, Outcome::kFp64ForAccuracy);
 }
 
 TEST_F(LargeResidues, GiveWayOnBadScalingAlongK) {
@@ -115,17 +116,17 @@ TEST_F(LargeResidues, GiveWayOnBadScalingAlongK) {
     for (Index i = 0; i < m; ++i) a[i * k + p] *= scale;
     for (Index j = 0; j < n; ++j) b[p * n + j] /= scale;
   }
-  EXPECT_EQ(expect_same_as_fp64().path, Way::kFp64ForAccuracy);
+  EXPECT_EQ(expect_same_as_fp64().path, Outcome::kFp64ForAccuracy);
 }
 
 TEST_F(Residues, LeaveSmallProductsToFp64) {
   Case<double> c(300, 300, 300, 1, random);
-  ResidueReport report{Way::kResidues};
+  ResidueReport report{Outcome::kResidues};
   ASSERT_CUDA(
       gemm_residue(c.alpha, c.A.on_card(), c.B.on_card(), c.beta, c.C.on_card(), nullptr, 0, &report));
   ASSERT_CUDA(c.C.download());
   EXPECT_TRUE(c.is_right());
-  EXPECT_EQ(report.path, Way::kFp64ForShape);
+  EXPECT_EQ(report.path, Outcome::kFp64ForShape);
   EXPECT_EQ(residue_workspace_bytes(300, 300, 300), 0U);
 }
 

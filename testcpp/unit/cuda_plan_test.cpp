@@ -20,46 +20,46 @@ Shape plain(Index m, Index n, Index k, Index count = 1) {
   return {m, n, k, count, kDouble, false, true, false};
 }
 
-// Walks through every block's pieces, as the kernel will.
-void expect_sound(const Schedule& s, bool hands_over) {
+// Walks through every block's units, as the kernel will.
+void expect_sound(const Schedule& s, bool has_fixup) {
   std::map<int, std::map<int, int>> covered;   // by tile: from first step to end
   std::map<int, std::pair<int, int>> senders;  // by mailbox: block and tile
   std::set<int> finished;
   for (int block = 0; block < s.blocks; ++block) {
-    Piece piece;
-    for (int round = 0; (piece = s.piece(block, round)).tile >= 0; ++round) {
-      ASSERT_LT(piece.first_step, piece.end_step);
-      ASSERT_TRUE(covered[piece.tile].emplace(piece.first_step, piece.end_step).second);
-      if (piece.hands_to >= 0) {
-        ASSERT_LT(piece.hands_to, s.mailboxes());
-        ASSERT_TRUE(senders.emplace(piece.hands_to, std::pair(block, piece.tile)).second);
+    WorkUnit unit;
+    for (int round = 0; (unit = s.unit(block, round)).tile >= 0; ++round) {
+      ASSERT_LT(unit.first_step, unit.end_step);
+      ASSERT_TRUE(covered[unit.tile].emplace(unit.first_step, unit.end_step).second);
+      if (unit.sends_to >= 0) {
+        ASSERT_LT(unit.sends_to, s.mailboxes());
+        ASSERT_TRUE(senders.emplace(unit.sends_to, std::pair(block, unit.tile)).second);
         continue;
       }
-      ASSERT_TRUE(finished.insert(piece.tile).second);
-      for (int mailbox = piece.first_collected; mailbox < piece.end_collected && hands_over; ++mailbox) {
+      ASSERT_TRUE(finished.insert(unit.tile).second);
+      for (int mailbox = unit.first_received; mailbox < unit.end_received && has_fixup; ++mailbox) {
         // It must have been filled by a block with a lower number, or the two could wait for each other.
         ASSERT_TRUE(senders.contains(mailbox) && senders[mailbox].first < block &&
-                    senders[mailbox].second == piece.tile);
+                    senders[mailbox].second == unit.tile);
         senders.erase(mailbox);
       }
     }
   }
-  EXPECT_TRUE(senders.empty() || !hands_over);
+  EXPECT_TRUE(senders.empty() || !has_fixup);
   ASSERT_EQ(finished.size(), s.whole_tiles + s.split_tiles);
   std::set<std::tuple<int, int, int>> places;
-  for (const auto& [tile, pieces] : covered) {
+  for (const auto& [tile, units] : covered) {
     int step = 0;
-    for (const auto& [first, end] : pieces) ASSERT_EQ(first, std::exchange(step, end));
+    for (const auto& [first, end] : units) ASSERT_EQ(first, std::exchange(step, end));
     ASSERT_EQ(step, s.steps);
     const auto [in_batch, down, across] = s.place(tile);
-    ASSERT_TRUE(down < s.tiles_down && across < s.tiles_across &&
+    ASSERT_TRUE(down < s.grid.down && across < s.grid.across &&
                 places.emplace(in_batch, down, across).second);
   }
 }
 
 TEST(CudaPlan, EveryTermOfEveryTileIsDoneOnceAndNobodyWaitsForALaterBlock) {
   lab::Random random(1);
-  int with_helpers = 0, with_second_kernel = 0;
+  int with_tails = 0, with_second_kernel = 0;
   for (int round = 0; round < 4000 && !HasFailure(); ++round) {
     const Shape shape = plain(random.between(1, round % 2 ? 900 : 90), random.between(1, 300),
                               random.between(1, 5000), random.between(1, 2));
@@ -71,10 +71,10 @@ TEST(CudaPlan, EveryTermOfEveryTileIsDoneOnceAndNobodyWaitsForALaterBlock) {
     if (!plan) continue;
     SCOPED_TRACE(round);
     expect_sound(plan->schedule, plan->slices == 1);
-    with_helpers += plan->schedule.helpers > 0;
+    with_tails += plan->schedule.tail_blocks > 0;
     with_second_kernel += plan->slices > 1;
   }
-  EXPECT_GT(std::min(with_helpers, with_second_kernel), 50);
+  EXPECT_GT(std::min(with_tails, with_second_kernel), 50);
 }
 
 TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
@@ -124,7 +124,7 @@ TEST(CudaPlan, SendsEachKindOfShapeItsOwnWay) {
     return std::pair(block.rows, block.cols);
   };
   EXPECT_EQ(tile(make_plan(plain(4096, 4096, 4096), kH100)), std::pair(128, 128));
-  EXPECT_GT(make_plan(plain(4096, 4096, 4096), kH100).schedule.helpers, 0);
+  EXPECT_GT(make_plan(plain(4096, 4096, 4096), kH100).schedule.tail_blocks, 0);
   EXPECT_EQ(tile(make_plan(plain(768, 768, 768), kH100)),
             std::pair(96, 48));  // 128 tiles for 132 multiprocessors
   EXPECT_EQ(make_plan(plain(4096, 4096, 4096), kT4).path, Path::kDirect);
@@ -163,7 +163,7 @@ TEST(StreamPlan, FitsTheRoomAndVisitsEachTileOnce) {
 
 TEST(StreamPlan, GrowsFromTheCorner) {
   const auto order = make_stream_plan(16384, 16384, 16384, Index{1} << 33, true)->order();
-  const std::vector<Step> first = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {0, 2}, {1, 2}, {2, 0}};
+  const std::vector<Task> first = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {0, 2}, {1, 2}, {2, 0}};
   EXPECT_TRUE(std::equal(first.begin(), first.end(), order.begin()));
 }
 

@@ -185,11 +185,11 @@ TEST_F(Residues, PiecesFitTheirRoomAndTheKernel) {
     const auto side = [&] { return random.between(1, Index{1} << random.between(8, 21)); };
     const Index m = side(), n = side(), k = side(), room = Index{1} << random.between(20, 37);
     const std::optional<Pieces> pieces = plan_pieces(m, n, k, 15, room);
-    ASSERT_EQ(pieces.has_value(), room >= (Pieces{0, 15, kSquare, kSquare, kStep}.bytes()));
+    ASSERT_EQ(pieces.has_value(), room >= (Pieces{0, 15, kClusterTile, kClusterTile, kStepTerms}.bytes()));
     if (!pieces) continue;
     EXPECT_LE(pieces->bytes(), room);
     EXPECT_LE(pieces->k, kLongestSum);
-    EXPECT_EQ(pieces->m % kSquare + pieces->n % kSquare + pieces->k % kStep, 0);
+    EXPECT_EQ(pieces->m % kClusterTile + pieces->n % kClusterTile + pieces->k % kStepTerms, 0);
   }
 }
 

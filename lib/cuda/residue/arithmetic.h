@@ -1,4 +1,12 @@
 // From doubles to residues and back, one number at a time. The kernels and the CPU's tests both run this.
+//
+// Take moduli p1, p2, ... with no common factors, and let P be their product. By the Chinese remainder
+// theorem, an integer x between -P / 2 and P / 2 is fixed by its residues r1, r2, ...:
+//
+//     x / P = r1 w1 + r2 w2 + ..., less the nearest whole number
+//
+// where each weight w depends only on the moduli. With 14 moduli, P is about 2^110. Each row of A and column
+// of B is scaled to a 2-norm just under sqrt(P / 2), so no entry of their product leaves that range.
 #pragma once
 
 #include <gemmlab/matrix.h>
@@ -45,7 +53,8 @@ struct Spread {
   double norm = 0, peak = 0;
 };
 
-// Infinite for a row with Inf or NaN, or so large or small that something could overflow or underflow.
+// The spread is infinite for a row with Inf or NaN, or so large or small that something could overflow or
+// underflow.
 GEMMLAB_ANYWHERE inline Spread spread_of(const RowNorms& row, Index k) {
   if (row.sum == 0) return {};
   if (!(row.squares > 0x1p-900 && row.squares < 0x1p900)) return {INFINITY, INFINITY};
@@ -59,7 +68,8 @@ GEMMLAB_ANYWHERE To with_bits_of(From from) {
   return to;
 }
 
-// The largest power of two that keeps the row within both limits.
+// The largest power of two that keeps the row's 2-norm within longest_row, and its entries within
+// kLargestInteger.
 GEMMLAB_ANYWHERE inline double scale_of(const RowNorms& row, const Basis& basis) {
   if (row.sum == 0) return 1;
   const double most = fmin(basis.longest_row / sqrt(row.squares), kLargestInteger / row.largest);
@@ -70,8 +80,8 @@ GEMMLAB_ANYWHERE inline double inverse_of_scale(double scale) {
   return with_bits_of<double>((std::uint64_t{2 * 1023} << 52) - with_bits_of<std::uint64_t>(scale));
 }
 
-// For the certificate: |entry| in units of a kMeanMagnitude-th of its row's mean, rounded down. A row of
-// zeros has no error to certify, so it claims the most.
+// For the certificate: |entry| as a byte, rounded down, on a scale where its row's mean is kMeanMagnitude.
+// A row of zeros has no error, so it gets the largest value, and can never be what fails the proof.
 constexpr int kMeanMagnitude = 16, kLargestMagnitude = 127;
 GEMMLAB_ANYWHERE inline unsigned magnitude_of(double entry, const RowNorms& row, Index k) {
   return row.sum == 0 ? kLargestMagnitude
@@ -88,7 +98,8 @@ GEMMLAB_ANYWHERE inline unsigned add_weighted_bytes(unsigned sum, unsigned bytes
 #endif
 }
 
-// A number below 2^19 that is congruent to x.
+// A digest of x is a number below 2^19 with the same residue. It is the sum of the bytes of x, each times the
+// residue of its place value.
 template <class Integer>
 GEMMLAB_ANYWHERE unsigned digest_of(Integer x, const Modulus& modulus) {
   constexpr int kWords = sizeof x / 4;
@@ -99,9 +110,10 @@ GEMMLAB_ANYWHERE unsigned digest_of(Integer x, const Modulus& modulus) {
   return sum;
 }
 
-// The result's lowest byte is the residue nearest to zero, as a signed number. `sum` is at most 2^22.
-// Read as a float it is a subnormal, on which every operation rounds to a whole number. So a multiplication
-// divides, and modulo 256, adding 256 - p takes away p.
+// Returns a number whose lowest byte, read as signed, is the residue of `sum` that is nearest to zero. `sum`
+// is at most 2^22. The bits of so small an integer are also those of a subnormal float, and arithmetic on
+// subnormals rounds to whole numbers. So multiplying by 1 / p gives the rounded quotient q. Then adding
+// q (256 - p) leaves the same lowest byte as taking away q p.
 GEMMLAB_ANYWHERE inline unsigned residue_of(unsigned sum, const Modulus& modulus) {
 #ifdef __CUDA_ARCH__  // in PTX, so that no compiler flag can flush the subnormals
   asm("{ .reg .f32 q; mul.rn.f32 q, %0, %1; fma.rn.f32 %0, q, %2, %0; }"
@@ -114,7 +126,7 @@ GEMMLAB_ANYWHERE inline unsigned residue_of(unsigned sum, const Modulus& modulus
 #endif
 }
 
-// An integer over P, from its residues. They need not be reduced, but must be within 2^11.
+// Rebuilds x / P from the residues of x. They need not be reduced, but must be within 2^11.
 class Fraction {
  public:
   GEMMLAB_ANYWHERE void add(int residue, const Modulus& modulus) {
@@ -122,7 +134,7 @@ class Fraction {
     low_ = fma(double(residue), modulus.low, low_);
   }
 
-  // The integer over the grain. Rounding to a whole number removes the noise, so that what FP64 would get
+  // Returns x in grains. Rounding to a whole number removes the noise, so that what FP64 would get
   // exactly, such as 0, is exact here too.
   GEMMLAB_ANYWHERE double grains(const Basis& basis) const {
     const double near_zero = high_ - rint(high_ + low_);

@@ -53,8 +53,8 @@ bool is_accurate(const Survey& survey, double k, const Basis& basis) {
   // The bound allows k + 2 roundings. A tenth of them is left for alpha, beta and adding up the pieces.
   const bool proved = most_error <= 0.9 * k * kUnitRoundoff * least_product;
 
-  // Errors of random sign add up as 2-norms. Uniform entries give 0.9 here, and under half of cuBLAS's
-  // largest error.
+  // The typical error must be no larger than FP64's either. Errors of random sign add up as 2-norms do. For
+  // uniform entries this measure is 0.9, and the largest error is then under half of cuBLAS's.
   const double typical = std::max(a * survey.worst[1].norm, b * survey.worst[0].norm) / (k * kUnitRoundoff);
   return proved && typical <= 1.5;
 }

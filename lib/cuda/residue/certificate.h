@@ -1,4 +1,8 @@
-// Whether the residue method is accurate enough for these very operands, and with how many moduli.
+// Decides whether the residue method is accurate enough for these very operands, and with how many moduli.
+//
+// Its only error comes from rounding the scaled entries to integers. That error depends on the size of a
+// whole row, while the usual bound, k u |A| |B|, depends on the terms that actually meet in each entry of C.
+// So the certificate compares an upper bound on the error with a lower bound on |A| |B|.
 #pragma once
 
 #include "arithmetic.h"

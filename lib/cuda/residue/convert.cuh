@@ -1,6 +1,9 @@
-// From doubles to planes of residues, and back. Strassen's sums are taken here, on integers, so they are
-// exact. A thread works on the same few entries of every Strassen block. Plane (modulus, product) is number
-// modulus x products + product.
+// The kernels that go from doubles to planes of residues, and back.
+//
+// They also do Strassen's method. With L levels, each matrix is cut into 2^L x 2^L blocks, and there are 7^L
+// products, each of a sum of blocks of A and a sum of blocks of B. split_kernel takes those sums, and
+// combine_kernel adds each product to its blocks of C. Both work on integers, so nothing is rounded. A thread
+// takes the same few entries of every block. The plane for modulus t and product p is number t 7^L + p.
 #pragma once
 
 #include "arithmetic.h"
@@ -18,6 +21,8 @@ __global__ void __launch_bounds__(OperandPlanes::kThreads)
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   constexpr int kSide = 1 << Levels, kProducts = strassen_products(Levels);
   const OperandPlanes::Share share = to.share();
+
+  // Scale four terms of each block, and round them to integers.
   std::int64_t integers[kSide][kSide][4];
 #pragma unroll
   for (int down = 0; down < kSide; ++down) {
@@ -29,6 +34,8 @@ __global__ void __launch_bounds__(OperandPlanes::kThreads)
       integers[down][e / 4][e % 4] = llrint((i < X.rows && p < X.cols ? X(i, p) : 0) * scale);
     }
   }
+
+  // For each modulus and each product, add up the product's blocks, and store four residues as one word.
   const Index plane_words = to.plane_bytes() / 4;
   unsigned* word = share.word;
 #pragma unroll(Levels == 0 ? 2 : 1)
@@ -78,6 +85,7 @@ __global__ void __launch_bounds__(kCombineThreads)
   };
   for (int t = 1; t < kAhead; ++t) prefetch(t);
 
+  // For each modulus, add up the products for two neighbouring entries of each block of C.
   Fraction fractions[kSide * kSide][2];
 #pragma unroll(Levels == 0 ? 8 : Levels == 1 ? 2 : 1)
   for (int t = 0; t < basis.count; ++t) {
@@ -96,6 +104,7 @@ __global__ void __launch_bounds__(kCombineThreads)
       fractions[e / 2][e % 2].add(sums[e / 2][e % 2], basis.moduli[t]);
   }
 
+  // Undo the scales, and update C.
   const Matrix<double> C = update.C;
   const Index top = from.row_of(chunk, byte), left = from.col_of(chunk, byte);
   double of_columns[2 * kSide];

@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
+#include "lib/cuda/fitted.h"
 #include "lib/strassen_table.h"
 
 namespace gemmlab::cuda::residue {
 namespace {
 
-// An H100's sustained rates, in multiply-adds and bytes a second.
-constexpr double kInt8Rate = 750e12, kFp64Rate = 29e12, kMemoryRate = 2.5e12;
-constexpr double kLaunches = 20e-6;  // for each piece
-constexpr Index kSquaresAtOnce = 66;
-constexpr Index kEpilogue = 256;  // takes as long as this many terms
+using namespace fitted;
 
 double seconds(const Pieces& p, Index m, Index n, Index k) {
   const auto down = double(ceil_div(m, p.m << p.levels)), across = double(ceil_div(n, p.n << p.levels));
   const auto deep = double(ceil_div(k, p.k << p.levels));
-  const Index squares = round_up(p.planes() * (p.m / kSquare) * (p.n / kSquare), kSquaresAtOnce);
-  const double multiplying = double(squares * kSquare * kSquare) * double(p.k + kEpilogue) / kInt8Rate;
+  const Index tiles = round_up(p.planes() * (p.m / kClusterTile) * (p.n / kClusterTile), kClustersAtOnce);
+  const double multiplying =
+      double(tiles * kClusterTile * kClusterTile) * double(p.k + kInt8EpilogueTerms) / kInt8Speed;
   // A's planes serve a whole row of pieces, unless k is cut.
   const double converted = double(p.m * p.k) / (deep == 1 ? across : 1) + double(p.n * p.k + p.m * p.n);
-  const double converting = converted * double(p.planes() + (8 << 2 * p.levels)) / kMemoryRate;
-  return down * across * deep * (multiplying + converting + kLaunches);
+  // Each entry of a plane is one byte, and comes from one double in each of Strassen's blocks.
+  const Index blocks = Index{1} << 2 * p.levels;
+  const double converting = converted * double(p.planes() + blocks * Index{sizeof(double)}) / kMemorySpeed;
+  return down * across * deep * (multiplying + converting + kPieceLaunches);
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ double seconds(const Pieces& p, Index m, Index n, Index k) {
 Index Pieces::planes() const { return Index{moduli} * strassen_products(levels); }
 
 std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index bytes) {
-  constexpr Index kLongestSide = Index{1} << 17;
+  constexpr Index kLongestPieceSide = Index{1} << 17;
   std::optional<Pieces> best;
   for (int levels = 0; levels <= kMostLevels; ++levels) {
     // Calls use(size) for the sizes of 1, 2, 3, 4, 6, 9... equal pieces.
@@ -39,9 +39,9 @@ std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index b
         use(size = round_up(ceil_div(length, cuts << levels), unit));
       }
     };
-    for_each_size(m, kSquare, kLongestSide, [&](Index rows) {
-      for_each_size(n, kSquare, kLongestSide, [&](Index cols) {
-        for_each_size(k, kStep, kLongestSum, [&](Index depth) {
+    for_each_size(m, kClusterTile, kLongestPieceSide, [&](Index rows) {
+      for_each_size(n, kClusterTile, kLongestPieceSide, [&](Index cols) {
+        for_each_size(k, kStepTerms, kLongestSum, [&](Index depth) {
           const Pieces pieces{levels, moduli, rows, cols, depth};
           if (pieces.bytes() <= bytes && (!best || seconds(pieces, m, n, k) < seconds(*best, m, n, k)))
             best = pieces;
@@ -53,8 +53,8 @@ std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index b
 }
 
 bool beats_fp64(const Pieces& pieces, Index m, Index n, Index k) {
-  const double surveying = 8 * double(m + n) * double(k) / kMemoryRate + 3 * kLaunches;
-  return seconds(pieces, m, n, k) + surveying < 0.95 * double(m) * double(n) * double(k) / kFp64Rate;
+  const double surveying = sizeof(double) * double(m + n) * double(k) / kMemorySpeed + kSurveyLaunches;
+  return seconds(pieces, m, n, k) + surveying < kClearGain * double(m) * double(n) * double(k) / kFp64Speed;
 }
 
 }  // namespace gemmlab::cuda::residue

@@ -1,17 +1,21 @@
-// How many levels of Strassen to use, and how to cut a product to fit the workspace. It needs no GPU.
+// The residue method's planner. The planes of a large product may not fit in the workspace, so the product is
+// cut into pieces that are done one after another. This chooses the pieces' size, and how many levels of
+// Strassen's method each uses. It needs no GPU.
 #pragma once
 
 #include <gemmlab/matrix.h>
 
 #include <optional>
 
+#include "lib/cuda/shapes.h"
+
 namespace gemmlab::cuda::residue {
 
 constexpr int kMostLevels = 2;
 
-// The INT8 kernel works on whole squares of this side, kStep terms at a time. Beyond kLongestSum they would
-// overflow.
-constexpr Index kSquare = 256, kStep = 128, kLongestSum = (Index{1} << 17) - kStep;
+// The INT8 kernel works on whole tiles of C, kStepTerms terms at a time. A sum of more than kLongestSum
+// products of bytes could overflow 32 bits.
+constexpr Index kStepTerms = kWgmmaStepBytes, kLongestSum = (Index{1} << 17) - kStepTerms;
 
 struct Pieces {
   int levels, moduli;
@@ -24,7 +28,7 @@ struct Pieces {
 // The fastest way within `bytes`, if any fits.
 std::optional<Pieces> plan_pieces(Index m, Index n, Index k, int moduli, Index bytes);
 
-// Whether that is clearly faster than the FP64 kernel, on an H100.
+// Whether these pieces are clearly faster than the FP64 kernel, on an H100.
 bool beats_fp64(const Pieces& pieces, Index m, Index n, Index k);
 
 }  // namespace gemmlab::cuda::residue

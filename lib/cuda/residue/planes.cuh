@@ -1,4 +1,5 @@
-// Where the INT8 numbers lie. Nothing else reads them, so each layout is the one that its reader wants.
+// Where the bytes lie in the workspace. A plane is a whole matrix of residues for one modulus and one of
+// Strassen's products. Only our kernels read the planes, so each has the layout that its reader likes best.
 #pragma once
 
 #include <utility>
@@ -8,12 +9,15 @@
 
 namespace gemmlab::cuda::residue {
 
-// Planes of an operand, one after another. A plane is made of bricks of kBrickRows x kStep, in the form that
-// the tensor cores read from shared memory: so one plain copy fetches a brick. Within it lie groups of 8
-// rows, and within a group, cells of 8 rows x 16 terms.
+// The planes of an operand, one after another. They are stored just as wgmma wants them in shared memory, so
+// one plain copy fills a stage:
+//
+//     a plane    is tiles of 128 rows x 128 terms, row after row of them
+//     a tile     is 16 groups of 8 rows
+//     a group    is 8 core matrices of 8 rows x 16 terms
 struct OperandPlanes {
-  static constexpr int kBrickRows = 128, kBrickBytes = kBrickRows * kStep, kCellBytes = 128,
-                       kGroupBytes = 8 * kStep;
+  static constexpr int kTileRows = 128, kTileBytes = kTileRows * kStepTerms, kCoreBytes = 128,
+                       kGroupBytes = 8 * kStepTerms;
   static constexpr int kThreads = kGroupBytes / 4;
 
   char* data;
@@ -21,27 +25,28 @@ struct OperandPlanes {
 
   GEMMLAB_ANYWHERE Index plane_bytes() const { return rows * terms; }
   GEMMLAB_ANYWHERE Index groups() const { return plane_bytes() / kGroupBytes; }
-  GEMMLAB_DEVICE const char* first_brick(int plane, int row) const {
+  GEMMLAB_DEVICE const char* first_tile(int plane, int row) const {
     return data + plane * plane_bytes() + row * terms;
   }
 
-  // To write them, a block takes a group and a thread four terms. A warp then stores one whole cell, and
-  // reads runs of at least 64 bytes whichever way the doubles lie.
+  // To write the planes, a block takes one group, and a thread four terms of it. A warp then stores one whole
+  // core matrix, and reads runs of at least 64 bytes whichever way the doubles lie.
   struct Share {
     Index row, term;
     unsigned* word;  // in the first plane
   };
   GEMMLAB_DEVICE Share share() const {
-    constexpr unsigned kGroups = kBrickRows / 8;
-    const unsigned brick = blockIdx.x / kGroups, steps = terms / kStep;
-    return {brick / steps * kBrickRows + blockIdx.x % kGroups * 8 + threadIdx.x / 4 % 8,
-            brick % steps * kStep + threadIdx.x / 32 * 16 + threadIdx.x % 4 * 4,
+    constexpr unsigned kGroups = kTileRows / 8;
+    const unsigned index = blockIdx.x / kGroups, steps = terms / kStepTerms;
+    return {index / steps * kTileRows + blockIdx.x % kGroups * 8 + threadIdx.x / 4 % 8,
+            index % steps * kStepTerms + threadIdx.x / 32 * 16 + threadIdx.x % 4 * 4,
             reinterpret_cast<unsigned*>(data) + Index{blockIdx.x} * kThreads + threadIdx.x};
   }
 };
 
-// Planes of the product, in the order in which the sums leave the registers. A chunk is what a warp stores at
-// once: 16 rows x 32 columns. All the planes' versions of a chunk lie together, since they are read together.
+// The planes of the product, in the order in which the sums leave the registers. A chunk is what a warp
+// stores at once: 16 rows x 32 columns. All the planes' versions of a chunk lie together, since they are read
+// together.
 struct ProductPlanes {
   static constexpr int kChunkBytes = 512, kChunkRows = 16, kChunkCols = 32;
 

@@ -1,9 +1,9 @@
-// The launches of the residue method.
+// Starts the residue method's kernels. The workspace begins with a header, which has the norm and the scale
+// of every row of A and column of B. The planes of A, B and C follow it, for one piece at a time.
 #include <climits>
 
 #include "convert.cuh"
 #include "int8_kernel.cuh"
-#include "lib/cuda/launch.h"
 #include "residue.h"
 #include "survey.cuh"
 
@@ -12,11 +12,11 @@ namespace {
 
 // The start of the workspace. A's rows come first in each array, and then B's columns.
 struct Header {
-  explicit Header(const Job& job)
-      : survey(reinterpret_cast<Survey*>(job.workspace)),
+  explicit Header(const Call& call)
+      : survey(reinterpret_cast<Survey*>(call.workspace)),
         norms(reinterpret_cast<RowNorms*>(survey + 1)),
-        scales(reinterpret_cast<double*>(norms + job.C.rows + job.C.cols)),
-        planes(job.workspace + header_bytes(job.C.rows, job.C.cols)) {}
+        scales(reinterpret_cast<double*>(norms + call.C.rows + call.C.cols)),
+        planes(call.workspace + header_bytes(call.C.rows, call.C.cols)) {}
 
   Survey* survey;
   RowNorms* norms;
@@ -24,50 +24,47 @@ struct Header {
   char* planes;
 };
 
-template <class Finish>
-cudaError_t multiply_planes(const Job& job, OperandPlanes a, OperandPlanes b, int planes,
-                            const Finish& finish) {
-  GEMMLAB_TRY(
-      cudaFuncSetAttribute(int8_kernel<Finish>, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Ring)));
-  cudaLaunchAttribute pairs{.id = cudaLaunchAttributeClusterDimension};
-  pairs.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t configuration{
-      dim3(job.multiprocessors / 2 * 2), dim3(kInt8Threads), sizeof(Ring), job.stream, &pairs, 1};
-  return cudaLaunchKernelEx(&configuration, int8_kernel<Finish>, a, b, planes, finish);
+template <class Epilogue>
+cudaError_t multiply_planes(const Call& call, OperandPlanes a, OperandPlanes b, int planes,
+                            const Epilogue& epilogue) {
+  const TileGrid grid{int(a.rows / kClusterTile), int(b.rows / kClusterTile)};
+  const WgmmaWork work{grid, planes * grid.down * grid.across, int(a.terms / kStepTerms)};
+  return start_wgmma_kernel(Int8Job<Epilogue>{work, a, b, epilogue}, call.multiprocessors, call.stream,
+                            Overlap::kNo);
 }
 
-template <class... Parameters, class... Arguments>
-cudaError_t start(const Job& job, void (*kernel)(Parameters...), Index blocks, int threads,
+template <class Kernel, class... Arguments>
+cudaError_t start(const Call& call, Kernel* kernel, Index blocks, int threads,
                   const Arguments&... arguments) {
-  const cudaLaunchConfig_t configuration{dim3(blocks), dim3(threads), 0, job.stream};
-  return cudaLaunchKernelEx(&configuration, kernel, static_cast<Parameters>(arguments)...);
+  return start_kernel(kernel, {blocks, threads}, call.stream, Overlap::kNo, arguments...);
 }
 
 template <int Levels>
-cudaError_t multiply_pieces(const Job& job, const Pieces& pieces) {
-  const Header header(job);
+cudaError_t multiply_pieces(const Call& call, const Pieces& pieces) {
+  const Header header(call);
   const Basis& basis = basis_of(pieces.moduli);
   const int planes = static_cast<int>(pieces.planes());
   const OperandPlanes a{header.planes, pieces.m, pieces.k},
       b{a.data + planes * a.plane_bytes(), pieces.n, pieces.k};
   const ProductPlanes c{b.data + planes * b.plane_bytes(), pieces.m, pieces.n, planes};
   const Index rows = pieces.m << Levels, cols = pieces.n << Levels, depth = pieces.k << Levels,
-              k = job.A.cols;
-  for (Index i = 0; i < job.C.rows; i += rows) {
-    for (Index j = 0; j < job.C.cols; j += cols) {
-      const double *row_scales = header.scales + i, *col_scales = header.scales + job.C.rows + j;
+              k = call.A.cols;
+  for (Index i = 0; i < call.C.rows; i += rows) {
+    for (Index j = 0; j < call.C.cols; j += cols) {
+      const double *row_scales = header.scales + i, *col_scales = header.scales + call.C.rows + j;
       for (Index p = 0; p < k; p += depth) {
+        // A's planes serve a whole row of pieces, unless k is cut.
         if (j == 0 || depth < k) {
-          GEMMLAB_TRY(start(job, split_kernel<Levels, Role::kA>, a.groups(), a.kThreads,
-                            job.A.block(i, p, rows, depth), row_scales, basis, a));
+          GEMMLAB_TRY(start(call, split_kernel<Levels, Role::kA>, a.groups(), a.kThreads,
+                            call.A.block(i, p, rows, depth), row_scales, basis, a));
         }
-        GEMMLAB_TRY(start(job, split_kernel<Levels, Role::kB>, b.groups(), b.kThreads,
-                          job.Bt.block(j, p, cols, depth), col_scales, basis, b));
-        GEMMLAB_TRY(multiply_planes(job, a, b, planes, StoreResidues{c, strassen_products(Levels), basis}));
-        const Update update{job.alpha, p == 0 ? job.beta : 1, job.C.block(i, j, rows, cols), row_scales,
+        GEMMLAB_TRY(start(call, split_kernel<Levels, Role::kB>, b.groups(), b.kThreads,
+                          call.Bt.block(j, p, cols, depth), col_scales, basis, b));
+        GEMMLAB_TRY(multiply_planes(call, a, b, planes, StoreResidues{c, strassen_products(Levels), basis}));
+        const Update update{call.alpha, p == 0 ? call.beta : 1, call.C.block(i, j, rows, cols), row_scales,
                             col_scales};
-        GEMMLAB_TRY(start(job, combine_kernel<Levels>, c.chunks() * kCombineBlocks, kCombineThreads, c, basis,
-                          update));
+        GEMMLAB_TRY(start(call, combine_kernel<Levels>, c.chunks() * kCombineBlocks, kCombineThreads, c,
+                          basis, update));
       }
     }
   }
@@ -81,14 +78,14 @@ Index header_bytes(Index m, Index n) {
 }
 
 Index survey_bytes(Index m, Index n, Index k) {
-  return (round_up(m, kSquare) + round_up(n, kSquare)) * sample_of(k).count * Sample::kRun;
+  return (round_up(m, kClusterTile) + round_up(n, kClusterTile)) * sample_of(k).count * Sample::kRun;
 }
 
-cudaError_t Job::survey(Survey& found) const {
+cudaError_t Call::survey(Survey& found) const {
   const Header header(*this);
   const Sample sample = sample_of(A.cols);
-  const OperandPlanes a{header.planes, round_up(C.rows, kSquare), sample.count * Sample::kRun};
-  const OperandPlanes b{a.data + a.plane_bytes(), round_up(C.cols, kSquare), a.terms};
+  const OperandPlanes a{header.planes, round_up(C.rows, kClusterTile), sample.count * Sample::kRun};
+  const OperandPlanes b{a.data + a.plane_bytes(), round_up(C.cols, kClusterTile), a.terms};
   found = {.least_overlap = INT_MAX};
   GEMMLAB_TRY(cudaMemcpyAsync(header.survey, &found, sizeof found, cudaMemcpyHostToDevice, stream));
   const auto measure = [&](Matrix<const double> X, RowNorms* norms, Spread* worst, OperandPlanes magnitudes) {
@@ -104,7 +101,7 @@ cudaError_t Job::survey(Survey& found) const {
   return cudaStreamSynchronize(stream);
 }
 
-cudaError_t Job::multiply(const Pieces& pieces) const {
+cudaError_t Call::multiply(const Pieces& pieces) const {
   const Header header(*this);
   const Index rows = C.rows + C.cols;
   GEMMLAB_TRY(start(*this, scales_kernel, ceil_div(rows, 256), 256, header.norms, rows,

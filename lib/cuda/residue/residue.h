@@ -1,4 +1,5 @@
-// The residue method's two stages, apart so that tests can force the second.
+// The residue method in two calls: survey() measures the operands, and multiply() does the product. They are
+// apart so that tests can run the second on any plan. gemm_residue.cpp has an overview.
 #pragma once
 
 #include <gemmlab/cuda.h>
@@ -13,7 +14,7 @@ Index header_bytes(Index m, Index n);
 Index survey_bytes(Index m, Index n, Index k);
 
 // C = alpha A B + beta C, with B held transposed. `workspace` is aligned to 256 bytes.
-struct Job {
+struct Call {
   double alpha;
   Matrix<const double> A, Bt;
   double beta;

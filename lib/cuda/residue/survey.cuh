@@ -1,4 +1,6 @@
-// The first pass over an operand, whose rows run along k: what the scales and the certificate need.
+// The first pass over an operand X, which is A or the transpose of B, so that its rows run along k.
+// norms_kernel measures each row. magnitudes_kernel writes a sample of |X| as bytes, whose product gives the
+// certificate a lower bound on |A| |B|. Once the moduli are chosen, scales_kernel gives each row its scale.
 #pragma once
 
 #include "certificate.h"
@@ -8,28 +10,29 @@ namespace gemmlab::cuda::residue {
 
 constexpr int kSurveyRows = 32;  // for each block, with as many threads for each row
 
-// Numbers that are not negative are ordered as their bits are.
+// There is no atomic maximum for doubles. But numbers that are not negative are ordered as their bits are.
 GEMMLAB_DEVICE void raise_to(double& most, double value) {
   atomicMax(reinterpret_cast<long long*>(&most), __double_as_longlong(value));
 }
 
 __global__ void __launch_bounds__(kSurveyRows* kSurveyRows)
     norms_kernel(Matrix<const double> X, RowNorms* norms, Spread* worst) {
-  __shared__ double parts[3][kSurveyRows][kSurveyRows + 1];
+  __shared__ double partial[3][kSurveyRows][kSurveyRows + 1];
   const bool along_k = llabs(X.col_stride) < llabs(X.row_stride);
   const int lane = threadIdx.x % kSurveyRows, warp = threadIdx.x / kSurveyRows;
   const int row = along_k ? warp : lane, turn = along_k ? lane : warp;
   const Index top = Index{blockIdx.x} * kSurveyRows;
-  RowNorms part;
+  RowNorms own;
   if (top + row < X.rows) {
 #pragma unroll 8
-    for (Index p = turn; p < X.cols; p += kSurveyRows) part.add(X(top + row, p));
+    for (Index p = turn; p < X.cols; p += kSurveyRows) own.add(X(top + row, p));
   }
-  parts[0][row][turn] = part.sum, parts[1][row][turn] = part.squares, parts[2][row][turn] = part.largest;
+  partial[0][row][turn] = own.sum, partial[1][row][turn] = own.squares, partial[2][row][turn] = own.largest;
   __syncthreads();
   if (warp > 0 || top + lane >= X.rows) return;
   RowNorms whole;
-  for (int i = 0; i < kSurveyRows; ++i) whole.add({parts[0][lane][i], parts[1][lane][i], parts[2][lane][i]});
+  for (int i = 0; i < kSurveyRows; ++i)
+    whole.add({partial[0][lane][i], partial[1][lane][i], partial[2][lane][i]});
   norms[top + lane] = whole;
   const Spread spread = spread_of(whole, X.cols);
   raise_to(worst->norm, spread.norm);
@@ -38,10 +41,10 @@ __global__ void __launch_bounds__(kSurveyRows* kSurveyRows)
 
 __global__ void magnitudes_kernel(Matrix<const double> X, const RowNorms* norms, Sample sample,
                                   OperandPlanes to) {
-  static_assert(Sample::kRun == kStep);
+  static_assert(Sample::kRun == kStepTerms);
   const auto [row, term, word] = to.share();
   const bool exists = row < X.rows;
-  const Index first = term / kStep * sample.stride + term % kStep;
+  const Index first = term / kStepTerms * sample.stride + term % kStepTerms;
   const auto magnitude = [&, i = row](int e) {
     return exists ? magnitude_of(X(i, first + e), norms[i], X.cols) : kLargestMagnitude;
   };

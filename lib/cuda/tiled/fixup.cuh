@@ -1,0 +1,48 @@
+// Stream-K's fix-up: a warp passes its partial sums to the same warp of another block, through a mailbox in
+// global memory. The sender writes the sums and then sets a flag, and the receiver waits for the flag.
+#pragma once
+
+#include <cuda/atomic>
+
+#include "lib/cuda/arithmetic.cuh"
+#include "lib/cuda/schedule.h"
+
+namespace gemmlab::cuda {
+
+struct Fixup {
+  void* sums;
+  MailboxFlag* flags;  // null if a second kernel adds up the slices instead
+  MailboxFlag ready;   // a value unique to this launch, so that the flags need no clearing before it
+
+  // A share is one warp's room in a mailbox.
+  template <class N, int Entries>
+  GEMMLAB_DEVICE void send(int share, const N (&values)[Entries]) const {
+    N* to = lane_start<N, Entries>(share);
+#pragma unroll
+    for (int e = 0; e < Entries; ++e) to[32 * e] = values[e];
+    __syncwarp();
+    if (threadIdx.x % 32 == 0) Atomic(flags[share]).store(ready, ::cuda::memory_order_release);
+  }
+
+  template <class N, int Entries>
+  GEMMLAB_DEVICE void receive_and_add(int share, N (&values)[Entries]) const {
+    while (Atomic(flags[share]).load(::cuda::memory_order_acquire) != ready) {
+    }
+    __syncwarp();
+    // The flag is cleared because a CUDA graph replays the launch with the same `ready`.
+    if (threadIdx.x % 32 == 0) Atomic(flags[share]).store(0, ::cuda::memory_order_relaxed);
+    const N* from = lane_start<N, Entries>(share);
+#pragma unroll
+    for (int e = 0; e < Entries; ++e) add(values[e], from[32 * e]);
+  }
+
+ private:
+  using Atomic = ::cuda::atomic_ref<MailboxFlag, ::cuda::thread_scope_device>;
+
+  template <class N, int Entries>
+  GEMMLAB_DEVICE N* lane_start(int share) const {
+    return static_cast<N*>(sums) + share * 32 * Entries + threadIdx.x % 32;
+  }
+};
+
+}  // namespace gemmlab::cuda
