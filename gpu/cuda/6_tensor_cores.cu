@@ -1,5 +1,6 @@
-// New idea: one instruction has a whole warp multiply a 16 x 4 matrix by a 4 x 8 one. The pipeline is
-// unchanged. Lesson: docs/cuda.md. Run: make cuda && ./test_gemm cuda/pipeline cuda/tensor_cores
+// New idea: one instruction has a whole warp multiply a 16 x 4 matrix by a 4 x 8 one.
+// The pipeline is unchanged.
+// Lesson: docs/cuda.md. Run: make cuda && ./test_gemm cuda/pipeline cuda/tensor_cores
 #include "pipeline.cuh"
 
 // With g = lane / 4 and t = lane % 4, a lane holds A(g, t) and A(g + 8, t); B(t, g);

@@ -1,7 +1,7 @@
 // New idea: the INT8 tensor cores are twenty times as fast as the FP64 ones. Scale A and B to integers,
-// multiply those modulo 14 small numbers, and rebuild each entry from its residues. Small products stay with
-// `tuned`. Lesson: docs/past_the_peak.md. Run: make cuda && ./test_gemm cuda/tuned cuda/residue --sizes
-// 4K,8K,16K
+// multiply those modulo 14 small numbers, and rebuild each entry from its residues.
+// Small products stay with `tuned`.
+// Lesson: docs/past_the_peak.md. Run: make cuda && ./test_gemm cuda/tuned cuda/residue --sizes 4K,8K,16K
 #include <gemmlab/cuda.h>
 #include <gemmlab/kernel.h>
 
