@@ -47,7 +47,7 @@ CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
 CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
 
 CUDA_LIBRARY := $(BUILD)/lib/libgemmlab_cuda
-CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu $(foreach in,lib/cuda lib/cuda/residue,$(in)/*.cu $(in)/*.cpp)))
+CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu $(foreach in,lib/cuda lib/cuda/half lib/cuda/residue,$(in)/*.cu $(in)/*.cpp)))
 WRAPPER := $(BUILD)/gpu/cuda/wrapper.a
 WRAPPER_OBJECTS := $(patsubst %,$(BUILD)/gpu/cuda/wrapper/%.o,card.cu on_device.cpp on_host.cpp rung_entry.cpp)
 GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/gpu/*.cpp testcpp/gpu/*.cu))

@@ -11,6 +11,16 @@ namespace {
 
 constexpr Index kMostTiles = Index{1} << 30;  // because the kernels count them in 32 bits
 
+constexpr std::size_t kClusterMailboxBytes =
+    sizeof(float) * kClusterTile * kClusterTile + sizeof(MailboxFlag) * kClusterWarps;
+
+// The TMA's coordinates have 32 bits too, and must reach past the last tile.
+bool can_run_wgmma(const Shape& s, const Card& card) {
+  return s.element.is_half() && card.capability == 90 && card.multiprocessors >= kClusterBlocks && s.k > 0 &&
+         std::max(s.wide_side(), s.k) <= kMostTiles &&
+         s.count * ceil_div(s.m, kWgmmaWidths.back()) * ceil_div(s.n, kWgmmaWidths.back()) <= kMostTiles;
+}
+
 std::size_t bytes_for_slices(const Shape& shape, Index slices) {
   return slices > 1 ? slices * shape.count * shape.m * shape.n * shape.element.sum_bytes() : 0;
 }
@@ -35,7 +45,8 @@ bool fit_pipeline(const Shape& shape, const Card& card, const BlockShape& block,
 }
 
 // Cuts the last round's tiles along k. The senders get `lead` fewer steps than the block that receives.
-bool split_last_round(Schedule& s, int slices, bool with_tails, double lead) {
+bool split_last_round(Schedule& s, int blocks, int slices, bool with_tails, double lead) {
+  s.blocks = blocks;
   s.split_tiles = s.whole_tiles % s.blocks;
   s.whole_tiles -= s.split_tiles;
   s.slices = slices;
@@ -67,19 +78,51 @@ std::optional<Plan> tiled_plan(const Shape& shape, const Card& card, int shape_i
 
   Plan plan{.path = Path::kTiled, .shape_index = shape_index};
   if (!fit_pipeline(shape, card, block, plan)) return {};
-  Schedule& s = plan.schedule;
-  s.grid = {static_cast<int>(down), static_cast<int>(across)};
-  s.steps = static_cast<int>(ceil_div(shape.k, block.depth));
-  s.whole_tiles = static_cast<int>(shape.count * down * across);
-  s.blocks = card.multiprocessors;
-  if (slices == 1 && !with_tails) {
-    s.blocks = std::min(s.blocks, s.whole_tiles);
-    return plan;
-  }
-  if (!split_last_round(s, slices, with_tails, fixup_lead_steps(shape, block))) return {};
+  plan.schedule = whole_tile_schedule({int(down), int(across)}, int(shape.count),
+                                      int(ceil_div(shape.k, block.depth)), card.multiprocessors);
+  if (slices == 1 && !with_tails) return plan;
+  if (!split_last_round(plan.schedule, card.multiprocessors, slices, with_tails,
+                        fixup_lead_steps(shape, plan)))
+    return {};
   const std::size_t sums = Index{block.rows} * block.cols * shape.element.sum_bytes();
-  plan.workspace_bytes = s.mailboxes() * (sums + block.warps() * sizeof(MailboxFlag));
+  plan.workspace_bytes = plan.schedule.mailboxes() * (sums + block.warps() * sizeof(MailboxFlag));
   return plan;
+}
+
+std::optional<Plan> wgmma_plan(const Shape& shape, const Card& card, int shape_index, int slices,
+                               bool with_tails) {
+  if (!can_run_wgmma(shape, card) || !shape.a_suits_tma || !shape.b_suits_tma) return {};
+  // The kernel's rows are the lines of C.
+  const Index rows = shape.c_by_rows ? shape.m : shape.n, cols = shape.c_by_rows ? shape.n : shape.m;
+  const TileGrid grid{int(ceil_div(rows, kClusterTile)), int(ceil_div(cols, kWgmmaWidths[shape_index]))};
+  const int clusters = card.multiprocessors / kClusterBlocks;
+  Plan plan{.path = Path::kWgmma, .shape_index = shape_index};
+  plan.schedule =
+      whole_tile_schedule(grid, int(shape.count), int(ceil_div(shape.k, kSwizzledLength)), clusters);
+  if (slices == 1 && !with_tails) return plan;
+  if (!split_last_round(plan.schedule, clusters, slices, with_tails, fixup_lead_steps(shape, plan)))
+    return {};
+  plan.workspace_bytes = plan.schedule.mailboxes() * kClusterMailboxBytes;
+  return plan;
+}
+
+std::optional<Plan> copying_plan(const Shape& shape, const Card& card, Index rows, Index cols,
+                                 bool with_fixup) {
+  if (!can_run_wgmma(shape, card) || (shape.a_suits_tma && shape.b_suits_tma)) return {};
+  // A copy's lines are padded, whichever way they run. Doubles cannot overflow here.
+  const auto bytes_of_copy = [&](Index panel_rows) {
+    return double(shape.count * shape.element.bytes) * double(round_up(panel_rows, kSwizzledLength)) *
+           double(round_up(shape.k, kSwizzledLength));
+  };
+  const double a_bytes = shape.a_suits_tma ? 0 : bytes_of_copy(rows),
+               b_bytes = shape.b_suits_tma ? 0 : bytes_of_copy(cols);
+  const std::size_t fixup_bytes =
+      with_fixup ? card.multiprocessors / kClusterBlocks * kClusterMailboxBytes : 0;
+  const double bytes = a_bytes + b_bytes + double(fixup_bytes);
+  if (bytes > kMostWorkspace) return {};
+  return Plan{.path = Path::kCopiesThenWgmma,
+              .copies = {rows, cols, std::size_t(a_bytes), std::size_t(b_bytes), fixup_bytes},
+              .workspace_bytes = std::size_t(bytes)};
 }
 
 std::optional<Plan> sliced_tiled_plan(const Shape& shape, const Card& card, int shape_index, int slices) {

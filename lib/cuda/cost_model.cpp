@@ -1,6 +1,8 @@
 #include "cost_model.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "fitted.h"
 
@@ -14,22 +16,35 @@ double step_cycles(const Shape& shape, const BlockShape& block) {
   const double rate = element.is_half() ? kHalfRate : kDoubleRate / (element.parts * element.parts);
   const Index lines = std::min<Index>(block.rows, shape.m) + std::min<Index>(block.cols, shape.n);
   const auto bytes = double(lines * block.depth * element.bytes);
-  const double multiplying = block.rows * block.cols * block.depth / rate, copying = bytes / kCopyRate;
+  const double multiplying = block.rows * block.cols * block.depth / rate;
+  const double copying = bytes / (element.is_half() && !shape.aligned ? kSingleHalvesRate : kCopyRate);
   // Copying overlaps multiplying, but it takes power, and so lowers the clock.
   const double drag = bytes / (shape.aligned ? kAlignedCopyDrag : kUnalignedCopyDrag);
   return std::max(multiplying, copying) + kStepOverhead + drag;
 }
 
-double fixup_cycles(const Shape& shape, const BlockShape& block) {
-  return kFixupLatency + block.rows * block.cols * shape.element.sum_bytes() / kFixupRate;
+// What the events of a schedule take, in cycles.
+struct Times {
+  double step, fixup, epilogue;
+};
+
+Times times_of(const Shape& shape, const Plan& plan) {
+  if (plan.path == Path::kWgmma) {
+    const int width = kWgmmaWidths[plan.shape_index];
+    return {kWgmmaStepOverhead + width * kWgmmaColumnStep, kWgmmaFixupLatency + width * kWgmmaColumnFixup,
+            width * kWgmmaColumnEpilogue};
+  }
+  const BlockShape block = block_shapes(shape.element)[plan.shape_index];
+  const int entries = block.rows * block.cols;
+  return {step_cycles(shape, block), kFixupLatency + entries * shape.element.sum_bytes() / kFixupRate,
+          kEpilogueLatency +
+              entries * shape.element.bytes / (shape.element.is_half() ? kHalfEpilogueRate : kEpilogueRate)};
 }
 
 // schedule.h explains the rounds, the slices and the tails.
-double tiled_cycles(const Shape& shape, const Plan& plan) {
-  const BlockShape block = block_shapes(shape.element)[plan.shape_index];
+double schedule_cycles(const Shape& shape, const Plan& plan) {
   const Schedule& s = plan.schedule;
-  const double step = step_cycles(shape, block), fixup = fixup_cycles(shape, block);
-  const double epilogue = kEpilogueLatency + block.rows * block.cols * shape.element.bytes / kEpilogueRate;
+  const auto [step, fixup, epilogue] = times_of(shape, plan);
   const double whole_rounds = double(ceil_div(s.whole_tiles, s.blocks)) * (s.steps * step + epilogue);
   if (s.split_tiles == 0) return whole_rounds;
   if (plan.slices > 1) return s.slice_steps * step + epilogue + kSecondKernel;
@@ -45,6 +60,29 @@ double tiled_cycles(const Shape& shape, const Plan& plan) {
          epilogue;
 }
 
+// The pieces at the bottom and at the right may be smaller, so there are up to four kinds.
+double copying_cycles(const Shape& shape, const Card& card, const Copies& copies) {
+  const auto kinds = [](Index length, Index size) {
+    return std::array{std::pair(size, length / size), std::pair(length % size, Index{length % size > 0})};
+  };
+  double multiplying = 0;
+  for (const auto& [rows, down] : kinds(shape.m, copies.rows)) {
+    for (const auto& [cols, across] : kinds(shape.n, copies.cols)) {
+      if (down * across > 0)
+        multiplying +=
+            double(down * across) * cost(shape, card, plan_for_piece(shape, card, copies, rows, cols));
+    }
+  }
+  const auto copy_once = [&](Index length, Index size) {
+    const double bytes = double(length * shape.element.bytes) * double(shape.k) * double(shape.count);
+    return double(ceil_div(length, size)) * kAlignLaunch + bytes / (kAlignRate * card.multiprocessors);
+  };
+  // B is copied again for each piece of A, unless it fits whole.
+  const Index copies_of_b = copies.cols < shape.n ? ceil_div(shape.m, copies.rows) : 1;
+  return multiplying + (copies.a_bytes > 0 ? copy_once(shape.m, copies.rows) : 0) +
+         (copies.b_bytes > 0 ? double(copies_of_b) * copy_once(shape.n, copies.cols) : 0);
+}
+
 // Padding costs as much as real entries do, so the best tile is one that fits the product closely.
 double direct_loads(const Shape& shape, const Plan& plan) {
   const WarpShape warp = kWarpShapes[plan.shape_index];
@@ -56,12 +94,18 @@ double direct_loads(const Shape& shape, const Plan& plan) {
 
 }  // namespace
 
-double cost(const Shape& shape, const Plan& plan) {
-  return plan.path == Path::kTiled ? tiled_cycles(shape, plan) : direct_loads(shape, plan);
+double cost(const Shape& shape, const Card& card, const Plan& plan) {
+  switch (plan.path) {
+    case Path::kTiled: return schedule_cycles(shape, plan);
+    case Path::kWgmma: return schedule_cycles(shape, plan) + kWgmmaLaunch;
+    case Path::kCopiesThenWgmma: return copying_cycles(shape, card, plan.copies);
+    default: return direct_loads(shape, plan);
+  }
 }
 
-double fixup_lead_steps(const Shape& shape, const BlockShape& block) {
-  return kFixupLead * fixup_cycles(shape, block) / step_cycles(shape, block);
+double fixup_lead_steps(const Shape& shape, const Plan& plan) {
+  const Times times = times_of(shape, plan);
+  return kFixupLead * times.fixup / times.step;
 }
 
 }  // namespace gemmlab::cuda

@@ -6,11 +6,11 @@
 
 namespace gemmlab::cuda {
 
-// For the tiled kernel, in cycles of the multiprocessor that ends last. For the direct kernel, in loads. So
-// only plans for one kernel can be compared.
-double cost(const Shape& shape, const Plan& plan);
+// The cycles of the multiprocessor that ends last. A direct plan's cost is in loads instead, so it can be
+// compared only with other direct plans.
+double cost(const Shape& shape, const Card& card, const Plan& plan);
 
 // How many steps sooner a block should end if it sends its sums to another, so that they arrive in time.
-double fixup_lead_steps(const Shape& shape, const BlockShape& block);
+double fixup_lead_steps(const Shape& shape, const Plan& plan);
 
 }  // namespace gemmlab::cuda

@@ -13,16 +13,28 @@ namespace gemmlab::cuda::fitted {
 constexpr double kDoubleRate        = 128;   // multiply-adds a cycle, on the FP64 tensor cores
 constexpr double kHalfRate          = 1024;  // multiply-adds a cycle, with the instruction mma.sync
 constexpr double kCopyRate          = 36;    // bytes a cycle into shared memory
+constexpr double kSingleHalvesRate  = 5;     // the same for unaligned halves, which cp.async cannot copy
 constexpr double kStepOverhead      = 40;    // cycles for a stage's barriers
 constexpr double kAlignedCopyDrag   = 280;   // bytes copied for each cycle lost to the power that copying takes
 constexpr double kUnalignedCopyDrag = 190;   // the same, for lines that are not aligned to 16 bytes
 constexpr double kEpilogueLatency   = 1100;  // cycles
 constexpr double kEpilogueRate      = 34;    // bytes of C a cycle
+constexpr double kHalfEpilogueRate  = 2;     // the same for halves, which are stored one at a time
 constexpr double kFixupLatency      = 2900;  // cycles to send a tile's sums to another block
 constexpr double kFixupRate         = 64;    // bytes of sums a cycle
 constexpr double kFixupReceiving    = 0.43;  // time to receive and add the sums, over the time to send them
 constexpr double kFixupLead         = 0.7;   // how much sooner a sender should end, over the time to send
 constexpr double kSecondKernel      = 6000;  // cycles for the kernel that adds up slices
+
+// ---- The wgmma kernel's costs in half precision, for cost_model.cpp. From an H100.
+constexpr double kWgmmaStepOverhead   = 250;   // cycles for each step
+constexpr double kWgmmaColumnStep     = 3.6;   // cycles more for each column of the tile
+constexpr double kWgmmaFixupLatency   = 2500;  // cycles to send a tile's sums to another cluster
+constexpr double kWgmmaColumnFixup    = 8;     // cycles more for each column of the tile
+constexpr double kWgmmaColumnEpilogue = 12;    // cycles for each column of the tile
+constexpr double kWgmmaLaunch         = 4000;  // cycles to start and end
+constexpr double kAlignLaunch         = 6000;  // cycles to start and end a kernel that makes an aligned copy
+constexpr double kAlignRate           = 6;     // bytes of that copy a cycle
 
 // ---- The direct kernel's costs, for cost_model.cpp, in loads of one element. From Hopper (H100 or H200).
 constexpr double kMultiplyAddsPerLoad = 128;  // multiply-adds that take as long as a load
@@ -35,6 +47,7 @@ constexpr Index kThinSideInBatch     = 48;    // entries: the same, for a batch
 constexpr Index kVeryThinSide        = 8;     // entries: a batch this thin is read faster by the direct kernel
 constexpr Index kFewestTiledTerms    = 17;    // terms
 constexpr Index kFewestThinTerms     = 256;   // terms, for a thin product on the tiled kernel
+constexpr Index kFewestThinHalfTerms = 33;    // terms, for a thin product on the wgmma kernel
 constexpr Index kMostTinyEntries     = 36;    // entries of one C, for the entry kernel
 constexpr Index kMostTinySteps       = 3;     // turns of the entry kernel's loop along k
 constexpr Index kFewestDotTerms      = 8192;  // terms, for the dot kernel

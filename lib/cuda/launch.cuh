@@ -28,7 +28,8 @@ class Launcher {
     const BlockShape block = kShapes[plan.shape_index];
     const bool a_along_k = lies_by_rows(product.a.first), b_along_k = lies_by_rows(product.bt.first);
 
-    TiledJob<T> job{product, plan.schedule, unsigned(plan.pipeline_bytes), fixup(block)};
+    TiledJob<T> job{product, plan.schedule, unsigned(plan.pipeline_bytes),
+                    make_fixup(plan, block.warps(), workspace)};
     job.uses_tma = card.capability >= 90 &&
                    make_padding_maps(lines_of(product.a, product.count), block.rows, block.depth, a_along_k,
                                      job.a_maps) &&
@@ -86,13 +87,6 @@ class Launcher {
   }
 
  private:
-  // The workspace holds the sums, and at its end the flags.
-  Fixup fixup(const BlockShape& block) const {
-    auto* const end = reinterpret_cast<MailboxFlag*>(static_cast<char*>(workspace) + plan.workspace_bytes);
-    const Index flags = Index{plan.schedule.mailboxes()} * block.warps();
-    return {workspace, plan.slices > 1 ? nullptr : end - flags, fresh_token()};
-  }
-
   template <class Kernel, class... Arguments>
   cudaError_t start(Kernel* kernel, Grid grid, const Arguments&... arguments) const {
     const Overlap overlap = card.capability >= 90 ? Overlap::kYes : Overlap::kNo;
@@ -110,6 +104,9 @@ cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card
     case Path::kEntries: return launcher.entries();
     case Path::kDirect: GEMMLAB_TRY(launcher.direct()); break;
     case Path::kDots: GEMMLAB_TRY(launcher.dots()); break;
+    case Path::kWgmma:
+    case Path::kCopiesThenWgmma:
+      if constexpr (std::is_same_v<T, Half>) return launch_wgmma(product, plan, card, workspace, stream);
   }
   return plan.slices > 1 ? launcher.add_up_slices() : cudaSuccess;
 }

@@ -5,8 +5,8 @@
 
 #include "device.h"
 #include "lib/common/gpu_arguments.h"
-#include "lines.h"
 #include "product.h"
+#include "tensor_map.h"
 
 namespace gemmlab::cuda {
 
@@ -15,10 +15,14 @@ template <class T>
 cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card, void* workspace,
                    cudaStream_t stream);
 
+// The part of launch() for the two wgmma paths, in half/launch.cu.
+cudaError_t launch_wgmma(const Product<Half>& product, const Plan& plan, const Card& card, void* workspace,
+                         cudaStream_t stream);
+
 // The lines of a batch of `count` matrices.
 template <class T>
-Lines lines_of(const Batch<T>& batch, Index count) {
-  const Matrix<T> x = lies_by_rows(batch.first) ? batch.first.transposed() : batch.first;
+Lines lines_of(const Batch<T>& batch, Index count, bool by_rows) {
+  const Matrix<T> x = by_rows ? batch.first.transposed() : batch.first;
   const bool single = count == 1 || batch.stride == 0;
   return {.data = x.data,
           .element = {sizeof(T), T::kParts},
@@ -28,6 +32,11 @@ Lines lines_of(const Batch<T>& batch, Index count) {
           .element_stride = x.row_stride,
           .line_stride = x.col_stride,
           .batch_stride = single ? 0 : batch.stride};
+}
+
+template <class T>
+Lines lines_of(const Batch<T>& batch, Index count) {
+  return lines_of(batch, count, lies_by_rows(batch.first));
 }
 
 template <class T>
@@ -43,7 +52,9 @@ Shape shape_of(const Product<T>& product) {
           .b_along_k = lies_by_rows(product.bt.first),
           .c_by_rows = lies_by_rows(product.c.first),
           .aligned = a.aligned() && b.aligned(),
-          .c_period = static_cast<int>(kSectorBytes / std::gcd(kSectorBytes, c_line_bytes))};
+          .c_period = static_cast<int>(kSectorBytes / std::gcd(kSectorBytes, c_line_bytes)),
+          .a_suits_tma = suits_tma(a),
+          .b_suits_tma = suits_tma(b)};
 }
 
 }  // namespace gemmlab::cuda

@@ -1,5 +1,6 @@
-// Chooses a plan in two moves. path_for() picks the kernel from the product's shape. Then each way to run
-// that kernel is a candidate, and the cost model picks among them.
+// Chooses a plan in two moves. path_for() picks the kind of kernel from the product's shape. Then each way to
+// run it is a candidate, and the cost model picks among them. In half precision the tiled kernel competes
+// with the wgmma kernel.
 #include "plan.h"
 
 #include <algorithm>
@@ -15,11 +16,11 @@ using namespace fitted;
 // Keeps the candidate with the lowest cost, and of equals the first.
 class Cheapest {
  public:
-  explicit Cheapest(const Shape& shape) : shape_(shape) {}
+  Cheapest(const Shape& shape, const Card& card) : shape_(shape), card_(card) {}
 
   void consider(const std::optional<Plan>& candidate) {
     if (!candidate) return;
-    const double estimate = cost(shape_, *candidate);
+    const double estimate = cost(shape_, card_, *candidate);
     if (plan_ && estimate >= cost_) return;
     plan_ = candidate;
     cost_ = estimate;
@@ -29,28 +30,33 @@ class Cheapest {
 
  private:
   const Shape& shape_;
+  const Card& card_;
   std::optional<Plan> plan_;
   double cost_ = 0;
 };
 
 // Whether a product has enough reuse, or long enough lines, to be worth copying to shared memory.
-bool suits_tiled_kernel(const Shape& s) {
+bool suits_tiled_kernel(const Shape& s, const Card& card) {
   if (s.k < kFewestTiledTerms) return false;
   if (s.narrow_side() > (s.count == 1 ? kThinSide : kThinSideInBatch)) return true;
-  // The rest are thin, and only doubles have thin tiles.
+  // The rest are thin. wgmma is so fast that it pays even on a tile that is mostly padding.
+  if (s.count == 1 && s.narrow_side() > kThinTile && s.wide_side() >= kClusterTile &&
+      s.k >= kFewestThinHalfTerms && wgmma_plan(s, card, 0, 1, false))
+    return true;
+  // Otherwise only doubles have thin tiles.
   if (!s.element.is_double() || s.k < kFewestThinTerms) return false;
   if (s.wide_side() <= kThinTile) return s.m + s.n >= kThinTile && s.a_along_k && s.b_along_k;
   return s.count == 1 || s.a_along_k || s.narrow_side() > kVeryThinSide || s.wide_side() <= kThinSide;
 }
 
-Path path_for(const Shape& s, bool may_split) {
+Path path_for(const Shape& s, const Card& card, bool may_split) {
   if (s.count > 1) {
     if (s.m * s.n <= kMostTinyEntries && s.k <= kMostTinySteps * s.narrow_side()) return Path::kEntries;
   } else {
     if (s.n <= kWidestInRegisters && s.k <= kWidestInRegisters) return Path::kRows;
     if (s.wide_side() <= kWidestInRegisters && s.k >= kFewestDotTerms && may_split) return Path::kDots;
   }
-  return suits_tiled_kernel(s) ? Path::kTiled : Path::kDirect;
+  return suits_tiled_kernel(s, card) ? Path::kTiled : Path::kDirect;
 }
 
 // The cost model does not see these two faults of a tile.
@@ -61,23 +67,60 @@ bool suits(const BlockShape& block, const Shape& shape) {
   return block.cols == kThinTile || shape.n > kThinTile || shape.m < kTallestTile;
 }
 
-std::optional<Plan> best_tiled_plan(const Shape& shape, const Card& card, bool may_split) {
-  Cheapest cheapest(shape);
+// Considers the ways to share a last round of `tiles` among `blocks`. make(slices, with_tails) gives each.
+template <class Make>
+void consider_splits(Cheapest& cheapest, const Shape& shape, int tiles, int blocks, const Make& make) {
+  for (int slices = blocks / tiles; slices > 1; slices = slices * 2 / 3)
+    cheapest.consider(make(slices, false));
+  // A thin product is bound by memory, so more blocks at work would not hurry it.
+  if (shape.narrow_side() > kThinSide) cheapest.consider(make(blocks / tiles, true));
+}
+
+void consider_tiled(Cheapest& cheapest, const Shape& shape, const Card& card, bool may_split) {
   const auto blocks = block_shapes(shape.element);
   for (int index = 0; index < std::ssize(blocks); ++index) {
     if (!suits(blocks[index], shape)) continue;
-    const std::optional<Plan> whole = tiled_plan(shape, card, index, 1, false);
+    const auto make = [&](int slices, bool with_tails) {
+      return tiled_plan(shape, card, index, slices, with_tails);
+    };
+    const std::optional<Plan> whole = make(1, false);
     cheapest.consider(whole);
     const int in_last_round = whole ? whole->schedule.whole_tiles % card.multiprocessors : 0;
     if (in_last_round == 0 || !may_split) continue;
-    const int most_slices = card.multiprocessors / in_last_round;
-    for (int slices = most_slices; slices > 1; slices = slices * 2 / 3)
-      cheapest.consider(tiled_plan(shape, card, index, slices, false));
-    // A thin product is bound by memory, so more blocks at work would not hurry it.
-    if (shape.narrow_side() > kThinSide) cheapest.consider(tiled_plan(shape, card, index, most_slices, true));
-    cheapest.consider(sliced_tiled_plan(shape, card, index, most_slices));
+    consider_splits(cheapest, shape, in_last_round, card.multiprocessors, make);
+    cheapest.consider(sliced_tiled_plan(shape, card, index, card.multiprocessors / in_last_round));
   }
-  return cheapest.plan();
+}
+
+void consider_wgmma(Cheapest& cheapest, const Shape& shape, const Card& card, bool may_split) {
+  const int clusters = card.multiprocessors / kClusterBlocks;
+  for (int index = 0; index < std::ssize(kWgmmaWidths); ++index) {
+    const auto make = [&](int slices, bool with_tails) {
+      return wgmma_plan(shape, card, index, slices, with_tails);
+    };
+    const std::optional<Plan> whole = make(1, false);
+    cheapest.consider(whole);
+    const int in_last_round = whole ? whole->schedule.whole_tiles % clusters : 0;
+    if (in_last_round > 0 && may_split) consider_splits(cheapest, shape, in_last_round, clusters, make);
+  }
+}
+
+// Tries pieces of each height, with the greatest width that fits in the workspace beside it.
+void consider_copies(Cheapest& cheapest, const Shape& shape, const Card& card) {
+  if (!shape.element.is_half()) return;
+  // The next size to try is at least an eighth smaller, in whole tiles, and 0 after a single tile.
+  const auto smaller = [](Index length, Index size) {
+    const Index most = size * 7 / 8 / kClusterTile * kClusterTile;
+    return most == 0 ? 0 : round_up(ceil_div(length, ceil_div(length, most)), kClusterTile);
+  };
+  for (const bool with_fixup : {false, true}) {
+    for (Index rows = shape.m; rows > 0; rows = smaller(shape.m, rows)) {
+      Index cols = shape.n;
+      while (cols > 0 && !copying_plan(shape, card, rows, cols, with_fixup)) cols = smaller(shape.n, cols);
+      if (cols > 0) cheapest.consider(copying_plan(shape, card, rows, cols, with_fixup));
+      if (cols == shape.n) break;  // lower pieces would gain nothing
+    }
+  }
 }
 
 // Enough slices of k to fill the card with warps once. If that cannot come out even, it is filled several
@@ -93,7 +136,7 @@ std::optional<Plan> best_direct_plan(const Shape& s, const Card& card, bool may_
   const bool wide = s.n >= kFewestWideColumns;
   // The last shape is for batches that just fit it. It cannot reorder its stores, which a wide C needs.
   const int shapes = int{kWarpShapes.size()} - (wide ? 1 : 0);
-  Cheapest cheapest(s);
+  Cheapest cheapest(s, card);
   for (int index = 0; index < shapes; ++index) {
     Plan plan = direct_plan(s, index, may_split ? direct_slices(s, card, kWarpShapes[index]) : 1);
     if (plan.slices == 1 && wide && !s.c_by_rows) plan.period = s.c_period;
@@ -103,16 +146,31 @@ std::optional<Plan> best_direct_plan(const Shape& s, const Card& card, bool may_
 }
 
 Plan best_plan(const Shape& s, const Card& card, bool may_split) {
-  const Path path = path_for(s, may_split);
+  const Path path = path_for(s, card, may_split);
   if (path == Path::kEntries || path == Path::kRows) return {path};
   if (path == Path::kDots)
     return dot_plan(s, std::min(Index{kDotBlocks} * card.multiprocessors, s.k / kDotSliceTerms));
-  // An old card has no tiled plan, but there is always a direct one.
-  const std::optional<Plan> tiled = path == Path::kTiled ? best_tiled_plan(s, card, may_split) : std::nullopt;
-  return tiled ? *tiled : *best_direct_plan(s, card, may_split);
+  Cheapest cheapest(s, card);
+  if (path == Path::kTiled) {
+    consider_tiled(cheapest, s, card, may_split);
+    consider_wgmma(cheapest, s, card, may_split);
+    if (may_split) consider_copies(cheapest, s, card);
+  }
+  // An old card has none of those plans, but there is always a direct one.
+  return cheapest.plan() ? *cheapest.plan() : *best_direct_plan(s, card, may_split);
 }
 
 }  // namespace
+
+Plan plan_for_piece(const Shape& whole, const Card& card, const Copies& copies, Index rows, Index cols) {
+  Shape piece = whole;
+  piece.m = rows;
+  piece.n = cols;
+  piece.a_suits_tma = piece.b_suits_tma = true;
+  Cheapest cheapest(piece, card);
+  consider_wgmma(cheapest, piece, card, copies.fixup_bytes > 0);
+  return *cheapest.plan();
+}
 
 Plan make_plan(const Shape& shape, const Card& card, bool may_split) {
   // Tiles are tall, so a thin product gets its long side as m. Any other gets the columns of C contiguous.

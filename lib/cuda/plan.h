@@ -25,25 +25,35 @@ struct Shape {
   bool a_along_k, b_along_k, c_by_rows;  // which way the lines of each matrix run
   bool aligned = true;                   // whether the lines of A and B start on 16-byte boundaries
   int c_period = 1;  // lines of C that are this far apart start at the same place in a sector
+  bool a_suits_tma = false, b_suits_tma = false;
 
   bool operator==(const Shape&) const = default;
   Index narrow_side() const { return std::min(m, n); }
   Index wide_side() const { return std::max(m, n); }
   Shape transposed() const {
-    return {n, m, k, count, element, b_along_k, a_along_k, !c_by_rows, aligned, c_period};
+    return {n,         m,          k,       count,    element,     b_along_k,
+            a_along_k, !c_by_rows, aligned, c_period, b_suits_tma, a_suits_tma};
   }
 };
 
 // Which kernel runs.
-enum class Path { kTiled, kDirect, kEntries, kDots, kRows };
+enum class Path { kTiled, kDirect, kEntries, kDots, kRows, kWgmma, kCopiesThenWgmma };
+
+// The aligned copies of operands that do not suit the TMA. They serve one piece of C at a time.
+struct Copies {
+  Index rows, cols;              // of a piece
+  std::size_t a_bytes, b_bytes;  // 0 for an operand that needs no copy
+  std::size_t fixup_bytes;       // 0 if the pieces may not split their tiles
+};
 
 struct Plan {
   Path path;
   bool transpose = false;  // compute C' = B' A'; the other members then describe that product
-  int shape_index = 0;     // into block_shapes() or kWarpShapes
+  int shape_index = 0;     // into block_shapes(), kWarpShapes or kWgmmaWidths
   Index slices = 1;        // of k, whose sums a second kernel adds up
   Index period = 1;        // for kDirect with one slice: how far apart a tile's columns are. A power of two
-  Schedule schedule{};     // for kTiled
+  Schedule schedule{};     // for kTiled and kWgmma
+  Copies copies{};         // for kCopiesThenWgmma
   int pipeline_bytes = 0, shared_bytes = 0;
   std::size_t workspace_bytes = 0;
 };
@@ -57,12 +67,19 @@ constexpr std::size_t kMostWorkspace = std::size_t{64} << 20;
 // Without `may_split`, no sum is shared between blocks and the plan needs no workspace.
 Plan make_plan(const Shape& shape, const Card& card, bool may_split = true);
 
+// The best plan for one piece of a kCopiesThenWgmma plan, once its operands have been copied.
+Plan plan_for_piece(const Shape& whole, const Card& card, const Copies& copies, Index rows, Index cols);
+
 // The candidates, from candidates.cpp. A tiled plan exists only if the card can run it and no work unit is
 // empty. In tiled_plan() the blocks add up a tile's slices themselves, and in sliced_tiled_plan() a second
 // kernel does.
 std::optional<Plan> tiled_plan(const Shape& shape, const Card& card, int shape_index, int slices,
                                bool with_tails);
 std::optional<Plan> sliced_tiled_plan(const Shape& shape, const Card& card, int shape_index, int slices);
+std::optional<Plan> wgmma_plan(const Shape& shape, const Card& card, int shape_index, int slices,
+                               bool with_tails);
+std::optional<Plan> copying_plan(const Shape& shape, const Card& card, Index rows, Index cols,
+                                 bool with_fixup);
 Plan direct_plan(const Shape& shape, int shape_index, Index slices);
 Plan dot_plan(const Shape& shape, Index blocks);
 

@@ -14,6 +14,8 @@ struct alignas(sizeof(Real) * Parts) Number {
   Real part[Parts];
 };
 
+using Half = Number<__half, 1>;
+
 template <class T>
 struct Batch {
   Matrix<T> first;

@@ -14,6 +14,8 @@
 //
 // The block with a tile's last slice writes C. The others send it their sums, each through a mailbox in
 // global memory. It waits only for blocks with lower numbers, which start earlier, so there is no deadlock.
+//
+// The wgmma kernel has the same schedule, with a cluster in the place of each block.
 #pragma once
 
 #include <gemmlab/matrix.h>
@@ -74,6 +76,18 @@ struct Schedule {
     return slice((block - tail_blocks) % split_tiles, (block - tail_blocks) / split_tiles);
   }
 
+#ifdef __CUDACC__
+  // A block's producer and consumers each walk through its units, at their own pace.
+  template <class Work>
+  __device__ __forceinline__ void for_each_unit(int block, const Work& work) const {
+    for (int round = 0;; ++round) {
+      const WorkUnit next = unit(block, round);
+      if (next.tile < 0) return;
+      work(next);
+    }
+  }
+#endif
+
  private:
   // Here `tile` counts only the split tiles.
   GEMMLAB_ANYWHERE WorkUnit tail(int tile) const {
@@ -89,5 +103,14 @@ struct Schedule {
     return {whole_tiles + tile, first, steps - tail_steps, -1, first_received, mailbox + slices};
   }
 };
+
+// A schedule for `count` products that splits no tile.
+inline Schedule whole_tile_schedule(TileGrid grid, int count, int steps, int most_blocks) {
+  const int tiles = count * grid.down * grid.across;
+  return {.grid = grid,
+          .steps = steps,
+          .blocks = tiles < most_blocks ? tiles : most_blocks,
+          .whole_tiles = tiles};
+}
 
 }  // namespace gemmlab::cuda

@@ -84,6 +84,11 @@ constexpr int kStageBarrierBytes = 128;
 
 // For the wgmma kernel: a cluster's blocks, the side of its tile of C, and the bytes along k in one step.
 constexpr int kClusterBlocks = 2, kClusterTile = 256, kWgmmaStepBytes = 128;
+constexpr int kClusterWarps = 16;                     // the consumers of both blocks
+constexpr int kSwizzledLength = kWgmmaStepBytes / 2;  // the halves in one step
+
+// In half precision a tile may also be shorter along the lines of C, so that the last round comes out fuller.
+constexpr std::array<int, 3> kWgmmaWidths = {256, 192, 128};
 
 // For the direct kernel: a warp's tile, and how many terms it loads at once.
 struct WarpShape {

@@ -21,6 +21,8 @@ PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
 
 struct Box {
   Index length, lines;
+  CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_NONE;
+  CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_NONE;
 };
 
 // The map shows each line as `segments` segments of `length` elements. The TMA knows no complex numbers, so
@@ -43,7 +45,7 @@ bool encode(const Lines& lines, Index length, Index segments, Box box, CUtensorM
   const cuuint32_t box_sizes[] = {cuuint32_t(box.length * parts), 1, cuuint32_t(box.lines), 1};
   const cuuint32_t every_element[] = {1, 1, 1, 1};
   return encoder(&map, type, 4, const_cast<void*>(lines.data), sizes, strides, box_sizes, every_element,
-                 CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                 CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, box.promotion,
                  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
 }
 
@@ -63,6 +65,11 @@ bool make_padding_maps(const Lines& lines, int rows, int depth, bool along_k, Pa
   maps.whole_segments = static_cast<int>(lines.length / segment);
   return (lines.length % segment == 0 || encode(lines, lines.length, 1, box, maps.plain)) &&
          (maps.whole_segments == 0 || encode(lines, segment, maps.whole_segments, box, maps.segmented));
+}
+
+bool make_swizzled_map(const Lines& lines, int box_lines, CUtensorMap& map) {
+  const Box box{kSwizzledLength, box_lines, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B};
+  return suits_tma(lines) && encode(lines, lines.length, 1, box, map);
 }
 
 }  // namespace gemmlab::cuda

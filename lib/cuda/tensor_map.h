@@ -25,4 +25,7 @@ struct PaddingMaps {
 // For tiles of rows x depth. It returns false if the TMA cannot take them.
 bool make_padding_maps(const Lines& lines, int rows, int depth, bool along_k, PaddingMaps& maps);
 
+// For boxes of `box_lines` lines of kSwizzledLength halves, swizzled in shared memory: see half/job.cuh.
+bool make_swizzled_map(const Lines& lines, int box_lines, CUtensorMap& map);
+
 }  // namespace gemmlab::cuda

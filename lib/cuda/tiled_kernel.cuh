@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(Tiling::kThreads, 1)
   } else {
     if constexpr (Tiling::kBorrowsRegisters) take_registers();
     const WarpPlace<Tiling> place(warp);
-    job.for_each_unit([&](const WorkUnit& unit) {
+    job.schedule.for_each_unit(blockIdx.x, [&](const WorkUnit& unit) {
       typename Tiling::Accumulator tile;
       Consumer<Tiling>(job.product, pipeline, place).add_steps(unit.end_step - unit.first_step, tile);
       Epilogue<Tiling>(job, place, pipeline.end()).finish(unit, tile);

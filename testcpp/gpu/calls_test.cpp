@@ -29,13 +29,29 @@ TYPED_TEST(Calls, TakeEffectInOrderWhereTheCsOverlap) {
   lab::Random random(6);
   for (const Index n : {2, 20, 130}) {
     for (const Index stride : {Index{0}, Index{1}, n, n * n - 1}) {
-      Case<T> c(n, n, n / 2, 6, random, false);
+      Case<T> c(n, n, n / 2, 6, random, Layouts::kNoGaps);
       c.alpha = 1, c.beta = -1, c.C.stride = stride;
       std::fill(c.C.values.begin(), c.C.values.end(), narrowed<T>(1));
       c.expect_and_upload();
       ASSERT_CUDA(c.queue());
       ASSERT_CUDA(c.C.download());
       ASSERT_TRUE(c.is_right()) << "with a stride of " << stride;
+    }
+  }
+}
+
+TYPED_TEST(Calls, TakeOperandsThatTheBatchSharesOrOverlaps) {
+  using T = TypeParam;
+  lab::Random random(7);
+  for (const Layouts layouts : {Layouts::kAlignedOperands, Layouts::kNoGaps}) {
+    for (const auto& [a_stride, b_stride] : {std::pair(0, 8), std::pair(8, 0)}) {
+      Case<T> c(264, 136, 200, 3, random, layouts);
+      c.A.stride = a_stride, c.B.stride = b_stride;
+      std::fill(c.C.values.begin(), c.C.values.end(), narrowed<T>(1));
+      c.expect_and_upload();
+      ASSERT_CUDA(c.queue());
+      ASSERT_CUDA(c.C.download());
+      ASSERT_TRUE(c.is_right());
     }
   }
 }
@@ -56,7 +72,7 @@ TYPED_TEST(Calls, FromTheHostWorkInFarLessMemoryThanTheMatricesTake) {
   for (int round = 0; round < 24; ++round) {
     const Index long_side = round % 4 == 3 ? 1200 : 200;
     Case<TypeParam> c(random.between(1, long_side), random.between(1, long_side),
-                      round == 0 ? 0 : random.between(1, 40'000 / long_side), 1, random, false);
+                      round == 0 ? 0 : random.between(1, 40'000 / long_side), 1, random, Layouts::kNoGaps);
     const std::size_t bytes = (c.A.values.size() + c.B.values.size() + c.C.values.size()) * sizeof(TypeParam);
     const std::size_t cap =
         round % 4 == 3 ? 0 : std::max<std::size_t>(bytes / random.between(2, 12), 4096 * sizeof(TypeParam));
@@ -82,7 +98,7 @@ TEST(Call, FromTheHostFitsWhatIsLeftOfTheCard) {
 
 TEST(Call, RefusesBadArgumentsAndLeavesCAlone) {
   lab::Random random(4);
-  Case<double> c(5, 6, 7, 1, random, false);
+  Case<double> c(5, 6, 7, 1, random, Layouts::kNoGaps);
   std::fill(c.C.values.begin(), c.C.values.end(), 9);
   c.expected = c.C.values;
   c.C.upload();
@@ -131,27 +147,46 @@ TEST(Call, ThreadsWithTheirOwnStreamsDoNotMix) {
   for (std::thread& thread : threads) thread.join();
 }
 
+template <class T>
+void expect_right_when_replayed(Case<T> c) {
+  const std::vector<T> first_c = c.C.values;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t replay;
+  ASSERT_CUDA(cudaStreamCreate(&stream));
+  ASSERT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  ASSERT_CUDA(c.queue(stream));
+  ASSERT_CUDA(cudaStreamEndCapture(stream, &graph));
+  ASSERT_CUDA(cudaGraphInstantiate(&replay, graph));
+  ASSERT_CUDA(cudaMemset(c.A.device.get(), 0, c.A.values.size() * sizeof(T)));
+  ASSERT_CUDA(cudaGraphLaunch(replay, stream));
+  c.C.values = first_c;
+  c.A.upload(), c.C.upload();
+  ASSERT_CUDA(cudaGraphLaunch(replay, stream));
+  ASSERT_CUDA(c.C.download());
+  EXPECT_TRUE(c.is_right());
+  cudaGraphExecDestroy(replay), cudaGraphDestroy(graph), cudaStreamDestroy(stream);
+}
+
 TEST(Call, CanBeCapturedAndReplayedOnNewInputs) {
   lab::Random random(5);
   for (int round = 0; round < 4; ++round) {
-    Case<double> c = split_case(random);
-    const std::vector<double> first_c = c.C.values;
-    cudaStream_t stream;
-    cudaGraph_t graph;
-    cudaGraphExec_t replay;
-    ASSERT_CUDA(cudaStreamCreate(&stream));
-    ASSERT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    ASSERT_CUDA(c.queue(stream));
-    ASSERT_CUDA(cudaStreamEndCapture(stream, &graph));
-    ASSERT_CUDA(cudaGraphInstantiate(&replay, graph));
-    ASSERT_CUDA(cudaMemset(c.A.device.get(), 0, c.A.values.size() * sizeof(double)));
-    ASSERT_CUDA(cudaGraphLaunch(replay, stream));
-    c.C.values = first_c;
-    c.A.upload(), c.C.upload();
-    ASSERT_CUDA(cudaGraphLaunch(replay, stream));
-    ASSERT_CUDA(c.C.download());
-    EXPECT_TRUE(c.is_right());
-    cudaGraphExecDestroy(replay), cudaGraphDestroy(graph), cudaStreamDestroy(stream);
+    expect_right_when_replayed(split_case(random));
+    // On Hopper these share sums between clusters, and the misaligned ones are copied first.
+    const Layouts layouts = round % 2 ? Layouts::kAny : Layouts::kAlignedOperands;
+    expect_right_when_replayed(Case<__half>(300, 264, 6001, 1, random, layouts));
+  }
+}
+
+// The sums reach 2^18, which a half cannot hold, and the last term would be lost beside them.
+TEST(Call, SumsHalvesInFloat) {
+  for (const Index k : {4096, 4097}) {
+    constexpr Index kSize = 1024;
+    std::vector<__half> a(kSize * k, __half(64)), b(k * kSize, __half(1)), c(kSize * kSize, __half(-4));
+    std::fill(a.end() - kSize, a.end(), __half(1));
+    ASSERT_CUDA(gemm_host(1, column_major(a.data(), kSize, k, kSize), column_major(b.data(), k, kSize, k),
+                          float(16 * (k - 1)), column_major(c.data(), kSize, kSize, kSize)));
+    for (const __half entry : c) ASSERT_EQ(float(entry), 1) << k;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "testcpp/harness/random.h"
@@ -47,12 +48,15 @@ std::shared_ptr<T> on_device(Index count) {
   return {static_cast<T*>(memory), cudaFree};
 }
 
+enum class Layouts { kAny, kNoGaps, kAlignedOperands };
+
 // A batch in host memory, with a copy on the card that has not one spare byte.
 template <class T>
 struct Matrices {
-  Matrices(Index rows, Index cols, Index count, lab::Random& random, bool any_strides) {
-    const Index gap = any_strides ? random.one_of<Index>({1, 1, 1, 1, 2}) : 1;
-    const bool by_rows = random.bits() % 2, aligned = random.bits() % 2;
+  Matrices(Index rows, Index cols, Index count, lab::Random& random, Layouts layouts) {
+    const Index gap = layouts == Layouts::kAny ? random.one_of<Index>({1, 1, 1, 1, 2}) : 1;
+    const bool by_rows = random.bits() % 2,
+               aligned = random.bits() % 2 || layouts == Layouts::kAlignedOperands;
     const Index length = (by_rows ? cols : rows) * gap, lines = by_rows ? rows : cols;
     const Index pitch = aligned ? round_up(length, 8) : length + random.between(0, 2);
     offset = aligned ? 0 : random.between(0, 1);
@@ -81,11 +85,11 @@ struct Matrices {
 
 template <class T>
 struct Case {
-  Case(Index m, Index n, Index k, Index count, lab::Random& random, bool any_strides = true)
+  Case(Index m, Index n, Index k, Index count, lab::Random& random, Layouts layouts = Layouts::kAny)
       : count(count),
-        A(m, k, count, random, any_strides),
-        B(k, n, count, random, any_strides),
-        C(m, n, count, random, any_strides),
+        A(m, k, count, random, layouts),
+        B(k, n, count, random, layouts),
+        C(m, n, count, random, layouts == Layouts::kAlignedOperands ? Layouts::kAny : layouts),
         alpha(narrowed<Scalar<T>>(random.one_of<Wide>({1, {-2, 1}}))),
         beta(narrowed<Scalar<T>>(random.one_of<Wide>({0, 1, {3, -1}}))),
         conjugate_a(random.bits() % 2),
@@ -104,16 +108,30 @@ struct Case {
     C.upload();
   }
 
+  // Real entries are summed as integers, which the compiler can vectorise.
+  using Entry = std::conditional_t<kIsComplex<T>, Wide, int>;
+
+  static std::vector<Entry> rows_of(Matrix<T> x, bool conjugate) {
+    std::vector<Entry> rows(x.rows * x.cols);
+    for (Index e = 0; e < std::ssize(rows); ++e) {
+      const Wide entry = widened(x(e / x.cols, e % x.cols));
+      rows[e] = narrowed<Entry>(conjugate ? std::conj(entry) : entry);
+    }
+    return rows;
+  }
+
   // Works out the products one after another, and puts the operands on the card.
   void expect_and_upload() {
-    const auto entry = [](T x, bool conjugate) { return conjugate ? std::conj(widened(x)) : widened(x); };
     expected = C.values;
+    const Index m = C.shape.rows, n = C.shape.cols, k = A.shape.cols;
     for (Index index = 0; index < count; ++index) {
-      const Matrix<T> a = A.on_host(index), b = B.on_host(index), c = C.view(expected.data(), index);
-      for (Index e = 0; e < c.rows * c.cols; ++e) {
-        const Index i = e % c.rows, j = e / c.rows;
-        Wide sum = 0;
-        for (Index p = 0; p < a.cols; ++p) sum += entry(a(i, p), conjugate_a) * entry(b(p, j), conjugate_b);
+      const std::vector<Entry> a = rows_of(A.on_host(index), conjugate_a),
+                               b = rows_of(B.on_host(index).transposed(), conjugate_b);
+      const Matrix<T> c = C.view(expected.data(), index);
+      for (Index e = 0; e < m * n; ++e) {
+        const Index i = e % m, j = e / m;
+        const Wide sum =
+            std::inner_product(a.data() + i * k, a.data() + (i + 1) * k, b.data() + j * k, Entry{});
         c(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
       }
     }

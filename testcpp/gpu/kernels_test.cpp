@@ -19,7 +19,7 @@ class Kernels : public testing::Test {
   // `choose` gives a plan for the product's shape, or none.
   template <class Choose>
   void expect_right(Index m, Index n, Index k, Index count, const Choose& choose) {
-    Case<T> c(m, n, k, count, random);
+    Case<T> c(m, n, k, count, random, layouts);
     const auto product =
         make_product<T>(c.alpha, {c.A.on_card(), c.A.stride, c.conjugate_a},
                         {c.B.on_card(), c.B.stride, c.conjugate_b}, c.beta, c.C.on_card(), c.C.stride, count);
@@ -36,6 +36,7 @@ class Kernels : public testing::Test {
 
   Card card;
   lab::Random random{1};
+  Layouts layouts = Layouts::kAny;
   int plans_run = 0;
 };
 TYPED_TEST_SUITE(Kernels, Precisions);
@@ -58,6 +59,43 @@ TYPED_TEST(Kernels, Tiled) {
     }
   }
   EXPECT_GE(this->plans_run, 24);
+}
+
+class KernelsOnWgmma : public Kernels<__half> {
+ protected:
+  void SetUp() override {
+    Kernels::SetUp();
+    if (card.capability != 90) GTEST_SKIP() << "it needs compute capability 9.0";
+  }
+
+  // Half of the sides are whole vectors, as the fastest epilogue needs.
+  Index side() { return round_up(up_to(560), random.one_of({1, 8})); }
+};
+
+TEST_F(KernelsOnWgmma, MultiplyOperandsInPlace) {
+  layouts = Layouts::kAlignedOperands;
+  int split = 0;
+  for (int round = 0; plans_run < 96 && !HasFailure(); ++round) {
+    const Index k = round % 3 == 0 ? up_to(200) : 900 + up_to(500);
+    expect_right(side(), side(), k, up_to(2), [&](const Shape& shape) {
+      const auto plan = wgmma_plan(shape, card, round / 4 % 3, 1 + round % 2, round / 2 % 2);
+      split += plan && plan->schedule.split_tiles > 0;
+      return plan ? plan : wgmma_plan(shape, card, round / 4 % 3, 1, false);
+    });
+  }
+  EXPECT_GE(split, 8);
+}
+
+TEST_F(KernelsOnWgmma, MultiplyCopiesInPieces) {
+  for (int round = 0; round < 20 && !HasFailure(); ++round) {
+    // A side of 257 leaves a piece of one line.
+    const Index m = round % 5 == 0 ? 257 : side(), n = round % 5 == 1 ? 257 : side();
+    expect_right(m, n, up_to(round % 4 == 0 ? 1400 : 200), up_to(2), [&](const Shape& shape) {
+      return copying_plan(shape, card, random.one_of<Index>({m, 256}), random.one_of<Index>({n, 256}),
+                          round % 2 == 0);
+    });
+  }
+  EXPECT_GE(plans_run, 12);
 }
 
 TYPED_TEST(Kernels, Direct) {

@@ -33,4 +33,9 @@ TEST(Ladder, TheLibraryPassesTheChecksInEveryPrecision) {
   }
 }
 
+TEST(Ladder, LargeHalvesPassTheChecksAlignedOrNot) {
+  const Finished run = test_gemm("cuda/tuned --check-only --sizes 3K,2560,4097,2000x24x3000 --precision h");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
 }  // namespace

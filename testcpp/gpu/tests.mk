@@ -37,10 +37,15 @@ test-cuda-racecheck: build-cuda-tests
 	    $(SANITIZER) --tool racecheck --launch-skip 150 --launch-count 12 $(CHECK) $$rung --check-only --in-process || exit; done
 	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
+HALF_SIZES := 1K,2K,2560,3K,4K,6K,8K,2047,3001,4097,8191
 targets-cuda: $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS)
 	$(AGAIN) measure-figures FIGURES="$(CUDA_FIGURES:%=cuda-%)"
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 16Kx16x16K,16Kx4x16K
-	for precision in h s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
+	for precision in s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
+	for a in n t; do for b in n t; do \
+	    $(BUILD)/test_gemm cuda/tuned --beta 0 --precision h --transa $$a --transb $$b --sizes $(HALF_SIZES) || exit; done; done
+	$(BUILD)/test_gemm cuda/tuned --beta 1 --precision h --sizes 2K,4K,8K
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --precision h --sizes 8K --budget 5
 	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K
 	$(BUILD)/residue_bench

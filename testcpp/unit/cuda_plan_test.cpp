@@ -93,6 +93,9 @@ TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
                       coin(),
                       coin(),
                       coin(),
+                      coin(),
+                      1,
+                      coin(),
                       coin()};
     if (double(given.m) * double(given.n) * double(given.count) > kMostEntries) continue;
     const Card card = random.one_of({kH100, kA100, kRtx3060, kT4});
@@ -111,11 +114,22 @@ TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
                 s.count * ceil_div(s.m, block.rows) * ceil_div(s.n, block.cols));
       EXPECT_EQ(plan.schedule.steps, ceil_div(s.k, block.depth));
     }
+    if (plan.path == Path::kWgmma) {
+      EXPECT_TRUE(s.element.is_half() && card.capability == 90 && s.a_suits_tma && s.b_suits_tma);
+      EXPECT_LE(plan.schedule.blocks * kClusterBlocks, card.multiprocessors);
+    }
+    if (plan.path == Path::kCopiesThenWgmma) {
+      const Copies& copies = plan.copies;
+      EXPECT_GE(copies.a_bytes, s.a_suits_tma ? 0 : 2 * s.count * copies.rows * s.k);
+      EXPECT_GE(copies.b_bytes, s.b_suits_tma ? 0 : 2 * s.count * copies.cols * s.k);
+      EXPECT_LE(plan_for_piece(s, card, copies, copies.rows, copies.cols).workspace_bytes,
+                plan.workspace_bytes - copies.a_bytes - copies.b_bytes);
+    }
     EXPECT_TRUE(plan.path != Path::kEntries || s.m * s.n <= kEntryThreads);
     EXPECT_TRUE(plan.path != Path::kRows || (s.count == 1 && s.n <= 4 && s.k <= 4));
     EXPECT_TRUE(plan.path != Path::kDots || (s.count == 1 && s.m <= 4 && s.n <= 4 && plan.slices > 1));
   }
-  EXPECT_EQ(paths.size(), 5);
+  EXPECT_EQ(paths.size(), 7);
 }
 
 TEST(CudaPlan, SendsEachKindOfShapeItsOwnWay) {
@@ -132,6 +146,18 @@ TEST(CudaPlan, SendsEachKindOfShapeItsOwnWay) {
   EXPECT_EQ(make_plan(plain(24, 24, 24, 100'000), kH100).path, Path::kDirect);
   EXPECT_EQ(make_plan(plain(2, 2, 4'000'000), kH100).path, Path::kDots);
   EXPECT_EQ(make_plan(plain(2, 4'000'000, 2), kH100).path, Path::kRows);
+}
+
+TEST(CudaPlan, GivesLargeHalvesToWgmmaAndCopiesThemIfMisaligned) {
+  const auto halves = [](Index side, bool aligned) {
+    return Shape{side, side, side, 1, {2, 1}, false, true, false, aligned, 1, aligned, aligned};
+  };
+  EXPECT_EQ(make_plan(halves(4096, true), kH100).path, Path::kWgmma);
+  EXPECT_EQ(kWgmmaWidths[make_plan(halves(3072, true), kH100).shape_index],
+            192);  // 192 tiles in 3 rounds of 66
+  EXPECT_EQ(make_plan(halves(4096, true), kA100).path, Path::kTiled);
+  EXPECT_EQ(make_plan(halves(8191, false), kH100).path, Path::kCopiesThenWgmma);
+  EXPECT_EQ(make_plan(halves(8191, false), kH100, false).path, Path::kTiled);
 }
 
 TEST(StreamPlan, FitsTheRoomAndVisitsEachTileOnce) {

@@ -24,13 +24,13 @@ struct Header {
   char* planes;
 };
 
-template <class Epilogue>
+template <class UseSums>
 cudaError_t multiply_planes(const Call& call, OperandPlanes a, OperandPlanes b, int planes,
-                            const Epilogue& epilogue) {
-  const TileGrid grid{int(a.rows / kClusterTile), int(b.rows / kClusterTile)};
-  const WgmmaWork work{grid, planes * grid.down * grid.across, int(a.terms / kStepTerms)};
-  return start_wgmma_kernel(Int8Job<Epilogue>{work, a, b, epilogue}, call.multiprocessors, call.stream,
-                            Overlap::kNo);
+                            const UseSums& use_sums) {
+  const Schedule schedule =
+      whole_tile_schedule({int(a.rows / kClusterTile), int(b.rows / kClusterTile)}, planes,
+                          int(a.terms / kStepTerms), call.multiprocessors / kClusterBlocks);
+  return start_wgmma_kernel(Int8Job<UseSums>{schedule, a, b, use_sums}, call.stream, Overlap::kNo);
 }
 
 template <class Kernel, class... Arguments>

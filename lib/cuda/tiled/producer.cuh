@@ -43,7 +43,7 @@ class Producer {
   GEMMLAB_DEVICE void copy_all_units(int threads, const CopySteps& copy_steps) {
     // A large tile of C needs a lead of 256 terms. For a small one, the pipeline's own lead is enough.
     constexpr int kLeadSteps = Tiling::kBorrowsRegisters ? 256 / kDepth : 0;
-    job_.for_each_unit([&](const WorkUnit& unit) {
+    job_.schedule.for_each_unit(blockIdx.x, [&](const WorkUnit& unit) {
       const Place place = job_.schedule.place(unit.tile);
       const bool reads_c = job_.product.reads_c() && unit.sends_to < 0;
       // The first two steps go out before the pause, so that the consumers can start.

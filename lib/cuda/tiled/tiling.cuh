@@ -1,7 +1,7 @@
 // What the producer, the consumers and the epilogue agree on: the sizes, and the kernel's argument.
 #pragma once
 
-#include "fixup.cuh"
+#include "lib/cuda/fixup.cuh"
 #include "lib/cuda/warp_tile.cuh"
 #include "pipeline.cuh"
 #include "shared_tile.cuh"
@@ -71,16 +71,6 @@ struct TiledJob {
   Fixup fixup;
   bool uses_tma;
   PaddingMaps a_maps, b_maps;  // for the TMA
-
-  // The producer and the consumers each walk through this block's list, at their own pace.
-  template <class Work>
-  GEMMLAB_DEVICE void for_each_unit(const Work& work) const {
-    for (int round = 0;; ++round) {
-      const WorkUnit unit = schedule.unit(blockIdx.x, round);
-      if (unit.tile < 0) return;
-      work(unit);
-    }
-  }
 };
 
 }  // namespace gemmlab::cuda

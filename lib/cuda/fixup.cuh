@@ -4,8 +4,8 @@
 
 #include <cuda/atomic>
 
-#include "lib/cuda/arithmetic.cuh"
-#include "lib/cuda/schedule.h"
+#include "arithmetic.cuh"
+#include "device.h"
 
 namespace gemmlab::cuda {
 
@@ -44,5 +44,12 @@ struct Fixup {
     return static_cast<N*>(sums) + share * 32 * Entries + threadIdx.x % 32;
   }
 };
+
+// The workspace holds the sums, and at its end a flag for each of the `warps` that share a mailbox.
+inline Fixup make_fixup(const Plan& plan, int warps, void* workspace) {
+  auto* const end = reinterpret_cast<MailboxFlag*>(static_cast<char*>(workspace) + plan.workspace_bytes);
+  return {workspace, plan.slices > 1 ? nullptr : end - Index{plan.schedule.mailboxes()} * warps,
+          fresh_token()};
+}
 
 }  // namespace gemmlab::cuda
