@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "testcpp/harness/random.h"
@@ -47,12 +48,15 @@ std::shared_ptr<T> on_device(Index count) {
   return {static_cast<T*>(memory), cudaFree};
 }
 
+enum class Layouts { kAny, kNoGaps, kAlignedOperands };
+
 // A batch in host memory, with a copy on the card that has not one spare byte.
 template <class T>
 struct Matrices {
-  Matrices(Index rows, Index cols, Index count, lab::Random& random, bool any_strides) {
-    const Index gap = any_strides ? random.one_of<Index>({1, 1, 1, 1, 2}) : 1;
-    const bool by_rows = random.bits() % 2, aligned = random.bits() % 2;
+  Matrices(Index rows, Index cols, Index count, lab::Random& random, Layouts layouts) {
+    const Index gap = layouts == Layouts::kAny ? random.one_of<Index>({1, 1, 1, 1, 2}) : 1;
+    const bool by_rows = random.bits() % 2,
+               aligned = random.bits() % 2 || layouts == Layouts::kAlignedOperands;
     const Index length = (by_rows ? cols : rows) * gap, lines = by_rows ? rows : cols;
     const Index pitch = aligned ? round_up(length, 8) : length + random.between(0, 2);
     offset = aligned ? 0 : random.between(0, 1);
@@ -81,26 +85,54 @@ struct Matrices {
 
 template <class T>
 struct Case {
-  Case(Index m, Index n, Index k, Index count, lab::Random& random, bool any_strides = true)
+  Case(Index m, Index n, Index k, Index count, lab::Random& random, Layouts layouts = Layouts::kAny)
       : count(count),
-        A(m, k, count, random, any_strides),
-        B(k, n, count, random, any_strides),
-        C(m, n, count, random, any_strides),
+        A(m, k, count, random, layouts),
+        B(k, n, count, random, layouts),
+        C(m, n, count, random, layouts == Layouts::kAlignedOperands ? Layouts::kAny : layouts),
         alpha(narrowed<Scalar<T>>(random.one_of<Wide>({1, {-2, 1}}))),
         beta(narrowed<Scalar<T>>(random.one_of<Wide>({0, 1, {3, -1}}))),
         conjugate_a(random.bits() % 2),
-        conjugate_b(random.bits() % 2),
-        expected(C.values) {
-    const auto entry = [](T x, bool conjugate) { return conjugate ? std::conj(widened(x)) : widened(x); };
+        conjugate_b(random.bits() % 2) {
+    expect_and_upload();
+    for (Index e = 0; e < m * n * count; ++e) {
+      // beta = 0 must not read C, and beta = 1 must keep an infinity out of the other part of its entry.
+      const Index index = e / (m * n), i = e % m, j = e / m % n;
+      T &before = C.on_host(index)(i, j), &after = C.view(expected.data(), index)(i, j);
+      if (beta == Scalar<T>(0)) before = narrowed<T>(Wide(NAN, NAN));
+      if (beta == Scalar<T>(1) && e % 13 == 5) {
+        before = narrowed<T>(Wide(INFINITY, widened(before).imag()));
+        after = narrowed<T>(Wide(INFINITY, widened(after).imag()));
+      }
+    }
+    C.upload();
+  }
+
+  // Real entries are summed as integers, which the compiler can vectorise.
+  using Entry = std::conditional_t<kIsComplex<T>, Wide, int>;
+
+  static std::vector<Entry> rows_of(Matrix<T> x, bool conjugate) {
+    std::vector<Entry> rows(x.rows * x.cols);
+    for (Index e = 0; e < std::ssize(rows); ++e) {
+      const Wide entry = widened(x(e / x.cols, e % x.cols));
+      rows[e] = narrowed<Entry>(conjugate ? std::conj(entry) : entry);
+    }
+    return rows;
+  }
+
+  // Works out the products one after another, and puts the operands on the card.
+  void expect_and_upload() {
+    expected = C.values;
+    const Index m = C.shape.rows, n = C.shape.cols, k = A.shape.cols;
     for (Index index = 0; index < count; ++index) {
-      const Matrix<T> a = A.on_host(index), b = B.on_host(index), c = C.on_host(index),
-                      result = C.view(expected.data(), index);
+      const std::vector<Entry> a = rows_of(A.on_host(index), conjugate_a),
+                               b = rows_of(B.on_host(index).transposed(), conjugate_b);
+      const Matrix<T> c = C.view(expected.data(), index);
       for (Index e = 0; e < m * n; ++e) {
         const Index i = e % m, j = e / m;
-        Wide sum = 0;
-        for (Index p = 0; p < k; ++p) sum += entry(a(i, p), conjugate_a) * entry(b(p, j), conjugate_b);
-        result(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
-        if (beta == Scalar<T>(0)) c(i, j) = narrowed<T>(Wide(NAN, NAN));
+        const Wide sum =
+            std::inner_product(a.data() + i * k, a.data() + (i + 1) * k, b.data() + j * k, Entry{});
+        c(i, j) = narrowed<T>(widened(alpha) * sum + widened(beta) * widened(c(i, j)));
       }
     }
     for (Matrices<T>* each : {&A, &B, &C}) each->upload();
