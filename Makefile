@@ -56,6 +56,21 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile testcpp/plugin/plug_ins.mk
 	$(SAY) "  compile $<"
 	$(Q)$(COMPILE) -MMD -MP -c $< -o $@ && $(note_checksums)
 
+# unit NAME,FILES,FLAGS: one object from several files. Most of a file's time goes to the standard library's
+# headers, and so those are read only once. clang's analyser looks into the files that a UnifiedSource includes.
+unit = $(eval $(call unit_rules,$(1),$(strip $(2)),$(3)))$(BUILD)/units/$(1).o
+define unit_rules
+UNITS += $(1)
+UNIFIED_FILES += $(2)
+FILES_OF_$(1) := $(2)
+$(BUILD)/units/$(1)/UnifiedSource.cpp: $(2) Makefile
+	@mkdir -p $$(@D); printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(2) > $$@
+$(BUILD)/units/$(1).o: FLAGS = $(3)
+$(BUILD)/units/$(1).o: $(BUILD)/units/$(1)/UnifiedSource.cpp $(BUILD)/settings Makefile
+	$$(SAY) "  compile $(sort $(dir $(2)))"
+	$$(Q)$$(COMPILE) -MMD -MP -c $$< -o $$@ && $$(note_checksums)
+endef
+
 # Only needed after `make clean` in the same command.
 $(BUILD)/settings:
 	@mkdir -p $(@D); printf '%s\n' $(SETTINGS) > $@
@@ -86,38 +101,18 @@ all: $(call rungs,step1 step2 step3) $(if $(wildcard lib/*.mk),lib) ## every run
 step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)
 
-# ---- The harness ----
+include testcpp/harness.mk
 
-HARNESS := $(patsubst %,$(BUILD)/%.o,$(filter-out ref/clblast.cpp,\
-                                     $(wildcard $(addsuffix /*.cpp,testcpp/harness testcpp/tutor testcpp/explain ref))))
-SANITIZER_HOST := $(BUILD)/sanitizer_host
-SANITIZER_HOST_MAIN := $(BUILD)/testcpp/harness/host/sanitizer_host.cpp.o
-$(HARNESS) $(BUILD)/testcpp/test_gemm.cpp.o $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(SANITIZER_HOST_MAIN): FLAGS = -O0
-# These touch every entry of every matrix. The rest is better off compiling quickly.
-$(patsubst %,$(BUILD)/%.cpp.o,ref/blas $(addprefix testcpp/harness/,compute_error sample_product trial reference) \
-                              testcpp/tutor/probe testcpp/tutor/copies): FLAGS = -O3
-
-$(BUILD)/test_gemm: $(BUILD)/testcpp/test_gemm.cpp.o $(HARNESS)
-$(BUILD)/one_call: $(BUILD)/testcpp/explain/tool/one_call.cpp.o $(HARNESS)
-$(BUILD)/test_gemm $(BUILD)/one_call:
-	$(Q)$(LINK) $^ -ldl -o $@
-
-# At a fixed address, because older sanitizers fail to start on systems that scatter programs widely.
-# It waits for the entry point, so that two builds of one kernel do not both set out to make that.
-$(SANITIZER_HOST): | $(CPU_ENTRY)
-$(SANITIZER_HOST): $(SANITIZER_HOST_MAIN) $(patsubst %,$(BUILD)/%.cpp.o,ref/blas ref/kernel_sets $(addprefix testcpp/harness/,serve loaded arena lockdown))
-	$(Q)$(LINK) $^ $(SECOND_SANITIZERS) -rdynamic $(if $(APPLE),,-no-pie) -ldl -o $@
-
+# A handout has only some of these.
 -include lib/library.mk
 -include gpu/cuda/cuda.mk
 -include gpu/opencl/opencl.mk
 -include gpu/gpu.mk
--include tuner/tuner.mk
+-include testcpp/tuner/tuner.mk
 -include lib/install.mk
--include testcpp/dropin/tests.mk
 -include scripts/charts.mk
 -include scripts/course.mk
--include testcpp/tests.mk
+-include testcpp/tests/tests.mk
 
 .PHONY: clean help
 clean: ## remove what was built, but keep the installed peers and tools

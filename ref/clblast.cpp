@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "column_major.h"
-#include "testcpp/harness/numbers.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/numbers.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -1,7 +1,6 @@
 # The scripts' tests and formatting.
 
 .PHONY: test-scripts format-scripts
-TEST_STAGES += test-scripts
 test-scripts: $(BUILD)/test_gemm $(call rungs,step1) $(CPU_PEAK) ## the Python scripts
 	BUILD=$(BUILD) build/venv/bin/python3 -m pytest -q scripts/tests
 

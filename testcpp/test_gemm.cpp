@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "harness/contest.h"
-#include "harness/debug.h"
-#include "harness/groups.h"
-#include "harness/output.h"
+#include "app/command_line.h"
+#include "app/contest.h"
+#include "app/debug.h"
+#include "app/groups.h"
+#include "app/output.h"
 #include "harness/progress.h"
-#include "harness/text.h"
+#include "plugin/text.h"
 
 namespace lab {
 namespace {
@@ -69,7 +70,7 @@ void become_sanitized(const Project& project, const Options& options) {
   const std::string program = project.build_sanitized();
   if (program.empty()) return;
   std::string command =
-      options.command(options.kernels.empty() ? project.default_selection() : options.kernels, program);
+      repeating_command(options, options.kernels.empty() ? project.default_selection() : options.kernels, program);
   if (!options.csv.empty()) command += " " + command_text({"--csv", options.csv});
   setenv("UBSAN_OPTIONS", "print_stacktrace=1", 0);
   execl("/bin/sh", "sh", "-c", ("exec " + command).c_str(), nullptr);

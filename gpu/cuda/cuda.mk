@@ -50,11 +50,11 @@ CUDA_LIBRARY := $(BUILD)/lib/libgemmlab_cuda
 CUDA_LIBRARY_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard lib/cuda/precisions/*.cu $(foreach in,lib/cuda lib/cuda/half lib/cuda/residue,$(in)/*.cu $(in)/*.cpp)))
 WRAPPER := $(BUILD)/gpu/cuda/wrapper.a
 WRAPPER_OBJECTS := $(patsubst %,$(BUILD)/gpu/cuda/wrapper/%.o,card.cu on_device.cpp on_host.cpp rung_entry.cpp)
-GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/gpu/*.cpp testcpp/gpu/*.cu))
+GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/tests/cuda/*.cpp testcpp/tests/cuda/*.cu))
 
 define compile_with_nvcc
 	$(SAY) "  compile $<"
-	$(Q)$(NVCC_COMMAND) -MMD -MP -c $< -o $@
+	$(Q)$(NVCC_COMMAND) -MMD -MP -c $< -o $@ && $(note_checksums)
 endef
 $(BUILD)/%.cu.o: %.cu $(BUILD)/settings $(BUILD)/cuda-settings gpu/cuda/cuda.mk
 	$(compile_with_nvcc)
@@ -100,6 +100,6 @@ cu-resources:
 	$(NVCC_ON_KERNEL) --resource-usage -c -odir $(ELSEWHERE) --keep --keep-dir $(ELSEWHERE) > $(ELSEWHERE)/resources 2>&1
 	cat $(ELSEWHERE)/*.ptx >> $(ELSEWHERE)/resources
 
--include testcpp/gpu/tests.mk
+-include testcpp/tests/cuda/tests.mk
 
 endif

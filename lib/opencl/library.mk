@@ -17,5 +17,3 @@ opencl-lib: $(OPENCL_LIBRARY).so ## build/lib/libgemmlab_opencl.so
 	@mkdir -p build/lib && rm -f build/lib/$(<F) && cp $< build/lib
 
 all: $(if $(HAVE_OPENCL),opencl-lib)
-
--include testcpp/opencl/tests.mk

@@ -124,5 +124,5 @@ def test_a_varied_tile_fails_the_public_solution(tmp_path):
 
 
 def test_the_contest_is_on_the_course_suite():
-    suite = re.search(r"Problems course.*?: \{(.*?)\}", (ROOT / "testcpp/harness/suites.cpp").read_text(), re.S)
+    suite = re.search(r"Problems course.*?: \{(.*?)\}", (ROOT / "testcpp/harness/problem/suites.cpp").read_text(), re.S)
     assert rubrics.load("contest").parts[-1].speed.sizes == re.findall(r"\d+", suite[1])

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "testcpp/harness/contest.h"
-#include "testcpp/harness/groups.h"
+#include "testcpp/app/contest.h"
+#include "testcpp/app/groups.h"
 #include "testcpp/harness/trial.h"
 
 namespace benchmark {

@@ -6,10 +6,11 @@
 #include <algorithm>
 
 #include "ref/blas.h"
-#include "testcpp/harness/catalog.h"
-#include "testcpp/harness/random.h"
-#include "testcpp/harness/sizes.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/harness/kernels/catalog.h"
+#include "testcpp/harness/problem/random.h"
+#include "testcpp/harness/problem/sizes.h"
+#include "testcpp/harness/memory_limit.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -6,11 +6,12 @@
 #include <cstdio>
 #include <deque>
 
+#include "testcpp/app/command_line.h"
 #include "gemm.h"
 #include "level3.h"
-#include "testcpp/harness/output.h"
+#include "testcpp/app/output.h"
 #include "testcpp/harness/progress.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {
@@ -57,7 +58,7 @@ int run(const Options& options, const char* program) {
   // scripts/plot reads these.
   const std::string seed = std::to_string(options.seed);
   const auto kernels = options.kernels.empty() ? project.default_selection() : options.kernels;
-  Context context = {{"command", options.command(kernels, "./bench_gemm")},
+  Context context = {{"command", repeating_command(options, kernels, "./bench_gemm")},
                      {"seed", seed},
                      {"beta", format("%g", options.beta)}};
 

@@ -12,7 +12,7 @@
 #include <span>
 #include <string_view>
 
-#include "testcpp/harness/call_filter.h"
+#include "testcpp/harness/process/call_filter.h"
 
 namespace {
 

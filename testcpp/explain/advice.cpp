@@ -1,6 +1,6 @@
 #include "advice.h"
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "testcpp/harness/catalog.h"
+#include "testcpp/harness/kernels/catalog.h"
 #include "testcpp/harness/reference.h"
 
 namespace lab {

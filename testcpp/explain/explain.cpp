@@ -4,7 +4,7 @@
 
 #include "advice.h"
 #include "testcpp/harness/progress.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {
@@ -37,14 +37,14 @@ Problem cut_down(Problem problem) {
   return problem;
 }
 
-std::string roofline(const Heat& heat, double rate, const Bandwidths& bandwidths, Symptoms& symptoms) {
+std::string roofline(const Measurement& measurement, double rate, const Bandwidths& bandwidths, Symptoms& symptoms) {
   const gemmlab::Caches caches = gemmlab::this_cores_caches();
-  const Problem& problem = heat.problem;
+  const Problem& problem = measurement.problem;
   const double bytes = problem.least_bytes(), intensity = problem.flops() / bytes;
   const long room[] = {caches.l1 * problem.threads, caches.l2 * problem.threads, caches.l3};
   int home = 0;
   while (home < 3 && (bandwidths[home] == 0 || bytes > double(room[home]))) ++home;
-  const double roof = std::min(heat.peak_flops, intensity * bandwidths[home]);
+  const double roof = std::min(measurement.peak_flops, intensity * bandwidths[home]);
   symptoms.share_of_roof = rate / roof;
   std::vector<std::string> levels;
   for (int level = 0; level < 4; ++level) {
@@ -52,10 +52,10 @@ std::string roofline(const Heat& heat, double rate, const Bandwidths& bandwidths
   }
   return format("%s GFLOP/s is %.1f%% of its roof, %.0f GFLOP/s, which is set by %s\n",
                 figure(rate / 1e9).c_str(), 100 * rate / roof, roof / 1e9,
-                roof < heat.peak_flops ? format("%s's bandwidth", kLevels[home]).c_str()
+                roof < measurement.peak_flops ? format("%s's bandwidth", kLevels[home]).c_str()
                                        : "the arithmetic peak") +
          format("the shape allows %.3g flops for each byte from %s, and the peak needs %.3g\n", intensity,
-                kLevels[home], heat.peak_flops / bandwidths[home]) +
+                kLevels[home], measurement.peak_flops / bandwidths[home]) +
          "measured GB/s: " + join(levels, ", ");
 }
 
@@ -93,7 +93,7 @@ std::string misses_text(const Misses& misses, const Problem& problem, const Band
              problem.flops() / std::max(misses.l1_bytes / bandwidths[1], misses.l2_bytes / beyond_l2) / 1e9);
 }
 
-std::string cliffs_text(Entrant& entrant, Problem problem, double rate, const Track& track,
+std::string cliffs_text(Entrant& entrant, Problem problem, double rate, const TimingSetup& setup,
                         Symptoms& symptoms) {
   std::vector<Entrant> alone;
   alone.push_back(std::move(entrant));
@@ -103,7 +103,7 @@ std::string cliffs_text(Entrant& entrant, Problem problem, double rate, const Tr
   for (const Index size : {256, 512, 1024}) {
     const auto rate_at = [&](Index side) {
       problem.m = problem.n = problem.k = side;
-      const Result result = time_problem(problem, alone, track, "").results.front();
+      const Result result = time_problem(problem, alone, setup, "").results.front();
       busy = busy || result.withheld == Withheld::kBusy;
       return result.flops_rate;
     };
@@ -148,11 +148,11 @@ void explain_without_card(const Kernel& kernel, Project& project) {
   if (!advice.empty()) print_line("Try next:", [&] { return wrapped(advice); });
 }
 
-void explain(Entrant& entrant, const Heat& heat, const Result& result, const Outcome& ceilings,
-             const Track& track, Project& project) {
-  std::printf("\n%s at %s\n", entrant.kernel.name.c_str(), heat.problem.shape_text().c_str());
+void explain(Entrant& entrant, const Measurement& measurement, const Result& result, const Outcome& ceilings,
+             const TimingSetup& setup, Project& project) {
+  std::printf("\n%s at %s\n", entrant.kernel.name.c_str(), measurement.problem.shape_text().c_str());
   Symptoms symptoms{.widest_bits = ceilings.vector_bits};
-  print_line("Roofline:", [&] { return roofline(heat, result.flops_rate, ceilings.bandwidths, symptoms); });
+  print_line("Roofline:", [&] { return roofline(measurement, result.flops_rate, ceilings.bandwidths, symptoms); });
   if (entrant.kernel.device != Device::kCpu) {
     const std::string advice = entrant.kernel.device == Device::kOpenCl
                                    ? "Compare it with the rung of docs/opencl.md that is next faster."
@@ -162,20 +162,20 @@ void explain(Entrant& entrant, const Heat& heat, const Result& result, const Out
       print_line("Try next:", [&] { return done ? "It is near its roof." : wrapped(advice); });
     return;
   }
-  Problem timed = heat.problem;
+  Problem timed = measurement.problem;
   timed.n = result.timed_n;
   timed.threads = 1;
-  const Problem small = cut_down(heat.problem);
+  const Problem small = cut_down(measurement.problem);
   print_line("Hot loop:", [&] {
-    symptoms.loop = profile(entrant.kernel, result.seconds < 1 ? timed : small, track.reference);
+    symptoms.loop = profile(entrant.kernel, result.seconds < 1 ? timed : small, setup.reference);
     return loop_text(*symptoms.loop, symptoms.widest_bits);
   });
   print_line("Caches:", [&] {
     return misses_text(simulate_caches(entrant.kernel, small, project), small, ceilings.bandwidths, symptoms);
   });
   print_line("Cliffs:",
-             [&] { return cliffs_text(entrant, heat.problem, result.flops_rate, track, symptoms); });
-  symptoms.small = std::min({heat.problem.m, heat.problem.n, heat.problem.k}) < 128;
+             [&] { return cliffs_text(entrant, measurement.problem, result.flops_rate, setup, symptoms); });
+  symptoms.small = std::min({measurement.problem.m, measurement.problem.n, measurement.problem.k}) < 128;
   print_line("Try next:", [&] {
     if (symptoms.machine_was_busy)
       throw Unavailable("the advice rests on those timings. Run it again when the machine is idle");

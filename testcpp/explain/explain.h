@@ -5,10 +5,10 @@
 
 namespace lab {
 
-// Prints the evidence on the entrant's `result` in `heat`. `ceilings` is the answer to Task::kBandwidth.
+// Prints the evidence on the entrant's `result` in `measurement`. `ceilings` is the answer to Task::kBandwidth.
 // The entrant is timed on more shapes, and may fail there.
-void explain(Entrant& entrant, const Heat& heat, const Result& result, const Outcome& ceilings,
-             const Track& track, Project& project);
+void explain(Entrant& entrant, const Measurement& measurement, const Result& result, const Outcome& ceilings,
+             const TimingSetup& setup, Project& project);
 
 // As much as can be said of a CUDA kernel with no card.
 void explain_without_card(const Kernel& kernel, Project& project);

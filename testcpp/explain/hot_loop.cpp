@@ -6,8 +6,8 @@
 #include <set>
 
 #include "evidence.h"
-#include "testcpp/harness/signals.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/harness/process/signals.h"
+#include "testcpp/plugin/text.h"
 #include "testcpp/harness/trial.h"
 
 namespace lab {

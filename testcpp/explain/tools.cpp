@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "evidence.h"
-#include "testcpp/harness/cases.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/harness/problem/cases.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "progress.h"
-#include "text.h"
+#include "testcpp/plugin/text.h"
 #include "trial.h"
 
 namespace lab {

@@ -1,7 +1,7 @@
 #include "checks.h"
 
-#include "inputs.h"
-#include "random.h"
+#include "testcpp/harness/problem/inputs.h"
+#include "testcpp/harness/problem/random.h"
 
 namespace lab {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "problem.h"
+#include "testcpp/harness/problem/problem.h"
 
 namespace lab {
 

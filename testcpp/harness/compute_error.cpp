@@ -4,8 +4,8 @@
 #include <limits>
 #include <mutex>
 
-#include "inputs.h"
-#include "sweep.h"
+#include "testcpp/harness/problem/inputs.h"
+#include "testcpp/harness/problem/sweep.h"
 
 namespace lab {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "catalog.h"
+#include "testcpp/harness/kernels/catalog.h"
 #include "findings.h"
-#include "interface.h"
-#include "worker.h"
+#include "testcpp/harness/problem/interface.h"
+#include "testcpp/harness/process/worker.h"
 
 namespace lab {
 
@@ -56,7 +56,7 @@ struct Result {
 };
 
 // Every entrant on one problem.
-struct Heat {
+struct Measurement {
   Problem problem;
   std::vector<Result> results;  // in the entrants' order
   double peak_flops = 0;        // measured between their turns, since a processor's clock drifts

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "interface.h"
-#include "worker.h"
+#include "testcpp/harness/problem/interface.h"
+#include "testcpp/harness/process/worker.h"
 
 namespace lab {
 

@@ -1,10 +1,10 @@
-// The command line.
+// What the user has asked for. app/command_line.h reads it from the command line.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "problem.h"
+#include "testcpp/harness/problem/problem.h"
 
 namespace lab {
 
@@ -27,14 +27,7 @@ struct Options {
   // Every word but the kernels, --seed and --csv: what it takes to repeat the run without losing its results.
   std::vector<std::string> other_words;
 
-  std::string command(std::vector<std::string> with_kernels,
-                      const std::string& program = "./test_gemm") const;
   bool names_shapes() const { return !suites.empty() || !sizes.empty(); }
 };
-
-// Throws UsageError.
-Options parse_options(int argc, char** argv);
-
-std::string usage();
 
 }  // namespace lab

@@ -1,7 +1,7 @@
 #include "peers.h"
 
 #include "ref/kernel_sets.h"
-#include "text.h"
+#include "testcpp/plugin/text.h"
 #include "trial.h"
 
 namespace lab {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "machine.h"
+#include "testcpp/harness/kernels/machine.h"
 #include "reference.h"
 
 namespace lab {

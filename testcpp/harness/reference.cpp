@@ -1,7 +1,7 @@
 #include "reference.h"
 
 #include "ref/builtin.h"
-#include "text.h"
+#include "testcpp/plugin/text.h"
 #include "trial.h"
 
 namespace lab {

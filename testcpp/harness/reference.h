@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ref/installed.h"
-#include "worker.h"
+#include "testcpp/harness/process/worker.h"
 
 namespace lab {
 

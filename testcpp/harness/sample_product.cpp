@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "compute_error.h"
-#include "inputs.h"
-#include "sweep.h"
+#include "testcpp/harness/problem/inputs.h"
+#include "testcpp/harness/problem/sweep.h"
 
 namespace lab {
 namespace {

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "progress.h"
-#include "text.h"
+#include "testcpp/plugin/text.h"
 #include "trial.h"
 
 namespace lab {
@@ -59,9 +59,9 @@ struct Runner {
 
 class Timer {
  public:
-  Timer(const Track& track, const Problem& problem, const std::vector<Runner>& runners,
+  Timer(const TimingSetup& setup, const Problem& problem, const std::vector<Runner>& runners,
         const std::string& label)
-      : reference_(track.reference), options_(track.options), peak_(track.peak), label_(label) {
+      : reference_(setup.reference), options_(setup.options), peak_(setup.peak), label_(label) {
     keep_together(problem, runners);
     sample_peak(problem);
   }
@@ -294,14 +294,14 @@ void summarise(const std::vector<double>& samples, Result& result) {
   result.spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / 2 / result.seconds;
 }
 
-void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants) {
+void withhold_unsound_figures(Measurement& measurement, const std::vector<Entrant>& entrants) {
   // Without one peer's figure, a ratio might be to the second best.
   bool a_peer_was_busy = false;
   for (std::size_t index = 0; index < entrants.size(); ++index)
     a_peer_was_busy =
-        a_peer_was_busy || (entrants[index].kernel.peer && heat.results[index].withheld == Withheld::kBusy);
+        a_peer_was_busy || (entrants[index].kernel.peer && measurement.results[index].withheld == Withheld::kBusy);
   for (std::size_t index = 0; index < entrants.size(); ++index) {
-    Result& result = heat.results[index];
+    Result& result = measurement.results[index];
     const Kernel& kernel = entrants[index].kernel;
     if (result.samples == 0) continue;
     const Withheld why = !kernel.is_optimised()           ? Withheld::kUnoptimised
@@ -312,19 +312,19 @@ void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants) 
   }
 }
 
-Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
+Measurement time_problem(const Problem& problem, std::vector<Entrant>& entrants, const TimingSetup& setup,
                   const std::string& progress_label) {
-  Heat heat{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
+  Measurement measurement{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
   std::vector<Runner> runners;
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     if (entrants[index].verdict.passed() && entrants[index].interface.takes(problem))
-      runners.push_back({&entrants[index], &heat.results[index]});
+      runners.push_back({&entrants[index], &measurement.results[index]});
   }
   const Device device = entrants.front().kernel.device;
-  Timer timer(track, problem, runners, progress_label);
+  Timer timer(setup, problem, runners, progress_label);
   // Narrowing would change the balance of copying and multiplying.
-  const bool fresh = track.options.untrusted && !track.options.check_only;
-  if (!track.options.check_only && !fresh && device != Device::kCudaFromHost) timer.narrow(problem, runners);
+  const bool fresh = setup.options.untrusted && !setup.options.check_only;
+  if (!setup.options.check_only && !fresh && device != Device::kCudaFromHost) timer.narrow(problem, runners);
 
   std::map<Index, std::vector<Runner>> by_columns;
   for (const Runner& runner : runners) by_columns[runner.result->timed_n].push_back(runner);
@@ -334,15 +334,15 @@ Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const 
   }
 
   for (std::size_t index = 0; index < entrants.size(); ++index) {
-    Result& result = heat.results[index];
+    Result& result = measurement.results[index];
     result.status = entrants[index].final_verdict().status;
     if (result.status == Status::kPass && !entrants[index].interface.takes(problem))
       result.status = Status::kSkipped;
     if (result.status == Status::kPass && result.timed_n < problem.n) result.status = Status::kPartial;
   }
-  heat.peak_flops = timer.peak_flops();
-  heat.floor_seconds = timer.floor_seconds(problem);
-  return heat;
+  measurement.peak_flops = timer.peak_flops();
+  measurement.floor_seconds = timer.floor_seconds(problem);
+  return measurement;
 }
 
 }  // namespace lab

@@ -13,18 +13,18 @@ namespace lab {
 void summarise(const std::vector<double>& samples, Result& result);
 
 // What a timing needs besides the kernels.
-struct Track {
+struct TimingSetup {
   const Options& options;
   Reference& reference;
   Worker* peak;  // the plug-in that measures the peak; null if the options only ask for checks
 };
 
 // Takes out the figures that would mislead: those of a busy machine, or of a build made for debugging.
-void withhold_unsound_figures(Heat& heat, const std::vector<Entrant>& entrants);
+void withhold_unsound_figures(Measurement& measurement, const std::vector<Entrant>& entrants);
 
 // Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their
 // verdict.
-Heat time_problem(const Problem& problem, std::vector<Entrant>& entrants, const Track& track,
+Measurement time_problem(const Problem& problem, std::vector<Entrant>& entrants, const TimingSetup& setup,
                   const std::string& progress_label);
 
 }  // namespace lab

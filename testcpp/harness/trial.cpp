@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstring>
 
-#include "access.h"
-#include "inputs.h"
-#include "sweep.h"
-#include "text.h"
+#include "testcpp/harness/process/access.h"
+#include "testcpp/harness/problem/inputs.h"
+#include "testcpp/harness/problem/sweep.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

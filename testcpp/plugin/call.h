@@ -3,6 +3,7 @@
 
 #include <gemmlab/kernel.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdio>
@@ -142,6 +143,19 @@ T scalar(const double (&parts)[2]) {
   }
 }
 
+// A string that can cross the socket. What does not fit is cut off.
+template <std::size_t Bytes>
+struct Text {
+  char characters[Bytes] = "";
+
+  Text() = default;
+  Text(const std::string& text) { text.copy(characters, Bytes - 1); }
+  Text(const char* text) : Text(std::string(text)) {}
+
+  // The kernel's process may have left out the end mark.
+  std::string str() const { return {characters, std::find(characters, characters + Bytes, 0)}; }
+};
+
 struct Outcome {
   enum Kind { kRan, kUnsupported, kWrong, kFailed, kNoEntry } kind = kRan;
   double seconds = 0;       // for all the timed repeats
@@ -157,18 +171,17 @@ struct Outcome {
   Signature signature = Signature::kFull;  // from here to `device_is_cpu`, they are set on loading
   bool any_strides = false;                // whether it takes a Matrix, and not a leading dimension
   bool only_single = false;                // whether its entry point takes floats
-  char entry_point[16] = "";               // a CPU kernel's, for a debugger
+  Text<16> entry_point = {};               // a CPU kernel's, for a debugger
   Method method = Method::kPlain;
   Parts parts = {};
+  Text<128> version = {};  // of a library
+  Text<128> device = {};  // the name of a GPU or an OpenCL device
   bool device_is_cpu = false;
   Fault fault = {};
-  char message[500] = "";
+  Text<2048> reason = {};  // why it did not run
+  Text<1024> space = {};   // what the tuner may vary: see space.h
 
-  static Outcome because(Kind kind, const char* message) {
-    Outcome outcome{kind};
-    std::snprintf(outcome.message, sizeof outcome.message, "%s", message);
-    return outcome;
-  }
+  static Outcome because(Kind kind, const char* reason) { return {.kind = kind, .reason = reason}; }
 };
 
 // Ends a call. Its text is shown to the user.

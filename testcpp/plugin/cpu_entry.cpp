@@ -2,7 +2,6 @@
 #include <gemmlab/kernel.h>
 
 #include <atomic>
-#include <cstring>
 
 #include "call.h"
 #include "courses.h"
@@ -81,9 +80,9 @@ void given_micro_kernel(Index k, double alpha, const double* a, const double* b,
 void gemmlab_open(Outcome* outcome) {
   if (kernel_parts) outcome->parts = kernel_parts();
   if (kernel_method) outcome->method = kernel_method();
-  std::strcpy(outcome->entry_point, lab::launch         ? "lab::launch"
+  outcome->entry_point = lab::launch         ? "lab::launch"
                                     : in_double.exist() ? in_double.name()
-                                                        : in_single.name());
+                                                        : in_single.name();
   if (lab::launch) return;
   outcome->only_single = in_single.exist() && !in_double.exist();
   outcome->signature = outcome->only_single ? in_single.signature() : in_double.signature();

@@ -15,12 +15,12 @@ inline Outcome as_outcome(const gemmlab::tuning::Space& space) {
     text << '\n' << name << ' ' << standard;
     for (const long choice : choices) text << ' ' << choice;
   }
-  return Outcome::because(Outcome::kRan, text.str().c_str());
+  return {.space = text.str()};
 }
 
 inline gemmlab::tuning::Space space_in(const Outcome& outcome, Precision precision) {
   gemmlab::tuning::Space space{.precision = static_cast<char>(precision)};
-  std::istringstream lines(outcome.message);
+  std::istringstream lines(outcome.space.str());
   std::getline(std::getline(lines, space.kernel), space.device);
   for (std::string line; std::getline(lines, line);) {
     gemmlab::tuning::Parameter& parameter = space.parameters.emplace_back();

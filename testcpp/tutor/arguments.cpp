@@ -7,7 +7,7 @@
 namespace lab {
 namespace {
 
-constexpr char kLesson[] = "step1.md#the-contract";
+constexpr char kContractLesson[] = "step1.md#the-contract";
 
 // The arguments as a kernel might take them.
 struct Reading {
@@ -38,7 +38,7 @@ void add_stride_mistakes(std::vector<Misreading>& all) {
           if (set >> which & 1) mistake(reading.operands[which], truth);
         }
       };
-      all.push_back({{name, kLesson, before + names_of(set) + after}, apply, set >= 4});
+      all.push_back({{name, kContractLesson, before + names_of(set) + after}, apply, set >= 4});
     }
   };
   add("leading-dimension", "It uses a dimension as the leading dimension of ",
@@ -78,7 +78,7 @@ void add_size_mistakes(std::vector<Misreading>& all) {
       reading.sizes = {reading.sizes[taken[0]], reading.sizes[taken[1]], reading.sizes[taken[2]]};
     };
     all.push_back(
-        {{"mixed-sizes", kLesson,
+        {{"mixed-sizes", kContractLesson,
           "It mixes up the sizes: " + join(swaps, ", and ") + ". A is m x k, B is k x n and C is m x n."},
          apply,
          true});
@@ -132,9 +132,9 @@ Finding assumed_strides(const Failure& failure, Probe&) {
   int spaced = 0;
   for (int which = 0; which < 3; ++which) spaced |= (problem.steps[which] > 1) << which;
   if (spaced == 0)
-    return Cause{"layout", kLesson,
+    return Cause{"layout", kContractLesson,
                  "It is right only while the strides are positive. A view may run backward through memory."};
-  return Cause{"layout", kLesson,
+  return Cause{"layout", kContractLesson,
                "It is right only while one of the two strides of " + names_of(spaced) +
                    " is 1. A view may have gaps both ways, so test the very stride that you rely on."};
 }
@@ -156,7 +156,7 @@ Finding assumed_layout(const Failure& failure, Probe& probe) {
   if (!by_rows ||
       !cured_by(problem, probe, [](Problem& p) { p.row_major = false, p.transa = p.transb = 'n'; }))
     return {};
-  return Cause{"layout", kLesson,
+  return Cause{"layout", kContractLesson,
                "It is right for column-major matrices, but not with " + names_of(by_rows) +
                    " stored by rows. The entry below (i, j) is row_stride away, which is not always 1."};
 }
@@ -176,7 +176,7 @@ Finding assumed_no_padding(const Failure& failure, Probe& probe) {
     return {};
   if (cured_by(failure.problem, probe, [](Problem&) {})) return {};
   return Cause{
-      "leading-dimension", kLesson,
+      "leading-dimension", kContractLesson,
       "It is right only while each leading dimension equals its matrix's size. Somewhere a size, or another "
       "matrix's leading dimension, stands in for the right one."};
 }

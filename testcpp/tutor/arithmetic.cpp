@@ -4,7 +4,7 @@
 namespace lab {
 namespace {
 
-constexpr char kLesson[] = "checking.md#the-bound";
+constexpr char kBoundLesson[] = "checking.md#the-bound";
 
 // The entry, when each input is multiplied by a factor.
 double entry_with(const Problem& problem, Cell cell, std::array<double, 3> factors, Probe& probe,
@@ -33,7 +33,7 @@ Finding narrow_type(const Failure& failure, Probe& probe) {
     if (error < 1e-5 && is_wide(problem.precision)) {
       return Cause{
           "float",
-          kLesson,
+          kBoundLesson,
           format("%s is a float: it is exact on small integers, but otherwise right to only %.0f digits, "
                  "not 16. Check the types of the variables, the buffers and the casts.",
                  what.c_str(), std::floor(-std::log10(error))),
@@ -42,7 +42,7 @@ Finding narrow_type(const Failure& failure, Probe& probe) {
     }
     return Cause{
         "integer",
-        kLesson,
+        kBoundLesson,
         what +
             " is an integer: it is right on whole numbers, and loses fractions. Check the types of "
             "the variables. `auto sum = 0` is an int, and so is a sum that std::accumulate starts at 0.",

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "failure.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 

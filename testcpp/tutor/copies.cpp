@@ -5,7 +5,7 @@
 #include <fstream>
 #include <set>
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

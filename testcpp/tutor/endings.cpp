@@ -4,7 +4,7 @@
 namespace lab {
 namespace {
 
-constexpr char kLesson[] = "tutor.md#crashes-and-hangs";
+constexpr char kCrashLesson[] = "tutor.md#crashes-and-hangs";
 
 std::string sentence(std::string text) {
   text.front() = char(std::toupper(text.front()));
@@ -44,19 +44,19 @@ Finding own_buffer(const Failure& failure, Probe& probe) {
   const std::optional<SanitizerReport>& report = failure.watched.report;
   if (!report || !report->in_own_buffer()) {
     if (!failure.watched.bad_index) return {};
-    return Cause{"buffer-overflow", kLesson,
+    return Cause{"buffer-overflow", kCrashLesson,
                  "It indexes an array of its own out of range: " + failure.watched.bad_index->message + "."};
   }
   const std::string fact = sentence(report->summary());
   if (report->kind.starts_with("stack-use-after")) {
-    return Cause{"buffer-lifetime", kLesson,
+    return Cause{"buffer-lifetime", kCrashLesson,
                  fact +
                      " A pointer or a reference to it has outlived it. A thread, above all, needs its own "
                      "copy of a loop's variable."};
   }
-  if (report->kind.ends_with("-free")) return Cause{"buffer-lifetime", kLesson, fact};
+  if (report->kind.ends_with("-free")) return Cause{"buffer-lifetime", kCrashLesson, fact};
   const bool overruns = mentions(report->kind, {"flow", "unknown"});
-  return Cause{"buffer-overflow", kLesson, overruns ? fact + " " + advice_on_overflow(failure, probe) : fact};
+  return Cause{"buffer-overflow", kCrashLesson, overruns ? fact + " " + advice_on_overflow(failure, probe) : fact};
 }
 
 Finding ended_itself(const Failure& failure, Probe&) {
@@ -66,28 +66,28 @@ Finding ended_itself(const Failure& failure, Probe&) {
   if (fault.kind == Fault::kStackOverflow || (report && report->fault() == Fault::kStackOverflow)) {
     constexpr std::size_t kDeepestWithoutRecursion = 100;
     if (report && report->stack.size() > kDeepestWithoutRecursion)
-      return Cause{"stack-overflow", kLesson,
+      return Cause{"stack-overflow", kCrashLesson,
                    "Its stack overflowed, in a recursion that does not end. Check the base case, and that "
                    "every call gets a smaller problem."};
     return Cause{
-        "stack-overflow", kLesson,
+        "stack-overflow", kCrashLesson,
         "Its stack overflowed. A stack holds 8 MB or less, so an array that grows with the matrices, or a "
         "large block, belongs on the heap."};
   }
   switch (fault.kind) {
-    case Fault::kAssertion: return Cause{"assert", kLesson, reason};
-    case Fault::kException: return Cause{"exception", kLesson, reason};
-    case Fault::kExit: return Cause{"exit", kLesson, reason + " A kernel must return to its caller."};
-    case Fault::kDivision: return Cause{"division-by-zero", kLesson, reason};
+    case Fault::kAssertion: return Cause{"assert", kCrashLesson, reason};
+    case Fault::kException: return Cause{"exception", kCrashLesson, reason};
+    case Fault::kExit: return Cause{"exit", kCrashLesson, reason + " A kernel must return to its caller."};
+    case Fault::kDivision: return Cause{"division-by-zero", kCrashLesson, reason};
     case Fault::kUnjoinedThread:
       return Cause{"unjoined-thread", "step3.md#threads",
                    reason + " Call join() on each thread before returning."};
     default: break;
   }
   if (fault.kind == Fault::kOtherSignal && failure.seen.verdict.reason.starts_with("it ran an instruction"))
-    return Cause{"illegal-instruction", kLesson, reason};
+    return Cause{"illegal-instruction", kCrashLesson, reason};
   if (fault.is_null())
-    return Cause{"null-pointer", kLesson,
+    return Cause{"null-pointer", kCrashLesson,
                  reason + " Was the buffer allocated, and does the allocation reach this pointer?"};
   return {};
 }
@@ -111,7 +111,7 @@ Finding hang(const Failure& failure, Probe& probe) {
         "reach each barrier, release each lock and leave its loop?"};
   }
   return Cause{
-      "endless-loop", kLesson,
+      "endless-loop", kCrashLesson,
       "A loop never ends: the one at the line below, or one around it. Does its own counter advance, "
       "and can that step over the end?"};
 }

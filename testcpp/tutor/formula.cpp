@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {
@@ -15,9 +15,9 @@ struct Range {
   Index begin = 0, end = 0;  // in a matrix's entries, column after column
 };
 
-class Search {
+class TermSearch {
  public:
-  Search(const Problem& problem, Cell cell, Probe& probe) : full_(problem), probe_(probe), formula_{cell} {}
+  TermSearch(const Problem& problem, Cell cell, Probe& probe) : full_(problem), probe_(probe), formula_{cell} {}
 
   std::optional<Formula> run() {
     if (error({}, {}, {}) != 0 || error(all(full_.A), {}, {}) != 0 || error({}, all(full_.B), {}) != 0)
@@ -123,7 +123,7 @@ std::string Formula::text() const {
 
 std::optional<Formula> find_formula(const Problem& problem, Probe& probe) {
   const Output output = probe.run(problem);
-  return output.wrong.empty() ? std::nullopt : Search(problem, output.wrong.front(), probe).run();
+  return output.wrong.empty() ? std::nullopt : TermSearch(problem, output.wrong.front(), probe).run();
 }
 
 }  // namespace lab

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 

@@ -1,9 +1,9 @@
 // Checks a kernel's packing, micro-kernel and macro-kernel, each alone.
 #include <cstring>
 
-#include "testcpp/harness/inputs.h"
-#include "testcpp/harness/sweep.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/harness/problem/inputs.h"
+#include "testcpp/harness/problem/sweep.h"
+#include "testcpp/plugin/text.h"
 #include "testcpp/harness/trial.h"
 #include "tutor.h"
 

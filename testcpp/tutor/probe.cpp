@@ -7,8 +7,8 @@
 
 #include "map.h"
 #include "ref/builtin.h"
-#include "testcpp/harness/sweep.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/harness/problem/sweep.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "source_lines.h"
-#include "testcpp/harness/access.h"
-#include "testcpp/harness/catalog.h"
-#include "testcpp/harness/interface.h"
+#include "testcpp/harness/process/access.h"
+#include "testcpp/harness/kernels/catalog.h"
+#include "testcpp/harness/problem/interface.h"
 #include "testcpp/harness/trial.h"
 
 namespace lab {

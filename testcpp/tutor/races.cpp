@@ -4,7 +4,7 @@
 namespace lab {
 namespace {
 
-constexpr char kLesson[] = "step3.md#threads";
+constexpr char kThreadsLesson[] = "step3.md#threads";
 constexpr int kRounds = 16;
 
 int count_wrong(const Experiment& x, Probe& probe) {
@@ -43,7 +43,7 @@ Finding missing_barrier(const Failure& failure, Probe& probe) {
 
 Finding rare_race(const Failure& failure, Probe&) {
   if (failure.reproduced || !failure.uses_threads || failure.seen.verdict.status != Status::kWrong) return {};
-  return Cause{"race", kLesson, "It uses threads, and the same inputs passed when they were tried again. So its threads probably race, though seldom."};
+  return Cause{"race", kThreadsLesson, "It uses threads, and the same inputs passed when they were tried again. So its threads probably race, though seldom."};
 }
 
 Finding race(const Failure& failure, Probe& probe) {
@@ -58,7 +58,7 @@ Finding race(const Failure& failure, Probe& probe) {
   if (!varies) return {};
   const std::string fact = "Its threads race: the same inputs give different results from run to run. ";
   if (probe.uses_second_build()) {
-    return Cause{"race", kLesson,
+    return Cause{"race", kThreadsLesson,
                  fact +
                      "They share a variable, such as an inner loop's counter or a sum, that is declared "
                      "outside the parallel region. Declare it inside, or make it private."};
@@ -67,7 +67,7 @@ Finding race(const Failure& failure, Probe& probe) {
     if (const std::optional<Which> which =
             probe.subject.on_cpu ? operand_in_shared_buffer(failure.problem, probe) : std::nullopt) {
       return Cause{
-          "race", kLesson,
+          "race", kThreadsLesson,
           fact + format("One overwrites a buffer or a variable with entries of %c while another still "
                         "reads it. Give each its own, or add a barrier before it is filled again.",
                         "AB"[*which])};
@@ -75,7 +75,7 @@ Finding race(const Failure& failure, Probe& probe) {
   } catch (OutOfTime) {
     // That it is a race is known all the same.
   }
-  return Cause{"race", kLesson,
+  return Cause{"race", kThreadsLesson,
                fact +
                    "Do two of them add to one entry of C, as when the loop over k is shared out or their "
                    "shares overlap? Do they share a variable or a buffer, or is a barrier missing?"};

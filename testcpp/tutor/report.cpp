@@ -1,6 +1,6 @@
 #include "report.h"
 
-#include "testcpp/harness/cases.h"
+#include "testcpp/harness/problem/cases.h"
 
 namespace lab {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "testcpp/harness/sanitizer.h"
+#include "testcpp/harness/process/sanitizer.h"
 
 namespace lab {
 

@@ -11,9 +11,9 @@ constexpr Index kRoundSizes[] = {48, 64, 60, 56, 96, 72, 128, 100, 256};
 
 using Sizes = std::array<Index, 3>;
 
-class Search {
+class TileSearch {
  public:
-  Search(const Problem& failed, Probe& probe) : failed_(failed), probe_(probe) {}
+  TileSearch(const Problem& failed, Probe& probe) : failed_(failed), probe_(probe) {}
 
   // Of the partial tiles that were tried beside whole ones. With no failure, only small sizes are its
   // trouble.
@@ -73,7 +73,7 @@ std::vector<Problem> small_and_aligned(std::vector<Problem> checks) {
 std::optional<WholeTiles> find_whole_tiles(const Entrant& entrant, const Options& options, Probe& probe,
                                            Reference& reference) {
   const Problem& failed = *entrant.verdict.problem;
-  Search search(failed, probe);
+  TileSearch search(failed, probe);
   const std::optional<Multiples> multiples = search.multiples();
   Interface interface = entrant.interface;
   interface.multiples = multiples.value_or(interface.multiples);

@@ -31,7 +31,7 @@ void gemmlab_open(lab::Outcome* outcome) {
                           cudaGetErrorName(status) + ")");
     }
     CHECK_CUDA(cudaInitDevice(0, 0, 0));
-    return lab::Outcome::because(lab::Outcome::kRan, properties().name);
+    return lab::Outcome{.device = properties().name};
   });
   if (kernel_method) outcome->method = kernel_method();
 }

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "oclgrind.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 #include "wrapper.h"
 
 namespace lab {
@@ -93,9 +93,7 @@ Outcome open_device() {
   const Candidate& best = choose(candidates, wanted == "list" ? "" : wanted);
   const cl::Context context(best.device);
   opened = new Chosen{best.device, context, cl::CommandQueue(context, best.device)};
-  Outcome outcome = Outcome::because(Outcome::kRan, best.name.c_str());
-  outcome.device_is_cpu = best.kind == "cpu";
-  return outcome;
+  return {.device = best.name, .device_is_cpu = best.kind == "cpu"};
 }
 
 }  // namespace

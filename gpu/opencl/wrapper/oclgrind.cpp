@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 #include "testcpp/plugin/call.h"
 
 namespace lab {

@@ -1,6 +1,6 @@
 // Gives testcpp/plugin/mirror.h OpenCL's buffers and copies.
 #include "oclgrind.h"
-#include "testcpp/harness/numbers.h"
+#include "testcpp/plugin/numbers.h"
 #include "testcpp/plugin/mirror.h"
 #include "wrapper.h"
 

@@ -1,5 +1,5 @@
 // A plug-in that measures the device's ceilings: arithmetic with no memory traffic, and a plain copy.
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 #include "wrapper.h"
 
 namespace embedded {

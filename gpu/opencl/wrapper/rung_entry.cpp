@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "sources.h"
-#include "testcpp/harness/text.h"
+#include "testcpp/plugin/text.h"
 #include "wrapper.h"
 
 namespace lab {

@@ -13,8 +13,9 @@ HARNESS = (
     "lib/include/gemmlab/*.h",
     "ref/*",
     "scripts/course.mk",
+    "testcpp/harness.mk",
     "testcpp/test_gemm.cpp",
-    *(f"testcpp/{folder}/**/*" for folder in ("harness", "tutor", "explain", "plugin", "confine")),
+    *(f"testcpp/{folder}/**/*" for folder in ("app", "harness", "tutor", "explain", "plugin", "confine")),
 )
 FOR_DEVICE = {
     "cpu": (),

@@ -123,7 +123,7 @@ void ask_another_process() {
   }
   recv(ends[1], &outcome, sizeof outcome, MSG_WAITALL);
   say_if(outcome.kind == lab::Outcome::kRan && outcome.seconds < 1e-8, "takes no time");
-  say_if(outcome.kind != lab::Outcome::kRan, std::string("says ") + outcome.message);
+  say_if(outcome.kind != lab::Outcome::kRan, std::string("says ") + outcome.reason.str());
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // one_call LIBRARY PRECISION CASE CALLS: calls a kernel with no checking, for cachegrind to watch.
 #include <cstring>
 
-#include "testcpp/harness/arena.h"
-#include "testcpp/harness/cases.h"
-#include "testcpp/harness/loaded.h"
+#include "testcpp/harness/process/arena.h"
+#include "testcpp/harness/problem/cases.h"
+#include "testcpp/harness/process/loaded.h"
 
 int main(int argc, char** argv) {
   if (argc != 5) return 2;

@@ -1,0 +1,30 @@
+#include "machine.h"
+
+#include <gemmlab/cpus.h>
+
+#include "testcpp/plugin/text.h"
+#include "testcpp/harness/process/worker.h"
+
+namespace lab {
+
+Machine find_machine(Project& project, Device device, bool in_process) {
+  if (device == Device::kCpu) {
+    return {gemmlab::processor_name(), project.build(project.root() / "testcpp/plugin/cpu_peak.cpp")};
+  }
+  const bool opencl = device == Device::kOpenCl;
+  const std::string cannot = opencl ? "cannot run OpenCL kernels: " : "cannot run CUDA kernels: ";
+  if (!project.has(opencl ? "opencl" : "nvcc")) {
+    throw UsageError(cannot + (opencl ? "CL/opencl.hpp is missing (on Debian or Ubuntu: apt install "
+                                        "ocl-icd-opencl-dev opencl-clhpp-headers)"
+                                      : "nvcc is not on the PATH"));
+  }
+  const char* peak = opencl ? "gpu/opencl/wrapper/peak.cpp" : "gpu/cuda/wrapper/peak.cu";
+  const std::string plug_in = project.build(project.root() / peak);
+  if (plug_in.empty()) throw UsageError(cannot + "the compiler fails, as shown above");
+  Arena unused(RegionSizes{});
+  const Worker worker({plug_in}, unused, {.in_process = in_process});
+  if (!worker.loading().passed()) throw UsageError(cannot + worker.loading().reason);
+  return {worker.device(), plug_in, worker.device_is_cpu()};
+}
+
+}  // namespace lab

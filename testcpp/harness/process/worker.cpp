@@ -1,0 +1,256 @@
+#include "worker.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#ifdef __linux__
+#include <sched.h>
+#include <sys/prctl.h>
+#endif
+
+#include "access.h"
+#include "channel.h"
+#include "sanitizer.h"
+#include "serve.h"
+#include "testcpp/plugin/text.h"
+
+namespace lab {
+namespace {
+
+constexpr double kLoadSeconds = 30;
+
+// For the address sanitizer to look up source lines.
+constexpr double kReportSeconds = 5;
+
+Reply as_reply(const Outcome& outcome) {
+  constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash,
+                                      Status::kBuildError};
+  
+  return {{kStatusOfKind[outcome.kind % std::size(kStatusOfKind)], outcome.reason.str()}, outcome};
+}
+
+Reply crash(Fault::Kind kind, const std::string& reason) {
+  return {{Status::kCrash, reason}, {.kind = Outcome::kFailed, .fault = {kind}}};
+}
+
+// From the process's status and the last that it printed.
+Reply cause_of_death(int status, const std::string& out, const std::string& errors) {
+  std::string last_words;
+  for (const std::string& line : split(out + "\n" + errors, '\n')) {
+    if (!line.empty()) last_words = line.substr(0, 300);
+  }
+  // glibc and Apple's library both print "Assertion", after the program's name or first.
+  if (last_words.find("Assertion") != std::string::npos && WIFSIGNALED(status)) {
+    const std::size_t name_ends = last_words.starts_with("Assertion") ? 0 : last_words.find(": ") + 2;
+    return crash(Fault::kAssertion, "an assert failed: " + last_words.substr(name_ends));
+  }
+  const std::string after = last_words.empty() ? "" : ", after printing \"" + last_words + "\"";
+  if (WIFEXITED(status))
+    return crash(Fault::kExit,
+                 format("it ended the program with exit status %d", WEXITSTATUS(status)) + after);
+  switch (const int signal = WTERMSIG(status)) {
+    case SIGSYS: return crash(Fault::kOtherSignal, "it started a thread, and only one is allowed");
+    case SIGFPE: return crash(Fault::kDivision, "it divided an integer by zero");
+    case SIGILL:
+      return crash(Fault::kOtherSignal, "it ran an instruction that this processor does not have, or a trap");
+    // Only the first thread has a spare stack for the handler, which would have told the address.
+    case SIGSEGV:
+      return crash(Fault::kOtherSignal, "Segmentation fault (perhaps a thread's stack overflowed)");
+    default: return crash(Fault::kOtherSignal, strsignal(signal) + after);
+  }
+}
+
+// The kernel's own exit() would end the run with the kernel's status, as if all had passed.
+bool kernel_is_running_here = false;
+
+void forbid_exit_from_kernel() {
+  static const int once [[maybe_unused]] = std::atexit([] {
+    if (!kernel_is_running_here) return;
+    std::fflush(nullptr);
+    std::fputs("CRASH: the kernel ended the program by calling exit()\n", stderr);
+    _exit(1);
+  });
+}
+
+}  // namespace
+
+const char* name_of(Status status) {
+  constexpr const char* kNames[] = {"pass", "partial", "skipped", "wrong", "crash", "timeout", "build-error"};
+  return kNames[static_cast<int>(status)];
+}
+
+Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const Terms& terms)
+    : arena_(arena), terms_(terms) {
+  if (terms.in_process) {
+    forbid_exit_from_kernel();
+    kernel_is_running_here = true;
+    opened_ = here_.emplace(candidates, terms.threads).loading();
+    kernel_is_running_here = false;
+    loading_ = as_reply(opened_).verdict;
+    
+    return;
+  }
+  out_.emplace(stdout, terms.most_printed_lines);
+  errors_.emplace(stderr, terms.most_printed_lines);
+  int ends[2];
+  std::fflush(nullptr);
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (process_ = fork()) < 0) {
+    throw UsageError(format("cannot start a process for a kernel: %s", std::strerror(errno)));
+  }
+  const ServeTerms serve_terms{terms.threads,  terms.guarded,         terms.poison_gaps,
+                               terms.lockdown, arena.operand_bytes(), arena.start()};
+  if (process_ == 0) {
+    close(ends[0]);
+    prepare_child();
+    if (terms.sanitizer_host.empty()) serve(ends[1], candidates, arena, serve_terms);
+    const char* host = terms.sanitizer_host.c_str();
+    execl(host, host, std::to_string(ends[1]).c_str(), std::to_string(dup(arena.file())).c_str(),
+          candidates.front().c_str(), nullptr);
+    _exit(127);
+  }
+  close(ends[1]);
+  socket_ = ends[0];
+  out_->listen_in_parent();
+  errors_->listen_in_parent();
+  if (!terms.sanitizer_host.empty()) send_message(socket_, serve_terms);
+  const Reply opening = exchange(nullptr, kLoadSeconds);
+  opened_ = opening.outcome;
+  loading_ = opening.verdict;
+  
+}
+
+void Worker::prepare_child() const {
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+  const rlimit no_core_file{};
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  if (!terms_.sanitizer_host.empty()) set_sanitizer_options(terms_.finds_lines);
+  for (const auto& [name, value] : terms_.environment) setenv(name.c_str(), value.c_str(), 1);
+  out_->redirect_in_child();
+  errors_->redirect_in_child();
+  // What a graded kernel prints could give the hidden sizes away.
+  if (terms_.lockdown) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
+}
+
+Worker::~Worker() {
+  stop_for_good();
+  if (socket_ >= 0) close(socket_);
+}
+
+int Worker::stop_for_good() {
+  int status = 0;
+  if (process_ > 0) {
+    kill(process_, SIGKILL);
+    waitpid(std::exchange(process_, -1), &status, 0);
+  }
+  return status;
+}
+
+#ifdef __linux__
+int current_cpu() { return sched_getcpu(); }
+
+void keep_on_cpu(pid_t process, int cpu) {
+  cpu_set_t only{};
+  CPU_SET(cpu, &only);
+  if (process >= 0) sched_setaffinity(process, sizeof only, &only);
+  // Threads that a kernel started during the checks must not lend it a second CPU.
+  std::error_code no_such_process;
+  for (const auto& thread :
+       std::filesystem::directory_iterator(format("/proc/%d/task", process), no_such_process))
+    sched_setaffinity(std::stoi(thread.path().filename()), sizeof only, &only);
+}
+#else
+int current_cpu() { return 0; }
+void keep_on_cpu(pid_t, int) {}
+#endif
+
+Reply Worker::run(Call call, double timeout_seconds) {
+  call.untrusted = terms_.lockdown.has_value();
+  if (!here_) return exchange(&call, timeout_seconds + terms_.compile_seconds);
+  if (terms_.guarded) arena_.confine_to(call);
+  kernel_is_running_here = true;
+  const Outcome outcome = here_->run(call);
+  kernel_is_running_here = false;
+  arena_.release();
+  return as_reply(outcome);
+}
+
+// Returns whether the process answered, or ended, in time.
+bool Worker::wait_for_answer(double timeout_seconds) {
+  constexpr int kTickMilliseconds = 50;
+  for (double waited = 0; waited < timeout_seconds;) {
+    pollfd files[] = {{socket_, POLLIN, 0}, {out_->file(), POLLIN, 0}, {errors_->file(), POLLIN, 0}};
+    const double start = now();
+    poll(files, std::size(files), kTickMilliseconds);
+    if (files[0].revents || files[1].revents) out_->read();
+    if (files[0].revents || files[2].revents) errors_->read();
+    if (files[0].revents) return true;
+    // Time spent suspended by Ctrl-Z is not held against the kernel.
+    waited += std::min(now() - start, kTickMilliseconds / 1000.0);
+  }
+  return false;
+}
+
+Reply Worker::exchange(const Call* call, double timeout_seconds) {
+  if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
+  const bool stops_between_calls = terms_.threads > 1 || terms_.lockdown;
+  const bool sanitized = !terms_.sanitizer_host.empty();
+  const double started = now();
+  if (stops_between_calls) kill(process_, SIGCONT);
+  if (call) send_message(socket_, *call);
+  bool answered = wait_for_answer(timeout_seconds);
+  if (!answered && sanitized && terms_.finds_lines) {
+    // The sanitizer is still writing a report, or else it answers this signal with where the kernel is.
+    answered = parse_sanitizer_report(errors()).has_value();
+    if (!answered) kill(process_, SIGABRT);
+    wait_for_answer(kReportSeconds);
+  }
+  if (!answered) {
+    stop_for_good();
+    return {{Status::kTimeout,
+             format("it hangs: no answer in %.1f s (--timeout sets the limit)", timeout_seconds)},
+            {}};
+  }
+  Outcome outcome;
+  if (!receive_message(socket_, outcome, MSG_DONTWAIT)) {
+    const int status = stop_for_good();
+    const std::optional<SanitizerReport> report = sanitized ? parse_sanitizer_report(errors()) : std::nullopt;
+    if (report) return crash(report->fault(), report->summary());
+    return cause_of_death(status, out_->tail(), errors());
+  }
+  if (outcome.fault.kind != Fault::kNone) {
+    stop_for_good();
+    const bool has_address = outcome.fault.is_access() || outcome.fault.kind == Fault::kStackOverflow;
+    return {{Status::kCrash,
+             has_address ? describe(outcome.fault, call ? *call : Call()) : as_reply(outcome).verdict.reason},
+            outcome};
+  }
+  // An idle thread pool spins, and would take the cores from the next kernel.
+  if (stops_between_calls) kill(process_, SIGSTOP);
+  if (terms_.lockdown) distrust_reply(outcome, started);
+  return as_reply(outcome);
+}
+
+// The kernel could have written the reply itself. Its turn ends only when all its threads have stopped.
+void Worker::distrust_reply(Outcome& outcome, double started) {
+  siginfo_t stopped{};
+  waitid(P_PID, process_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+  const double elapsed = now() - started;
+  outcome.had_threads = terms_.lockdown->threads > 1;
+  if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
+    outcome.signature = Signature::kFull;
+  outcome.cpu_seconds = 0;          // so that no check is left out as too slow
+  outcome.method = Method::kPlain;  // the rubric decides which checks apply
+  if (terms_.lockdown->on_cpu) outcome.seconds = meter_.charge(process_, terms_.lockdown->threads, elapsed);
+}
+
+}  // namespace lab

@@ -1,0 +1,51 @@
+# The tests and benchmarks that need a card.
+
+$(BUILD)/gpu_tests: $(GPU_TEST_OBJECTS) $(CUDA_LIBRARY).a
+	$(Q)$(NVCC_COMMAND) $^ -lgtest_main -lgmock -lgtest -o $@
+
+$(BUILD)/residue_bench: $(BUILD)/testcpp/tests/cuda/bench/residue.cu.o $(CUDA_LIBRARY).a
+	$(Q)$(NVCC_COMMAND) $^ -lcublas $(CUDA_LIBRARY_PATH) -o $@
+
+WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
+SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes application-only
+
+.PHONY: test-gpu build-cuda-tests test-cuda-links test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
+test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
+	$(AGAIN) test-cuda-results
+	$(AGAIN) test-cuda-memcheck
+	$(AGAIN) test-cuda-racecheck
+	$(AGAIN) targets-cuda
+
+build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+
+# A user's program, from either compiler, finds every call in the shared library. This needs no card.
+test-cuda-links: $(CUDA_LIBRARY).so
+	for compiler in g++ clang++; do \
+	    $$compiler -std=c++17 -Ilib/include -isystem $(CUDA_INCLUDE) testcpp/tests/cuda/link/cuda_user.cpp $< -o $(BUILD)/cuda_user \
+	    && LD_LIBRARY_PATH=$(<D) $(BUILD)/cuda_user || exit; done
+
+test-cuda-results: build-cuda-tests
+	BUILD=$(BUILD) $(BUILD)/gpu_tests --gtest_brief=1
+
+test-cuda-memcheck: build-cuda-tests
+	$(SANITIZER) --tool memcheck $(CHECK) cuda cuda/streamed --check-only --in-process
+	$(SANITIZER) --tool memcheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
+
+# racecheck follows every access to shared memory, so it gets only a dozen of the checks, of several stages each.
+test-cuda-racecheck: build-cuda-tests
+	for rung in gpu/cuda/*.cu gpu/cuda/host/*.cu; do \
+	    $(SANITIZER) --tool racecheck --launch-skip 150 --launch-count 12 $(CHECK) $$rung --check-only --in-process || exit; done
+	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
+
+HALF_SIZES := 1K,2K,2560,3K,4K,6K,8K,2047,3001,4097,8191
+targets-cuda: $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS)
+	$(AGAIN) measure-figures FIGURES="$(CUDA_FIGURES:%=cuda-%)"
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 16Kx16x16K,16Kx4x16K
+	for precision in s c z; do $(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 1500,4096 --precision $$precision || exit; done
+	for a in n t; do for b in n t; do \
+	    $(BUILD)/test_gemm cuda/tuned --beta 0 --precision h --transa $$a --transb $$b --sizes $(HALF_SIZES) || exit; done; done
+	$(BUILD)/test_gemm cuda/tuned --beta 1 --precision h --sizes 2K,4K,8K
+	$(BUILD)/test_gemm cuda/tuned --beta 0 --precision h --sizes 8K --budget 5
+	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K
+	$(BUILD)/residue_bench
