@@ -32,11 +32,9 @@ using Half = void;
 
 // The rest is only for ./tune_gemm, which asks what it may vary for a call: MC, KC and NC.
 static gemmlab::tuning::Space tuning_space_of(const lab::Call& call) {
-  // The library computes a row-major C as C' = B' A', and then A takes the place of B.
-  const bool b_is_transposed = (call.c.by_rows ? call.transa : call.transb) != 'n';
   gemmlab::tuning::Space space;
-  lab::with_library_arguments<Half>(call, [&]<class T>(auto, auto, auto, auto, Matrix<T>) {
-    space = gemmlab::tuning_space<T>(b_is_transposed);
+  lab::with_library_arguments<Half>(call, [&]<class T>(auto alpha, auto A, auto B, auto beta, Matrix<T> C) {
+    space = gemmlab::tuning_space<T>({alpha, A.first, B.first, beta, C}, call.threads);
   });
   return space;
 }

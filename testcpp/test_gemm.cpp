@@ -69,8 +69,8 @@ bool run_group(Project& project, Options options, Group group, Csv& csv) {
 void become_sanitized(const Project& project, const Options& options) {
   const std::string program = project.build_sanitized();
   if (program.empty()) return;
-  std::string command =
-      repeating_command(options, options.kernels.empty() ? project.default_selection() : options.kernels, program);
+  std::string command = repeating_command(
+      options, options.kernels.empty() ? project.default_selection() : options.kernels, program);
   if (!options.csv.empty()) command += " " + command_text({"--csv", options.csv});
   setenv("UBSAN_OPTIONS", "print_stacktrace=1", 0);
   execl("/bin/sh", "sh", "-c", ("exec " + command).c_str(), nullptr);

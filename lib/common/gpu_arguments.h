@@ -3,15 +3,14 @@
 #pragma once
 
 #include "batch_overlap.h"
+#include "shape_check.h"
 
 namespace gemmlab {
 
 // Why these views do not describe `count` products C = A B, or null if they do.
 template <class In, class Out>
 const char* fault_in_shapes(const In& A, const In& B, const Out& C, Index count) {
-  if (std::min({C.rows, C.cols, A.cols, count}) < 0) return "a size is negative";
-  if (A.rows != C.rows || B.cols != C.cols || A.cols != B.rows)
-    return "the shapes of A, B and C do not fit together";
+  if (const char* fault = shape_fault(A, B, C, count)) return fault;
   const bool has_entries = C.rows > 0 && C.cols > 0 && count > 0;
   if (has_entries && overlaps_itself({C.rows, C.row_stride}, {C.cols, C.col_stride}))
     return "C overlaps itself";

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "lib/common/even_blocks.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -17,11 +19,6 @@ constexpr Index kMostEntries = Index{1} << 30;
 
 Index sum_bytes(const Device& device, const Shape& shape) {
   return device.family == Family::kTensor || shape.part_bytes() == 8 ? 8 : 4;
-}
-
-// The size of the fewest equal blocks, of whole units and at most `largest`, that cover `length`.
-Index even_blocks(Index length, Index largest, Index unit) {
-  return round_up(ceil_div(length, ceil_div(length, std::max<Index>(largest / unit, 1) * unit)), unit);
 }
 
 // The next three list what the tuner may change: a parameter's name, its standard value, and its choices.

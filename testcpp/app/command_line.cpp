@@ -200,7 +200,8 @@ Options parse_options(int argc, char** argv) {
   return options;
 }
 
-std::string repeating_command(const Options& options, std::vector<std::string> kernels, const std::string& program) {
+std::string repeating_command(const Options& options, std::vector<std::string> kernels,
+                              const std::string& program) {
   kernels.insert(kernels.begin(), program);
   append(kernels, options.other_words);
   return command_text(kernels) + " --seed " + std::to_string(options.seed);

@@ -4,15 +4,15 @@
 #include <utility>
 
 #include "command_line.h"
-#include "testcpp/harness/problem/cases.h"
-#include "testcpp/harness/checking.h"
-#include "testcpp/harness/peers.h"
-#include "testcpp/harness/progress.h"
 #include "table.h"
 #include "testcpp/explain/explain.h"
-#include "testcpp/tutor/tutor.h"
-#include "testcpp/plugin/text.h"
+#include "testcpp/harness/checking.h"
+#include "testcpp/harness/peers.h"
+#include "testcpp/harness/problem/cases.h"
+#include "testcpp/harness/progress.h"
 #include "testcpp/harness/timing.h"
+#include "testcpp/plugin/text.h"
+#include "testcpp/tutor/tutor.h"
 
 namespace lab {
 namespace {
@@ -37,11 +37,11 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
     peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
                                      Worker::Terms{threads_, false, options.in_process});
   choose_reference();
-  conditions_ = {
-      .machine = machine.name,
-      .reference = reference_.name(),
-      .seed = options.seed,
-      .command = repeating_command(options, options.kernels.empty() ? project.default_selection() : options.kernels)};
+  conditions_ = {.machine = machine.name,
+                 .reference = reference_.name(),
+                 .seed = options.seed,
+                 .command = repeating_command(
+                     options, options.kernels.empty() ? project.default_selection() : options.kernels)};
 }
 
 Worker::Terms Contest::terms_for(const Kernel& kernel) const {
@@ -248,11 +248,15 @@ void Contest::time_and_report(Csv& csv) {
 // Each kernel on the last shape that it ran.
 void Contest::explain_all(const std::vector<Measurement>& measurements, const Outcome& ceilings) {
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
-    const auto ran = [&](const Measurement& measurement) { return measurement.results[index].flops_rate > 0; };
+    const auto ran = [&](const Measurement& measurement) {
+      return measurement.results[index].flops_rate > 0;
+    };
     const auto measurement = std::find_if(measurements.rbegin(), measurements.rend(), ran);
-    if (measurement == measurements.rend() || entrants_[index].kernel.peer || !entrants_[index].verdict.passed()) continue;
-    explain(entrants_[index], *measurement, measurement->results[index], ceilings, {options_, reference_, peak_.get()},
-            project_);
+    if (measurement == measurements.rend() || entrants_[index].kernel.peer ||
+        !entrants_[index].verdict.passed())
+      continue;
+    explain(entrants_[index], *measurement, measurement->results[index], ceilings,
+            {options_, reference_, peak_.get()}, project_);
   }
   diagnose_failures();
 }

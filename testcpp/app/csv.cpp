@@ -47,9 +47,10 @@ std::string last_fields(const Entrant& entrant, const Measurement& measurement, 
                         const Conditions& conditions) {
   const Kernel& kernel = entrant.kernel;
   const auto gbs = [&](int level) { return if_known(conditions.bandwidths[level] / 1e9); };
-  return join({kernel.peer ? "peer" : "kernel", csv_text(entrant.version()), if_known(measurement.peak_flops / 1e9),
-               csv_text(conditions.machine), csv_text(conditions.reference), std::to_string(conditions.seed),
-               if_known(result.copy_seconds), if_known(measurement.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
+  return join({kernel.peer ? "peer" : "kernel", csv_text(entrant.version()),
+               if_known(measurement.peak_flops / 1e9), csv_text(conditions.machine),
+               csv_text(conditions.reference), std::to_string(conditions.seed), if_known(result.copy_seconds),
+               if_known(measurement.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
                csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
                cause_fields(entrant, result), part_fields(entrant),
                kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())]},
@@ -96,7 +97,8 @@ void Csv::write(const std::string& rows) {
   if (!(file_ << rows << std::flush)) throw cannot_write(path_, std::strerror(errno));
 }
 
-void Csv::add(const Measurement& measurement, const std::vector<Entrant>& entrants, const Conditions& conditions) {
+void Csv::add(const Measurement& measurement, const std::vector<Entrant>& entrants,
+              const Conditions& conditions) {
   using std::to_string;
   const Problem& problem = measurement.problem;
   for (std::size_t index = 0; index < entrants.size(); ++index) {

@@ -28,7 +28,8 @@ class Csv {
 
   void write(const std::string& rows);
 
-  void add(const Measurement& measurement, const std::vector<Entrant>& entrants, const Conditions& conditions);
+  void add(const Measurement& measurement, const std::vector<Entrant>& entrants,
+           const Conditions& conditions);
 
   // Rows with no shape, for a run that only checks.
   void add_verdicts(Precision precision, const std::vector<Entrant>& entrants, const Conditions& conditions);

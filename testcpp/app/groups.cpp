@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "testcpp/explain/explain.h"
 #include "testcpp/harness/checks.h"
 #include "testcpp/harness/kernels/declared.h"
+#include "testcpp/harness/memory_limit.h"
 #include "testcpp/harness/problem/random.h"
 #include "testcpp/harness/problem/sizes.h"
 #include "testcpp/harness/problem/suites.h"
-#include "testcpp/explain/explain.h"
-#include "testcpp/harness/memory_limit.h"
 #include "testcpp/plugin/text.h"
 
 namespace lab {

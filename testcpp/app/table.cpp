@@ -93,7 +93,8 @@ void Table::add(const Measurement& measurement) {
     print_line(measurement);
   } else {
     const int threads = measurement.problem.threads;
-    print_block(measurement.problem.shape_text() + (threads > 1 ? format(", %d threads", threads) : ""), {measurement});
+    print_block(measurement.problem.shape_text() + (threads > 1 ? format(", %d threads", threads) : ""),
+                {measurement});
   }
   std::fflush(stdout);
 }

@@ -7,9 +7,9 @@
 
 #include "ref/blas.h"
 #include "testcpp/harness/kernels/catalog.h"
+#include "testcpp/harness/memory_limit.h"
 #include "testcpp/harness/problem/random.h"
 #include "testcpp/harness/problem/sizes.h"
-#include "testcpp/harness/memory_limit.h"
 #include "testcpp/plugin/text.h"
 
 namespace lab {

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <deque>
 
-#include "testcpp/app/command_line.h"
 #include "gemm.h"
 #include "level3.h"
+#include "testcpp/app/command_line.h"
 #include "testcpp/app/output.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/plugin/text.h"

@@ -37,7 +37,8 @@ Problem cut_down(Problem problem) {
   return problem;
 }
 
-std::string roofline(const Measurement& measurement, double rate, const Bandwidths& bandwidths, Symptoms& symptoms) {
+std::string roofline(const Measurement& measurement, double rate, const Bandwidths& bandwidths,
+                     Symptoms& symptoms) {
   const gemmlab::Caches caches = gemmlab::this_cores_caches();
   const Problem& problem = measurement.problem;
   const double bytes = problem.least_bytes(), intensity = problem.flops() / bytes;
@@ -53,7 +54,7 @@ std::string roofline(const Measurement& measurement, double rate, const Bandwidt
   return format("%s GFLOP/s is %.1f%% of its roof, %.0f GFLOP/s, which is set by %s\n",
                 figure(rate / 1e9).c_str(), 100 * rate / roof, roof / 1e9,
                 roof < measurement.peak_flops ? format("%s's bandwidth", kLevels[home]).c_str()
-                                       : "the arithmetic peak") +
+                                              : "the arithmetic peak") +
          format("the shape allows %.3g flops for each byte from %s, and the peak needs %.3g\n", intensity,
                 kLevels[home], measurement.peak_flops / bandwidths[home]) +
          "measured GB/s: " + join(levels, ", ");
@@ -152,7 +153,8 @@ void explain(Entrant& entrant, const Measurement& measurement, const Result& res
              const TimingSetup& setup, Project& project) {
   std::printf("\n%s at %s\n", entrant.kernel.name.c_str(), measurement.problem.shape_text().c_str());
   Symptoms symptoms{.widest_bits = ceilings.vector_bits};
-  print_line("Roofline:", [&] { return roofline(measurement, result.flops_rate, ceilings.bandwidths, symptoms); });
+  print_line("Roofline:",
+             [&] { return roofline(measurement, result.flops_rate, ceilings.bandwidths, symptoms); });
   if (entrant.kernel.device != Device::kCpu) {
     const std::string advice = entrant.kernel.device == Device::kOpenCl
                                    ? "Compare it with the rung of docs/opencl.md that is next faster."

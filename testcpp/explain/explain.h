@@ -5,8 +5,8 @@
 
 namespace lab {
 
-// Prints the evidence on the entrant's `result` in `measurement`. `ceilings` is the answer to Task::kBandwidth.
-// The entrant is timed on more shapes, and may fail there.
+// Prints the evidence on the entrant's `result` in `measurement`. `ceilings` is the answer to
+// Task::kBandwidth. The entrant is timed on more shapes, and may fail there.
 void explain(Entrant& entrant, const Measurement& measurement, const Result& result, const Outcome& ceilings,
              const TimingSetup& setup, Project& project);
 

@@ -7,8 +7,8 @@
 
 #include "evidence.h"
 #include "testcpp/harness/process/signals.h"
-#include "testcpp/plugin/text.h"
 #include "testcpp/harness/trial.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "testcpp/harness/kernels/catalog.h"
 #include "findings.h"
+#include "testcpp/harness/kernels/catalog.h"
 #include "testcpp/harness/problem/interface.h"
 #include "testcpp/harness/process/worker.h"
 

@@ -13,11 +13,11 @@
 namespace lab {
 
 struct Diagnosis {
-  std::string cause;    // a name from docs/tutor.md, or "unknown"
-  std::string summary;  // one line
-  std::string report;   // one screen
-  std::vector<Problem> cases;  // that the replay runs
-  bool stops_a_debugger;       // as a crash does
+  std::string cause;                     // a name from docs/tutor.md, or "unknown"
+  std::string summary;                   // one line
+  std::string report;                    // one screen
+  std::vector<Problem> cases;            // that the replay runs
+  bool stops_a_debugger;                 // as a crash does
   std::optional<Multiples> whole_tiles;  // the sizes on which it is right, if it is right on no others
 };
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "testcpp/harness/kernels/machine.h"
 #include "reference.h"
+#include "testcpp/harness/kernels/machine.h"
 
 namespace lab {
 

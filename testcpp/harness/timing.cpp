@@ -298,8 +298,8 @@ void withhold_unsound_figures(Measurement& measurement, const std::vector<Entran
   // Without one peer's figure, a ratio might be to the second best.
   bool a_peer_was_busy = false;
   for (std::size_t index = 0; index < entrants.size(); ++index)
-    a_peer_was_busy =
-        a_peer_was_busy || (entrants[index].kernel.peer && measurement.results[index].withheld == Withheld::kBusy);
+    a_peer_was_busy = a_peer_was_busy ||
+                      (entrants[index].kernel.peer && measurement.results[index].withheld == Withheld::kBusy);
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     Result& result = measurement.results[index];
     const Kernel& kernel = entrants[index].kernel;
@@ -313,7 +313,7 @@ void withhold_unsound_figures(Measurement& measurement, const std::vector<Entran
 }
 
 Measurement time_problem(const Problem& problem, std::vector<Entrant>& entrants, const TimingSetup& setup,
-                  const std::string& progress_label) {
+                         const std::string& progress_label) {
   Measurement measurement{problem, std::vector<Result>(entrants.size(), {.timed_n = problem.n})};
   std::vector<Runner> runners;
   for (std::size_t index = 0; index < entrants.size(); ++index) {

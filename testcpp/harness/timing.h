@@ -25,6 +25,6 @@ void withhold_unsound_figures(Measurement& measurement, const std::vector<Entran
 // Runs the entrants that are still passing, in turns, and checks every turn. Those that fail get their
 // verdict.
 Measurement time_problem(const Problem& problem, std::vector<Entrant>& entrants, const TimingSetup& setup,
-                  const std::string& progress_label);
+                         const std::string& progress_label);
 
 }  // namespace lab

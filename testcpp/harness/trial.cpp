@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cstring>
 
-#include "testcpp/harness/process/access.h"
 #include "testcpp/harness/problem/inputs.h"
 #include "testcpp/harness/problem/sweep.h"
+#include "testcpp/harness/process/access.h"
 #include "testcpp/plugin/text.h"
 
 namespace lab {

@@ -175,7 +175,7 @@ struct Outcome {
   Method method = Method::kPlain;
   Parts parts = {};
   Text<128> version = {};  // of a library
-  Text<128> device = {};  // the name of a GPU or an OpenCL device
+  Text<128> device = {};   // the name of a GPU or an OpenCL device
   bool device_is_cpu = false;
   Fault fault = {};
   Text<2048> reason = {};  // why it did not run

@@ -81,8 +81,8 @@ void gemmlab_open(Outcome* outcome) {
   if (kernel_parts) outcome->parts = kernel_parts();
   if (kernel_method) outcome->method = kernel_method();
   outcome->entry_point = lab::launch         ? "lab::launch"
-                                    : in_double.exist() ? in_double.name()
-                                                        : in_single.name();
+                         : in_double.exist() ? in_double.name()
+                                             : in_single.name();
   if (lab::launch) return;
   outcome->only_single = in_single.exist() && !in_double.exist();
   outcome->signature = outcome->only_single ? in_single.signature() : in_double.signature();

@@ -34,23 +34,34 @@ setup: ## install what the tests need (Debian or Ubuntu)
 peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (needs micromamba or conda)
 	scripts/install_peers
 
-# One after another, and after `make setup` if that was asked for too. Other parts of the build add their own.
-TEST_STAGES := test-unit test-cli $(TEST_STAGES) test-sanitizers test-compilers test-emulated test-cuda-builds
+# Two lanes run side by side, after `make setup` if that was asked for too. The first lane's tests look at
+# timings, so they run one at a time, and the second lane yields to them. Its stages have builds of their own.
+TIMED_STAGES := test-cli test-scripts test-opencl test-drop-in
+OTHER_STAGES := test-unit test-sanitizers test-compilers test-emulated test-cuda-builds
 test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
-	+@for stage in $(TEST_STAGES); do $(MAKE) --no-print-directory $$stage || exit; done
+	$(AGAIN) shared-by-both-lanes
+	$(AGAIN) timed-lane other-lane
 	@echo "All tests passed."
+
+.PHONY: shared-by-both-lanes timed-lane other-lane
+shared-by-both-lanes: $(LADDER) $(LIBRARY).a $(BUILD)/cli_tests $(BUILD)/sanitizer_host
+timed-lane:
+	+@for stage in $(TIMED_STAGES); do $(MAKE) --no-print-directory $$stage || exit; done
+other-lane:
+	+@nice -n 19 $(MAKE) --no-print-directory $(OTHER_STAGES)
 
 test-unit: $(BUILD)/unit_tests ## the library and the checker
 	$< --gtest_brief=1
 
 test-cli: $(BUILD)/cli_tests $(LADDER) ## ./test_gemm and the build, from the outside
-	BUILD=$(BUILD) $< --gtest_brief=1
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-Sanitize.*'
 
 test-ladder: $(LADDER)
 	$(CHECK) step1 step2 step3 $(LIBRARY).so --sizes 70 --threads 2 --budget 0.01 --vs none --ref builtin
 
-test-sanitizers: ## the unit tests and the rungs under the address and undefined-behaviour sanitizers
+test-sanitizers: $(BUILD)/cli_tests $(BUILD)/test_gemm ## the unit tests and the rungs under the address and undefined-behaviour sanitizers
 	$(AGAIN) SANITIZE=address,undefined test-unit test-ladder
+	BUILD=$(BUILD) $(BUILD)/cli_tests --gtest_brief=1 --gtest_filter='Sanitize.*'
 
 test-compilers: ## the rungs with clang and with g++ 11, warnings as errors
 	$(AGAIN) CXX=clang++ BUILD=build/strict-clang CXXFLAGS=-Werror test-ladder

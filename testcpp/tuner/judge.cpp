@@ -54,7 +54,7 @@ Runner Judge::load(const Build& build, bool guarded) {
   Runner runner{std::make_unique<Worker>(std::vector{build.plug_in}, arena_,
                                          Worker::Terms{.threads = subject_.problem().threads,
                                                        .guarded = guarded,
-                                                       
+
                                                        .compile_seconds = compile_seconds,
                                                        .environment = build.environment})};
   passed({runner.worker->loading(), {}});
@@ -68,8 +68,11 @@ Runner Judge::check(const Build& build) {
   if (!interface.takes(subject_.problem()))
     throw UsageError("the kernel's signature can express only " + interface.limits());
   // A search checks many candidates, so it gives up on a large case sooner than ./test_gemm does.
-  Entrant entrant{.kernel = {.device = subject_.kernel().device}, .worker = std::move(runner.worker), .interface = interface};
-  run_checks({&entrant}, checks_, reference_, {.timeout = options_.timeout, .longest_case = kLongestCheckSeconds});
+  Entrant entrant{.kernel = {.device = subject_.kernel().device},
+                  .worker = std::move(runner.worker),
+                  .interface = interface};
+  run_checks({&entrant}, checks_, reference_,
+             {.timeout = options_.timeout, .longest_case = kLongestCheckSeconds});
   passed({entrant.verdict, {}});
   runner.worker = std::move(entrant.worker);
   if (on_cpu) runner = load(build);  // without guard pages, which only the checks' arena has

@@ -7,8 +7,8 @@
 #include "judge.h"
 #include "testcpp/app/csv.h"
 #include "testcpp/app/output.h"
-#include "testcpp/harness/progress.h"
 #include "testcpp/harness/problem/sizes.h"
+#include "testcpp/harness/progress.h"
 
 namespace lab {
 namespace {

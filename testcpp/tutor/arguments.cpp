@@ -156,9 +156,10 @@ Finding assumed_layout(const Failure& failure, Probe& probe) {
   if (!by_rows ||
       !cured_by(problem, probe, [](Problem& p) { p.row_major = false, p.transa = p.transb = 'n'; }))
     return {};
-  return Cause{"layout", kContractLesson,
-               "It is right for column-major matrices, but not with " + names_of(by_rows) +
-                   " stored by rows. The entry below (i, j) is row_stride away, which is not always 1."};
+  return Cause{
+      "layout", kContractLesson,
+      "It is right for column-major matrices, but not with " + names_of(by_rows) +
+          " stored by rows. Either it takes a row_stride to be 1, or its code for other strides is wrong."};
 }
 
 Finding misread_arguments(const Failure& failure, Probe& probe) {

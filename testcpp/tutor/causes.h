@@ -21,11 +21,14 @@ using Hypothesis = Finding(const Failure& failure, Probe& probe);
 // endings.cpp: how it ends
 Hypothesis own_buffer, ended_itself, hang, late_threads;
 // memory.cpp: where it reads and writes
-Hypothesis unaligned_access, writes_to_input, stale_memory, remembered_inputs, past_the_edge, out_of_bounds;
+Hypothesis unaligned_access, writes_to_input, stale_memory, remembered_inputs, kept_state, past_the_edge,
+    out_of_bounds;
 // races.cpp: how its threads share the work
 Hypothesis missing_barrier, race, rare_race;
 // arithmetic.cpp: its types and operators
 Hypothesis narrow_type, wrong_operator;
+// values.cpp: the numbers that it is given
+Hypothesis unusual_values;
 // arguments.cpp: how it takes sizes and strides
 Hypothesis assumed_strides, assumed_layout, misread_arguments, assumed_no_padding;
 // tracing.cpp: which entries it multiplies
@@ -41,9 +44,12 @@ constexpr Hypothesis* kObservations[] = {own_buffer, ended_itself, hang, rare_ra
 // The first that holds is reported. One bug has several symptoms, so causes come before their effects: a
 // wrong stride also reads past the edge, and a wrongly packed panel also loses terms.
 constexpr Hypothesis* kHypotheses[] = {
-    unaligned_access,  writes_to_input, missing_barrier,    late_threads,  race,           assumed_strides,
-    remembered_inputs, reads_c,         stale_memory,       narrow_type,   wrong_operator, assumed_layout,
-    misread_arguments, past_the_edge,   assumed_no_padding, sum_not_reset, wrong_scalars, misplaced_result, misplaced_entries, lost_whole_block, left_out,          wrong_steps,     wrong_terms,        out_of_bounds};
+    unaligned_access,   writes_to_input,   missing_barrier, late_threads,      race,
+    assumed_strides,    remembered_inputs, reads_c,         stale_memory,      narrow_type,
+    unusual_values,     wrong_operator,    assumed_layout,  misread_arguments, past_the_edge,
+    assumed_no_padding, sum_not_reset,     wrong_scalars,   misplaced_result,  misplaced_entries,
+    lost_whole_block,   left_out,          wrong_steps,     wrong_terms,       kept_state,
+    out_of_bounds};
 
 // The smallest case often fits several hypotheses. These are like it, but larger, and each has another
 // dimension for its longest.

@@ -154,7 +154,8 @@ std::optional<Problem> case_with_some_product(const Problem& smallest, Probe& pr
 
 Finding lost_whole_block(const Failure& failure, Probe& probe) {
   const auto is_lost = [](const Term& term) { return term.is_lost(); };
-  if (failure.formula && !std::all_of(failure.formula->terms.begin(), failure.formula->terms.end(), is_lost)) return {};
+  if (failure.formula && !std::all_of(failure.formula->terms.begin(), failure.formula->terms.end(), is_lost))
+    return {};
   for (const Dimension& dimension : kDimensions) {
     const Index size = failure.problem.*dimension.size;
     const auto passes_at = [&](Index length) {
@@ -163,11 +164,16 @@ Finding lost_whole_block(const Failure& failure, Probe& probe) {
       if (probe.subject.interface.square()) other.m = other.n = other.k = length;
       return probe.attempt(other).verdict.passed();
     };
-    if (size < 4 || !passes_at(size + 1) || !passes_at(size - 1) || passes_at(2 * size) || !passes_at(2 * size - 1)) continue;
+    const auto fails_just_at = [&](Index length) {
+      return !passes_at(length) && passes_at(length - 1) && passes_at(length + 1);
+    };
+    if (size < 4 || !fails_just_at(size) || !fails_just_at(2 * size) || !fails_just_at(3 * size)) continue;
     const char letter = probe.subject.interface.square() ? 'n' : dimension.letter;
     return Cause{"loop-bounds", "step2.md#blocked",
-                 format("It loses terms only where %c is a multiple of %td, so when the last tile or block is a whole one. "
-                        "Is its length taken as a remainder, which is then 0, or does a bound have < for <=?", letter, size)};
+                 format("It loses terms only where %c is a multiple of %td, so when the last tile or block "
+                        "is a whole one. "
+                        "Is its length taken as a remainder, which is then 0, or does a bound have < for <=?",
+                        letter, size)};
   }
   return {};
 }

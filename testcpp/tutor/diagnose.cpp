@@ -120,6 +120,7 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
 
   Finding cause;
   within(kHypothesesShare * options.timeout, probe, [&] { cause = find_cause(failure, probe); });
+  if (!cause && failure.is_steady()) cause = wrong_terms(failure, probe);  // which needs no more time
   if (failure.whole_tiles && !(cause && cause->name == std::string("unaligned")))
     cause = with_whole_tiles(cause, *failure.whole_tiles);
   return write_report(failure, cause, entrant, options, probe);

@@ -56,7 +56,8 @@ Finding own_buffer(const Failure& failure, Probe& probe) {
   }
   if (report->kind.ends_with("-free")) return Cause{"buffer-lifetime", kCrashLesson, fact};
   const bool overruns = mentions(report->kind, {"flow", "unknown"});
-  return Cause{"buffer-overflow", kCrashLesson, overruns ? fact + " " + advice_on_overflow(failure, probe) : fact};
+  return Cause{"buffer-overflow", kCrashLesson,
+               overruns ? fact + " " + advice_on_overflow(failure, probe) : fact};
 }
 
 Finding ended_itself(const Failure& failure, Probe&) {

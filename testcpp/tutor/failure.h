@@ -12,7 +12,7 @@ struct Failure {
   Attempt seen;
   std::optional<Problem> earlier = {};  // a call that must come first, in the same process
   bool reproduced = false;
-  bool varies = false;                         // from run to run, on the same inputs
+  bool varies = false;  // from run to run, on the same inputs
   bool uses_threads = false;
   std::vector<Problem> earlier_checks = {};    // that it had passed in the same process
   std::optional<WholeTiles> whole_tiles = {};  // if it fails on partial tiles alone

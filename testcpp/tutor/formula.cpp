@@ -17,7 +17,8 @@ struct Range {
 
 class TermSearch {
  public:
-  TermSearch(const Problem& problem, Cell cell, Probe& probe) : full_(problem), probe_(probe), formula_{cell} {}
+  TermSearch(const Problem& problem, Cell cell, Probe& probe)
+      : full_(problem), probe_(probe), formula_{cell} {}
 
   std::optional<Formula> run() {
     if (error({}, {}, {}) != 0 || error(all(full_.A), {}, {}) != 0 || error({}, all(full_.B), {}) != 0)

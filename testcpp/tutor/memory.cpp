@@ -34,6 +34,10 @@ Finding unaligned_access(const Failure& failure, Probe& probe) {
           ? "An aligned vector load or store meets an unaligned address in A, B or C. Their columns may "
             "start "
             "anywhere, so use the unaligned form, such as _mm256_loadu_pd."
+      : runs_aligned
+          ? "An aligned vector load or store meets an address that is unaligned at this size. Every column, "
+            "tile and panel must start on a vector's boundary, and not just the first. Or use the unaligned "
+            "form."
           : "An aligned vector load or store meets an unaligned address, and aligning A, B and C is no cure. "
             "Align your own buffers (malloc gives only 16 bytes), or use the unaligned form."};
 }
@@ -82,9 +86,23 @@ Finding remembered_inputs(const Failure& failure, Probe& probe) {
       *failure.earlier == problem)
     return {};
   if (!probe.attempt(problem, problem).verdict.passed()) return {};
+  if (failure.earlier->alpha != problem.alpha || failure.earlier->beta != problem.beta)
+    return kept_state(failure, probe);
   return Cause{"remembers", "step1.md#the-contract",
                "It keeps something of A or B from the last call, and reuses it when the sizes and addresses "
                "repeat. The numbers at an address may change between calls."};
+}
+
+Finding kept_state(const Failure& failure, Probe&) {
+  if (!failure.earlier) return {};
+  const bool scalars =
+      failure.earlier->alpha != failure.problem.alpha || failure.earlier->beta != failure.problem.beta;
+  return Cause{
+      "remembers", "step1.md#the-contract",
+      format(
+          "It is right in a first call, and wrong after another%s. So it keeps something between calls: is a "
+          "static variable, or what a static lambda captures, set only once or never set back?",
+          scalars ? " with another alpha or beta" : "")};
 }
 
 // For want of a deeper cause: an index or a bound so wrong that no room around the matrices would help.

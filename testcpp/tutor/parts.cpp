@@ -3,8 +3,8 @@
 
 #include "testcpp/harness/problem/inputs.h"
 #include "testcpp/harness/problem/sweep.h"
-#include "testcpp/plugin/text.h"
 #include "testcpp/harness/trial.h"
+#include "testcpp/plugin/text.h"
 #include "tutor.h"
 
 namespace lab {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "source_lines.h"
-#include "testcpp/harness/process/access.h"
 #include "testcpp/harness/kernels/catalog.h"
 #include "testcpp/harness/problem/interface.h"
+#include "testcpp/harness/process/access.h"
 #include "testcpp/harness/trial.h"
 
 namespace lab {
@@ -43,7 +43,7 @@ struct Experiment {
   Call call;  // for the operands' shapes
   Dense A, B, C;
   bool junk_around =
-      false;  // around A and B, instead of zeros. Around C is -0.0, which even adding 0 changes
+      false;         // around A and B, instead of zeros. Around C is -0.0, which even adding 0 changes
   int scribble = 0;  // if negative, the kernel's memory is kept as it leaves it
   const Experiment* earlier = nullptr;  // made first, in the same process
 };

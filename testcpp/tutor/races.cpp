@@ -43,13 +43,16 @@ Finding missing_barrier(const Failure& failure, Probe& probe) {
 
 Finding rare_race(const Failure& failure, Probe&) {
   if (failure.reproduced || !failure.uses_threads || failure.seen.verdict.status != Status::kWrong) return {};
-  return Cause{"race", kThreadsLesson, "It uses threads, and the same inputs passed when they were tried again. So its threads probably race, though seldom."};
+  return Cause{"race", kThreadsLesson,
+               "It uses threads, and the same inputs passed when they were tried again. So its threads "
+               "probably race, though seldom."};
 }
 
 Finding race(const Failure& failure, Probe& probe) {
   bool varies = failure.varies && (failure.seen.had_threads || failure.problem.threads > 1);
   // A small case may leave the threads only one way to go wrong.
-  if (!varies && (failure.problem.threads > 1 || (failure.seen.had_threads && probe.subject.on_cpu && !failure.formula))) {
+  if (!varies && (failure.problem.threads > 1 ||
+                  (failure.seen.had_threads && probe.subject.on_cpu && !failure.formula))) {
     const Experiment x(with_whole_tiles(failure.problem));
     const Output first = probe.run(x, false);
     for (int round = 0; round < kRounds && !varies && !first.has_nan(); ++round)

@@ -21,7 +21,7 @@ struct Use {
   Which which;
   Cell cell;
   Index step, used_lane, used_step;
-  Index used_offset;  // in memory
+  Index used_offset, right_offset;  // in memory
   Problem problem;
 
   Index lane() const { return which == kA ? cell.i : cell.j; }
@@ -59,6 +59,7 @@ std::vector<Use> trace(const Problem& problem, Which which, Index step, Probe& p
                   which == kA ? row : col,
                   which == kA ? col : row,
                   (which == kA ? x.call.a : x.call.b).offset_of(row, col),
+                  which == kA ? x.call.a.offset_of(at % C.rows, step) : x.call.b.offset_of(step, at / C.rows),
                   problem};
     if (use.lanes_off() + use.steps_off() > 0) misuses.push_back(use);
   }
@@ -154,12 +155,15 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   if (use.used_lane == use.step && use.used_step == use.lane() && is_from_another_block(use))
     return cause("wrong-index", "step2.md#blocked",
                  ": the row and the column of a block of " + operand + " are swapped.");
+  if (use.used_offset != use.right_offset && (use.right_offset - use.used_offset) % 65'536 == 0)
+    return cause("wrong-index", "step1.md#the-contract",
+                 ", a multiple of 65536 elements away: the index wraps round in too narrow a type.");
   if (comes_from_a_stride(use, probe)) {
     return cause("leading-dimension", "step1.md#the-contract",
                  ": the index into " + operand +
                      " is made with a wrong stride. What multiplies its row, and what its column?");
   }
-  
+
   if (scrambled && copied) {
     return cause("packing-mismatch", "step2.md#packed",
                  ": the copy of " + operand +
@@ -194,7 +198,7 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
 }
 
 // For want of a pattern, the wrong terms themselves say which index to check.
-Finding wrong_terms(const Failure& failure, Probe&) {
+Finding wrong_terms(const Failure& failure, Probe& probe) {
   if (!failure.formula) return {};
   const std::vector<Term>& terms = failure.formula->terms;
   const auto all = [&](const auto& test) { return std::all_of(terms.begin(), terms.end(), test); };
@@ -203,7 +207,13 @@ Finding wrong_terms(const Failure& failure, Probe&) {
   };
   if (all([](const Term& term) { return same(term.weight, -term.right_weight); }))
     return cause("sign", "A term is subtracted where it should be added.");
-  if (all([](const Term& term) { return term.is_lost(); }))
+  const bool all_lost = all([](const Term& term) { return term.is_lost(); });
+  if (all_lost && failure.seen.had_threads && probe.subject.on_cpu) {
+    return cause("lost-terms",
+                 "It uses threads. Does some thread's share get lost, or does a thread read a private or "
+                 "thread_local buffer that only another has filled?");
+  }
+  if (all_lost)
     return cause("lost-terms",
                  "Either a loop does not reach those terms, or an index leads to zeros, outside A or B or in "
                  "a buffer.");

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "testcpp/plugin/text.h"
 #include "testcpp/plugin/call.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

@@ -1,7 +1,7 @@
 // Gives testcpp/plugin/mirror.h OpenCL's buffers and copies.
 #include "oclgrind.h"
-#include "testcpp/plugin/numbers.h"
 #include "testcpp/plugin/mirror.h"
+#include "testcpp/plugin/numbers.h"
 #include "wrapper.h"
 
 namespace lab {

@@ -7,6 +7,7 @@
 
 #include "batch_prefetcher.h"
 #include "cost_model.h"
+#include "lib/common/batch_overlap.h"
 #include "lib/cpu/base/machine.h"
 #include "lib/cpu/threads/thread_count.h"
 #include "lib/cpu/threads/thread_pool.h"
@@ -20,11 +21,8 @@ using cost_model::useful_threads;
 // Whether no two Cs have an entry in common: they lie one after another, or one above another.
 template <class T>
 bool are_apart(Matrix<T> C, const Batch& batch) {
-  const Index down = std::abs(C.row_stride), across = std::abs(C.col_stride),
-              stride = std::abs(batch.c_stride);
-  const Index height = (C.rows - 1) * down + 1;
-  return stride >= height + (C.cols - 1) * across ||
-         (stride >= height && stride * (batch.count - 1) + height <= across);
+  return are_nested(
+      {Axis(C.rows, C.row_stride), Axis(C.cols, C.col_stride), Axis(batch.count, batch.c_stride)});
 }
 
 template <class T>

@@ -19,6 +19,11 @@ tuning::Parameter around(const char* name, Index standard, Index unit,
   return {name, whole(standard), {choices.begin(), choices.end()}};
 }
 
+CacheBudgets budgets_with(const tuning::Values& values, const TileShape& tile) {
+  const Index kc_bytes = values.at("KC") * tile.element_bytes;
+  return {tile.nr * kc_bytes, values.at("MC") * kc_bytes, values.at("NC") * kc_bytes};
+}
+
 }  // namespace
 
 tuning::Space tuning_space(char precision, const TileShape& tile, bool may_pack_b) {
@@ -32,14 +37,26 @@ tuning::Space tuning_space(char precision, const TileShape& tile, bool may_pack_
            may_pack_b ? around("NC", nc, tile.nr, {3, 6}) : around("NC", nc, tile.nr, {})}};
 }
 
+bool blocks_can_vary(const Shape& shape, const TileShape& tile, const tuning::Space& space, int threads) {
+  tuning::Values least, most;
+  for (const auto& [name, standard, choices] : space.parameters) {
+    least[name] = choices.front();
+    most[name] = choices.back();
+  }
+  const auto blocks_with = [&](const tuning::Values& values) {
+    const Plan plan = make_plan(shape, tile, machine_caches(), threads, budgets_with(values, tile));
+    return std::tuple(plan.mc, plan.nc, plan.kc);
+  };
+  return blocks_with(least) != blocks_with(most);
+}
+
 std::optional<CacheBudgets> read_tuned_budgets(char precision, const TileShape& tile) noexcept try {
   if (!has_spare_memory()) return {};
   // Most users have no such folder, and should not wait for the processor's name.
   if (std::error_code error; !std::filesystem::is_directory(tuning::folder(), error)) return {};
   const std::optional<tuning::Values> values = tuning::load(tuning_space(precision, tile));
   if (!values) return {};
-  const Index kc_bytes = values->at("KC") * tile.element_bytes;
-  return CacheBudgets{tile.nr * kc_bytes, values->at("MC") * kc_bytes, values->at("NC") * kc_bytes};
+  return budgets_with(*values, tile);
 } catch (const std::bad_alloc&) {
   return {};
 }

@@ -4,8 +4,10 @@
 #include <gemmlab/operand.h>
 #include <gemmlab/tuning.h>
 
+#include "cost_model.h"
 #include "lib/cpu/kernels/dispatch.h"
 #include "plan.h"
+#include "small.h"
 
 namespace gemmlab {
 
@@ -13,11 +15,23 @@ namespace gemmlab {
 // where B may be packed.
 tuning::Space tuning_space(char precision, const TileShape& tile, bool may_pack_b = true);
 
-// A B with contiguous columns is packed only to convert it.
+// Whether any two choices of the parameters would give this shape different blocks.
+bool blocks_can_vary(const Shape& shape, const TileShape& tile, const tuning::Space& space, int threads);
+
+// What a search on this product may vary: nothing, if its path ignores the tuned blocks.
 template <class T>
-tuning::Space tuning_space(bool b_has_contiguous_rows) {
+tuning::Space tuning_space(const Product<T>& request, int threads) {
   const TileShape& tile = chosen_instruction_set().kernels<T>().shape;
-  return tuning_space(precision_of<T>(), tile, b_has_contiguous_rows || kConverted<T>);
+  const Product<T> product = request.C.row_stride == 1 ? request : request.transposed();
+  // A B with contiguous columns is packed only to convert it.
+  tuning::Space space = tuning_space(precision_of<T>(), tile, product.B.row_stride != 1 || kConverted<T>);
+
+  bool is_small = false;
+  if constexpr (!kConverted<T>) is_small = suits_small_path(product);
+  const Shape shape = shape_of(product, tile);
+  const Shape planned = cost_model::transposing_pays(shape, tile) ? shape.transposed() : shape;
+  if (is_small || !blocks_can_vary(planned, tile, space, threads)) space.parameters.clear();
+  return space;
 }
 
 // Nothing if this processor has not been tuned.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/cuda/fitted.h"
 #include "lib/common/strassen_table.h"
+#include "lib/cuda/fitted.h"
 
 namespace gemmlab::cuda::residue {
 namespace {

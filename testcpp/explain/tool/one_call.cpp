@@ -1,8 +1,8 @@
 // one_call LIBRARY PRECISION CASE CALLS: calls a kernel with no checking, for cachegrind to watch.
 #include <cstring>
 
-#include "testcpp/harness/process/arena.h"
 #include "testcpp/harness/problem/cases.h"
+#include "testcpp/harness/process/arena.h"
 #include "testcpp/harness/process/loaded.h"
 
 int main(int argc, char** argv) {

@@ -2,8 +2,8 @@
 
 #include <gemmlab/cpus.h>
 
-#include "testcpp/plugin/text.h"
 #include "testcpp/harness/process/worker.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 

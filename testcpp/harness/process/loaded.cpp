@@ -65,7 +65,8 @@ Loaded::Loaded(const std::vector<std::string>& candidates, int threads) {
       loading_.any_strides = any_strides && any_strides();
       if (!plug_in_) loading_.only_single = has_only_sgemm(library_);
       auto* own_version = find<decltype(gemmlab_version)>("gemmlab_version");
-      if (loading_.kind == Outcome::kRan) loading_.version = own_version ? own_version() : describe_blas(library_);
+      if (loading_.kind == Outcome::kRan)
+        loading_.version = own_version ? own_version() : describe_blas(library_);
       set_openmp_threads_ = find<void(int)>("omp_set_num_threads");
       return;
     }

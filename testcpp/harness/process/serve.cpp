@@ -123,7 +123,7 @@ void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
   const Loaded kernel(candidates, terms.threads);
   send_message(socket, kernel.loading());
   if (kernel.loading().kind != Outcome::kRan) _exit(0);
-  
+
   for (Call call; receive_message(socket, call, MSG_WAITALL);) {
     for (Operand* operand : {&call.a, &call.b, &call.c}) {
       if (operand->data)

@@ -33,7 +33,7 @@ constexpr double kReportSeconds = 5;
 Reply as_reply(const Outcome& outcome) {
   constexpr Status kStatusOfKind[] = {Status::kPass, Status::kSkipped, Status::kWrong, Status::kCrash,
                                       Status::kBuildError};
-  
+
   return {{kStatusOfKind[outcome.kind % std::size(kStatusOfKind)], outcome.reason.str()}, outcome};
 }
 
@@ -95,7 +95,7 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const T
     opened_ = here_.emplace(candidates, terms.threads).loading();
     kernel_is_running_here = false;
     loading_ = as_reply(opened_).verdict;
-    
+
     return;
   }
   out_.emplace(stdout, terms.most_printed_lines);
@@ -124,7 +124,6 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const T
   const Reply opening = exchange(nullptr, kLoadSeconds);
   opened_ = opening.outcome;
   loading_ = opening.verdict;
-  
 }
 
 void Worker::prepare_child() const {

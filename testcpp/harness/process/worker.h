@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "arena.h"
-#include "testcpp/harness/problem/interface.h"
 #include "loaded.h"
 #include "lockdown.h"
 #include "printed.h"
+#include "testcpp/harness/problem/interface.h"
 
 namespace lab {
 
@@ -70,7 +70,7 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  // kSkipped if no candidate could be loaded. 
+  // kSkipped if no candidate could be loaded.
   const Verdict& loading() const { return loading_; }
   std::string version() const { return opened_.version.str(); }
   std::string device() const { return opened_.device.str(); }
@@ -109,7 +109,6 @@ class Worker {
   std::optional<Loaded> here_;
   Verdict loading_;
   Outcome opened_;
-  
 };
 
 }  // namespace lab

@@ -26,10 +26,13 @@ TEST(Build, ANewFileRunsWithNoListToEditAndIsNeverStale) {
 
   // A file that is moved in keeps its time, which is earlier than the build's.
   tree.write("older.h", "constexpr double kFactor = 1;\n");
-  run = shell(enter + "touch -t 200101010000 older.h && mv older.h step1/factor.h && ./test_gemm --check-only mine");
+  run = shell(enter +
+              "touch -t 200101010000 older.h && mv older.h step1/factor.h && ./test_gemm --check-only mine");
   EXPECT_THAT(run.out, ContainsRegex("mine +pass"));
   tree.write("older.cpp", "#include \"testcpp/wrong/all_nan.cpp\"\n");
-  run = shell(enter + "touch -t 200101010000 older.cpp && mv older.cpp step1/2_loop_order.cpp && ./test_gemm --check-only loop_order");
+  run = shell(enter +
+              "touch -t 200101010000 older.cpp && mv older.cpp step1/2_loop_order.cpp && ./test_gemm "
+              "--check-only loop_order");
   EXPECT_THAT(run.out, ContainsRegex("loop_order +WRONG"));
 
   tree.write("step1/factor.h", "no longer C++\n");

@@ -27,36 +27,48 @@ TEST(Courses, OpenMpNeedsNoFlagAndNoMatrixIsEmpty) {
 
 TEST(Courses, AFloatKernelIsCheckedAsFloatOrToldSo) {
   const Scratch folder;
-  const std::string update = "for (int j = 0; j < n; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i) "
-                             "c[i + j * ldc] += a[i + p * lda] * b[p + j * ldb];";
-  const std::string arguments = "(int m, int n, int k, float* a, int lda, float* b, int ldb, float* c, int ldc) {";
-  const Finished run = test_gemm(
-      "--check-only testcpp/right/floats_by_typedef.c " +
-      folder.write("c_linkage.cpp", "extern \"C\" void MY_MMult" + arguments + update + "}") + " " +
-      folder.write("overload.cpp", "void MyGemm" + arguments + update + "}") + " " +
-      folder.write("views.cpp", R"(#include <gemmlab/kernel.h>
+  const std::string update =
+      "for (int j = 0; j < n; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i) "
+      "c[i + j * ldc] += a[i + p * lda] * b[p + j * ldb];";
+  const std::string arguments =
+      "(int m, int n, int k, float* a, int lda, float* b, int ldb, float* c, int ldc) {";
+  const Finished run =
+      test_gemm("--check-only testcpp/right/floats_by_typedef.c " +
+                folder.write("c_linkage.cpp", "extern \"C\" void MY_MMult" + arguments + update + "}") + " " +
+                folder.write("overload.cpp", "void MyGemm" + arguments + update + "}") + " " +
+                folder.write("views.cpp", R"(#include <gemmlab/kernel.h>
           void gemm(float alpha, Matrix<const float> A, Matrix<const float> B, float beta, Matrix<float> C) {
             for (Index j = 0; j < C.cols; ++j) for (Index i = 0; i < C.rows; ++i) {
               float sum = 0;
               for (Index p = 1; p < A.cols; ++p) sum += A(i, p) * B(p, j);
               C(i, j) = alpha * sum + (beta == 0 ? 0 : beta * C(i, j));
             }
-          })") + " " + folder.write("blas.c", "void sgemm_(void) {}"));
-  EXPECT_THAT(run.out, ContainsRegex("single precision.*floats_by_typedef +pass\n +c_linkage +pass\n +overload +pass\n"
-                                     " +views +WRONG\n +blas +WRONG.*skips p = 0.*never adds any product"));
+          })") + " " +
+                folder.write("blas.c", "void sgemm_(void) {}"));
+  EXPECT_THAT(run.out,
+              ContainsRegex("single precision.*floats_by_typedef +pass\n +c_linkage +pass\n +overload +pass\n"
+                            " +views +WRONG\n +blas +WRONG.*skips p = 0.*never adds any product"));
 
   const Finished among_doubles = test_gemm("simd testcpp/right/floats_by_typedef.c --check-only");
   EXPECT_EQ(among_doubles.status, 0);
-  EXPECT_THAT(among_doubles.out, ContainsRegex("floats_by_typedef +skipped.*single precision only: add --precision s"));
+  EXPECT_THAT(among_doubles.out,
+              ContainsRegex("floats_by_typedef +skipped.*single precision only: add --precision s"));
 }
 
 TEST(Courses, AKernelForWholeTilesFailsButIsTimedOnThem) {
   const Scratch folder;
   const std::string csv = folder.write("a.csv", "");
-  const Finished run = test_gemm("testcpp/wrong/edges/four_columns_at_once.c --sizes 9x8x7,9 --budget 0.005 --vs none --timeout 120 --csv " + csv);
+  const Finished run = test_gemm(
+      "testcpp/wrong/edges/four_columns_at_once.c --sizes 9x8x7,9 --budget 0.005 --vs none --timeout 120 "
+      "--csv " +
+      csv);
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, ContainsRegex("handles whole tiles only: it is right where n is a multiple of 4.*it passes [0-9]{3} cases"));
-  EXPECT_THAT(csv_columns(csv, "n status gflops"), testing::MatchesRegex("8 (wrong|crash) [0-9.]+\n9 (wrong|crash) \n"));
+  EXPECT_THAT(
+      run.out,
+      ContainsRegex(
+          "handles whole tiles only: it is right where n is a multiple of 4.*it passes [0-9]{3} cases"));
+  EXPECT_THAT(csv_columns(csv, "n status gflops"),
+              testing::MatchesRegex("8 (wrong|crash) [0-9.]+\n9 (wrong|crash) \n"));
 }
 
 TEST(Courses, ARowMajorKernelIsToldOfTheOption) {

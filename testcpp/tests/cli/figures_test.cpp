@@ -37,7 +37,8 @@ TEST(Figures, ABusyMachineIsSaidToBeBusy) {
   const Finished run = shell(
       "taskset -c $(taskset -cp $$ | sed 's/.*: //; s/[,-].*//') sh -c '"
       "timeout 100 sh -c \"while :; do :; done\" & $BUILD/test_gemm $BUILD/step3/1_simd.cpp.so --explain "
-      "--sizes 200 --budget 0.6 --vs none --csv " + csv + "; kill $!'");
+      "--sizes 200 --budget 0.6 --vs none --csv " +
+      csv + "; kill $!'");
   EXPECT_THAT(run.out, ContainsRegex("pass +not timed: the machine was busy.*too busy"));
   EXPECT_THAT(run.out, Not(HasSubstr("Try next")));
   EXPECT_EQ(csv_columns(csv, "status gflops"), "pass \n");
@@ -45,7 +46,8 @@ TEST(Figures, ABusyMachineIsSaidToBeBusy) {
 
 // It answers as BLIS 0.9 does on a processor that it does not know, and takes only a number for its kernels.
 std::string build_blis_like(const Scratch& folder, const std::string& sets) {
-  const std::string source = folder.write("blis.cpp", "#include <cstdlib>\nconst char* sets[] = {" + sets + R"(};
+  const std::string source =
+      folder.write("blis.cpp", "#include <cstdlib>\nconst char* sets[] = {" + sets + R"(};
       extern "C" {
       const char* bli_info_get_version_str() { return "0.9.0"; }
       void bli_init() {}
@@ -57,8 +59,11 @@ std::string build_blis_like(const Scratch& folder, const std::string& sets) {
       }
       })");
   EXPECT_EQ(shell("c++ -shared -fPIC " + source + " -o " + folder.path.string() +
-                  "/libblis.so.4 -Wl,--no-as-needed $PWD/$BUILD/lib/libgemmlab.so -Wl,-rpath,$PWD/$BUILD/lib").status, 0);
-  return "GEMMLAB_PEER_PATH=" + folder.path.string() + " $BUILD/test_gemm $BUILD/step3/1_simd.cpp.so --ref builtin --vs blis" + kQuickly;
+                  "/libblis.so.4 -Wl,--no-as-needed $PWD/$BUILD/lib/libgemmlab.so -Wl,-rpath,$PWD/$BUILD/lib")
+                .status,
+            0);
+  return "GEMMLAB_PEER_PATH=" + folder.path.string() +
+         " $BUILD/test_gemm $BUILD/step3/1_simd.cpp.so --ref builtin --vs blis" + kQuickly;
 }
 
 bool has_fused_vectors() { return shell("grep -qwE 'avx2|asimd' /proc/cpuinfo").status == 0; }
@@ -88,18 +93,24 @@ TEST(Figures, ABuildForDebuggingIsCheckedButNotTimed) {
   const Scratch folder;
   const std::string plug_in = folder.path / "simd.so";
   ASSERT_EQ(shell("cp $BUILD/step3/1_simd.cpp.so " + plug_in).status, 0);
-  for (const auto& [flags, timed] : {std::pair("-O3 -g -O0", false), {"-O3 -Og", false}, {"-O3 -fsanitize=address", false}, {"-O0 -O2 -g", true}}) {
+  for (const auto& [flags, timed] : {std::pair("-O3 -g -O0", false),
+                                     {"-O3 -Og", false},
+                                     {"-O3 -fsanitize=address", false},
+                                     {"-O0 -O2 -g", true}}) {
     folder.write("simd.so.compiler", std::string("g++\n") + flags + "\n");
     const Finished run = test_gemm(plug_in + " --vs none" + kQuickly);
     EXPECT_EQ(run.status, 0);
-    EXPECT_THAT(run.out, ContainsRegex(timed ? "simd +pass +[0-9]" : "simd +pass +not timed: built for debugging")) << flags;
+    EXPECT_THAT(run.out,
+                ContainsRegex(timed ? "simd +pass +[0-9]" : "simd +pass +not timed: built for debugging"))
+        << flags;
   }
 }
 
 TEST(Figures, TheUsersFlagsDoNotReachThePeak) {
   const Scratch folder;
   const std::string build = folder.path;
-  const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make -n BUILD=" + build + " CXXFLAGS='-O0 -ffp-contract=off' SANITIZE=address " + build +
+  const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make -n BUILD=" + build +
+                             " CXXFLAGS='-O0 -ffp-contract=off' SANITIZE=address " + build +
                              "/testcpp/plugin/cpu_peak.cpp.o | grep -e ' -c '");
   EXPECT_THAT(run.out, HasSubstr(" -O3 "));
   EXPECT_THAT(run.out, Not(ContainsRegex("-O0|contract=off|-fsanitize")));

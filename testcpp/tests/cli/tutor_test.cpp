@@ -72,15 +72,27 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
   for (const auto& [cause, count] : spellings)
     EXPECT_THAT(text_of("docs/tutor.md"), HasSubstr("`" + cause + "`"));
 
-  for (const char* report :
-       {"rows 8-10 were never written: m = 11 is not a multiple of your tile of 4",
-        "It uses A's leading dimension for C", "block of k, which has 1024 steps",
-        "updates 8 x 4 entries where C is 1 x 1", "read A(1, 0), one row past the end",
-        "read one element before B(0, 0)", "it wrote A(0, 0), which is read-only", "skips p = 128",
-        "--case 1x513x1 ", "exit status 0", "past the end of `packed_a`, a static buffer",
-        "block_not_whole_panels.cpp:6\n", "step2/pack.h:", "`column`, a local variable", "is sizeof(double) missing?",
-        "Assertion `n % 2 == 0' failed", "recursion that does not end", "-O3 happens to hide",
-        "lacks A(1, 0) B(0, 0); it wrongly has A(0, 0) B(0, 0)", "only after another call", "      8 ..........o\n"}) {
+  for (const char* report : {"rows 8-10 were never written: m = 11 is not a multiple of your tile of 4",
+                             "It uses A's leading dimension for C",
+                             "block of k, which has 1024 steps",
+                             "updates 8 x 4 entries where C is 1 x 1",
+                             "read A(1, 0), one row past the end",
+                             "read one element before B(0, 0)",
+                             "it wrote A(0, 0), which is read-only",
+                             "skips p = 128",
+                             "--case 1x513x1 ",
+                             "exit status 0",
+                             "past the end of `packed_a`, a static buffer",
+                             "block_not_whole_panels.cpp:6\n",
+                             "step2/pack.h:",
+                             "`column`, a local variable",
+                             "is sizeof(double) missing?",
+                             "Assertion `n % 2 == 0' failed",
+                             "recursion that does not end",
+                             "-O3 happens to hide",
+                             "lacks A(1, 0) B(0, 0); it wrongly has A(0, 0) B(0, 0)",
+                             "only after another call",
+                             "      8 ..........o\n"}) {
     EXPECT_THAT(run.out, HasSubstr(report));
   }
 }
@@ -101,15 +113,19 @@ TEST(Tutor, AHangIsShrunkTooAndTheOthersStillRun) {
   const Finished run =
       test_gemm("testcpp/wrong/hangs.cpp simd --sizes 100 --timeout 2 --budget 0.01 --vs none");
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*A loop never ends.*hangs.cpp:[0-9].*--case 1x1x1"));
+  EXPECT_THAT(
+      run.out,
+      ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*A loop never ends.*hangs.cpp:[0-9].*--case 1x1x1"));
 }
 
 TEST(Tutor, TheReplayShowsTheSameBug) {
   for (const char* kernel : {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "exits.cpp",
                              "buffers/harmless_overflow.c", "threads/openmp_shares_counter.c"}) {
-    const Finished run = diagnose(std::string("testcpp/wrong/") + kernel), again = replay(run, " --timeout 120");
+    const Finished run = diagnose(std::string("testcpp/wrong/") + kernel),
+                   again = replay(run, " --timeout 120");
     EXPECT_EQ(again.status, 1) << kernel;
-    EXPECT_THAT(again.out, HasSubstr("Likely cause:  " + after(run.out, "Likely cause:  ").substr(0, 30))) << kernel;
+    EXPECT_THAT(again.out, HasSubstr("Likely cause:  " + after(run.out, "Likely cause:  ").substr(0, 30)))
+        << kernel;
   }
   EXPECT_EQ(replay(diagnose("testcpp/wrong/reads_past_a.cpp"), " --in-process").status, 128 + SIGSEGV);
 }
@@ -124,7 +140,8 @@ TEST(Tutor, OfTwoBugsTheCauseAndTheCaseAreOfOne) {
   EXPECT_THAT(run.out, ContainsRegex("as the leading dimension of B.*--case 1x2x1,padding=1\n"));
 }
 
-TEST(Tutor, TheSanitizersOptionGivesTheirOwnReport) {
+// `make test-sanitizers` runs this, since it has made that build already.
+TEST(Sanitize, ShowsTheSanitizersOwnReport) {
   const Finished run = replay(diagnose("testcpp/wrong/writes_padding.cpp"), " --in-process --sanitize");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, ContainsRegex("WRITE of size 8.*writes_padding.cpp:7"));
@@ -132,7 +149,8 @@ TEST(Tutor, TheSanitizersOptionGivesTheirOwnReport) {
 
 TEST(Tutor, TheDebuggerOpensOnTheFailingCase) {
   const auto debug = [](const std::string& kernel, const std::string& commands) {
-    return shell("printf '" + commands + "' | $BUILD/test_gemm --debug --timeout 120 testcpp/wrong/" + kernel).out;
+    return shell("printf '" + commands + "' | $BUILD/test_gemm --debug --timeout 120 testcpp/wrong/" + kernel)
+        .out;
   };
   EXPECT_THAT(debug("beta_for_each_block.cpp", "print beta\\nprint A.cols\\n"),
               ContainsRegex("Breakpoint 1, gemm.*\\$1 = 0.75\n.*\\$2 = [0-9]+\n"));

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "testcpp/tests/cli/shell.h"
 #include "testcpp/harness/problem/random.h"
+#include "testcpp/tests/cli/shell.h"
 #include "testcpp/tuner/duel.h"
 #include "testcpp/tuner/search.h"
 #include "testcpp/tuner/tuning_file.h"

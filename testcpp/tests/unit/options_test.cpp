@@ -5,12 +5,12 @@
 
 #include "testcpp/app/command_line.h"
 #include "testcpp/app/csv.h"
+#include "testcpp/harness/memory_limit.h"
 #include "testcpp/harness/problem/random.h"
 #include "testcpp/harness/problem/sizes.h"
 #include "testcpp/harness/problem/suites.h"
-#include "testcpp/plugin/text.h"
-#include "testcpp/harness/memory_limit.h"
 #include "testcpp/harness/timing.h"
+#include "testcpp/plugin/text.h"
 
 namespace lab {
 namespace {

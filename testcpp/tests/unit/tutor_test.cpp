@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 
 #include "testcpp/explain/advice.h"
-#include "testcpp/harness/process/access.h"
-#include "testcpp/harness/problem/cases.h"
 #include "testcpp/harness/checks.h"
+#include "testcpp/harness/problem/cases.h"
 #include "testcpp/harness/problem/interface.h"
+#include "testcpp/harness/process/access.h"
 #include "testcpp/plugin/text.h"
 
 namespace lab {

@@ -1,4 +1,4 @@
-// Cause: unknown
+// Cause: special-values
 #include "testcpp/wrong/wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {
