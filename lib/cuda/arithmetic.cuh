@@ -100,8 +100,7 @@ GEMMLAB_DEVICE void add_scaled(N* results, Number<double, 2> factor, const N* xs
 }
 
 // entries = alpha sums + beta entries, for Count entries of C in registers. Taking several at once spreads
-// the cost of the branch in add_scaled(). If C is not to be read, the entries are zero or `with_old` is
-// false.
+// the cost of the branch in add_scaled(). If C is not read, the entries are 0 or `with_old` is false.
 template <int Count, class T, class N>
 GEMMLAB_DEVICE void update_values(const Product<T>& product, const N* sums, T* entries,
                                   bool with_old = true) {

@@ -23,6 +23,11 @@ double step_cycles(const Shape& shape, const BlockShape& block) {
   return std::max(multiplying, copying) + kStepOverhead + drag;
 }
 
+double epilogue_cycles(const Shape& shape, const BlockShape& block) {
+  const double rate = shape.element.is_half() ? kHalfEpilogueRate : kEpilogueRate;
+  return kEpilogueLatency + block.rows * block.cols * shape.element.bytes / rate;
+}
+
 // What the events of a schedule take, in cycles.
 struct Times {
   double step, fixup, epilogue;
@@ -30,15 +35,14 @@ struct Times {
 
 Times times_of(const Shape& shape, const Plan& plan) {
   if (plan.path == Path::kWgmma) {
+    const bool c_is_aligned = shape.c_period <= kSectorBytes / kVectorBytes;
     const int width = kWgmmaWidths[plan.shape_index];
     return {kWgmmaStepOverhead + width * kWgmmaColumnStep, kWgmmaFixupLatency + width * kWgmmaColumnFixup,
-            width * kWgmmaColumnEpilogue};
+            width * (c_is_aligned ? kWgmmaColumnEpilogue : kWgmmaUnalignedC)};
   }
   const BlockShape block = block_shapes(shape.element)[plan.shape_index];
-  const int entries = block.rows * block.cols;
-  return {step_cycles(shape, block), kFixupLatency + entries * shape.element.sum_bytes() / kFixupRate,
-          kEpilogueLatency +
-              entries * shape.element.bytes / (shape.element.is_half() ? kHalfEpilogueRate : kEpilogueRate)};
+  const double fixup = kFixupLatency + block.rows * block.cols * shape.element.sum_bytes() / kFixupRate;
+  return {step_cycles(shape, block), fixup, epilogue_cycles(shape, block)};
 }
 
 // schedule.h explains the rounds, the slices and the tails.

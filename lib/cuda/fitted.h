@@ -9,13 +9,13 @@ namespace gemmlab::cuda::fitted {
 
 // clang-format off
 
-// ---- The tiled kernel's costs, for cost_model.cpp. From an H100. Other cards need only the same proportions.
+// ---- The tiled kernel's costs, for cost_model.cpp. From an H100. Only their proportions matter.
 constexpr double kDoubleRate        = 128;   // multiply-adds a cycle, on the FP64 tensor cores
 constexpr double kHalfRate          = 1024;  // multiply-adds a cycle, with the instruction mma.sync
 constexpr double kCopyRate          = 36;    // bytes a cycle into shared memory
 constexpr double kSingleHalvesRate  = 5;     // the same for unaligned halves, which cp.async cannot copy
 constexpr double kStepOverhead      = 40;    // cycles for a stage's barriers
-constexpr double kAlignedCopyDrag   = 280;   // bytes copied for each cycle lost to the power that copying takes
+constexpr double kAlignedCopyDrag   = 280;   // bytes copied for each cycle lost to their use of power
 constexpr double kUnalignedCopyDrag = 190;   // the same, for lines that are not aligned to 16 bytes
 constexpr double kEpilogueLatency   = 1100;  // cycles
 constexpr double kEpilogueRate      = 34;    // bytes of C a cycle
@@ -32,6 +32,7 @@ constexpr double kWgmmaColumnStep     = 3.6;   // cycles more for each column of
 constexpr double kWgmmaFixupLatency   = 2500;  // cycles to send a tile's sums to another cluster
 constexpr double kWgmmaColumnFixup    = 8;     // cycles more for each column of the tile
 constexpr double kWgmmaColumnEpilogue = 12;    // cycles for each column of the tile
+constexpr double kWgmmaUnalignedC     = 48;    // the same, if the lines of C are not aligned
 constexpr double kWgmmaLaunch         = 4000;  // cycles to start and end
 constexpr double kAlignLaunch         = 6000;  // cycles to start and end a kernel that makes an aligned copy
 constexpr double kAlignRate           = 6;     // bytes of that copy a cycle
@@ -44,10 +45,11 @@ constexpr double kDirectTileOverhead  = 400;  // loads, for each tile
 // ---- The shapes for which each kernel is a candidate, for plan.cpp. From Hopper.
 constexpr Index kThinSide            = 32;    // entries: a C with a side this short is thin
 constexpr Index kThinSideInBatch     = 48;    // entries: the same, for a batch
-constexpr Index kVeryThinSide        = 8;     // entries: a batch this thin is read faster by the direct kernel
+constexpr Index kVeryThinSide        = 8;     // entries: a batch this thin suits the direct kernel
 constexpr Index kFewestTiledTerms    = 17;    // terms
 constexpr Index kFewestThinTerms     = 256;   // terms, for a thin product on the tiled kernel
-constexpr Index kFewestThinHalfTerms = 33;    // terms, for a thin product on the wgmma kernel
+constexpr Index kFewestThinHalfTerms = 65;    // terms, for a thin product on the wgmma kernel
+constexpr Index kSmallSideInBatch    = 64;    // entries: a batch with no longer side is too small for wgmma
 constexpr Index kMostTinyEntries     = 36;    // entries of one C, for the entry kernel
 constexpr Index kMostTinySteps       = 3;     // turns of the entry kernel's loop along k
 constexpr Index kFewestDotTerms      = 8192;  // terms, for the dot kernel

@@ -144,8 +144,9 @@ GEMMLAB_DEVICE void mark_as_changed(float& sum) { asm volatile("" : "+f"(sum)); 
   "%113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 
 // A warpgroup starts C += A B if `add`, and else C = A B. A is 64 x 32 signed bytes, and B is 32 x 256.
-// In warp w, with g = lane / 4 and t = lane % 4, c[i] is C(16 w + g + 8 (i / 2 % 2), 8 (i / 4) + 2 t + i %
-// 2).
+// In warp w, with g = lane / 4 and t = lane % 4,
+//
+//     c[i] is C(16 w + g + 8 (i / 2 % 2), 8 (i / 4) + 2 t + i % 2)
 GEMMLAB_DEVICE void wgmma_int8(int (&c)[128], std::uint64_t a, std::uint64_t b, bool add) {
   asm volatile(
       "{ .reg .pred add; setp.ne.b32 add, %130, 0;"

@@ -151,8 +151,8 @@ Plan best_plan(const Shape& s, const Card& card, bool may_split) {
   if (path == Path::kDots)
     return dot_plan(s, std::min(Index{kDotBlocks} * card.multiprocessors, s.k / kDotSliceTerms));
   Cheapest cheapest(s, card);
-  if (path == Path::kTiled) {
-    consider_tiled(cheapest, s, card, may_split);
+  if (path == Path::kTiled) consider_tiled(cheapest, s, card, may_split);
+  if (path == Path::kTiled && (s.count == 1 || s.wide_side() > kSmallSideInBatch)) {
     consider_wgmma(cheapest, s, card, may_split);
     if (may_split) consider_copies(cheapest, s, card);
   }

@@ -28,8 +28,7 @@ GEMMLAB_DEVICE void wait_for_earlier_kernels() {
 template <int K>
 GEMMLAB_DEVICE void mma(double& c0, double& c1, double& c2, double& c3, const double* a, const double* b) {
 #if __CUDA_ARCH__ >= 900
-  // The longest form goes first. It moves the sums in and out of the registers least often, which saves
-  // power.
+  // The longest form goes first. It reads and writes the sums least often, which saves power.
 #pragma unroll
   for (int done = 0; done + 16 <= K; done += 16, a += 8, b += 4) {
     asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11}, "

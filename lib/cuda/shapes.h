@@ -53,8 +53,7 @@ constexpr std::array<BlockShape, 11> block_shapes(Element element) {
   if (element.is_half()) return {{{128, 256, 64, 2, 4}, {128, 64, 64, 4, 2}}};
   if (element.parts == 2) return {{{64, 128, 16, 2, 4}, {64, 64, 16, 2, 4}, {64, 32, 16, 4, 2}}};
   if (!element.is_double()) return {{{128, 128, 32, 2, 4}, {96, 96, 32, 2, 4}, {64, 64, 32, 2, 2, 2}}};
-  // Doubles have many sizes, so that one of them comes close to filling every multiprocessor in its last
-  // round.
+  // Doubles have many sizes, so that one of them nearly fills every multiprocessor in its last round.
   return {{{128, 128, 32, 2, 4},
            {128, 96, 16, 2, 4},
            {96, 96, 16, 2, 4},

@@ -37,7 +37,7 @@ test-cuda-racecheck: build-cuda-tests
 	    $(SANITIZER) --tool racecheck --launch-skip 150 --launch-count 12 $(CHECK) $$rung --check-only --in-process || exit; done
 	$(SANITIZER) --tool racecheck $(BUILD)/gpu_tests --gtest_brief=1 --gtest_filter='Kernels*'
 
-HALF_SIZES := 1K,2K,2560,3K,4K,6K,8K,2047,3001,4097,8191
+HALF_SIZES := 1K,2K,2560,3K,4K,8K,2047,4097,8191
 targets-cuda: $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS)
 	$(AGAIN) measure-figures FIGURES="$(CUDA_FIGURES:%=cuda-%)"
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --sizes 8192 --budget 5

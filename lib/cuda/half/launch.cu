@@ -10,8 +10,7 @@ namespace {
 constexpr int kCopyWarps = 8, kCopyPairs = 4;      // in a block, and for each lane
 constexpr int kCopySegment = 32 * 2 * kCopyPairs;  // the elements of a line that one warp copies
 
-// Copies lines to places `pitch` elements apart. The source may be misaligned, so it is read in single
-// halves.
+// Copies lines to places `pitch` elements apart. The source may be misaligned, so halves are read singly.
 __global__ void __launch_bounds__(32 * kCopyWarps)
     align_kernel(const __grid_constant__ Lines from, __half* to, unsigned pitch, unsigned segments) {
   const unsigned task = blockIdx.x * kCopyWarps + threadIdx.x / 32;

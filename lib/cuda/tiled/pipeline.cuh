@@ -15,7 +15,7 @@ template <class Stage>
 class Pipeline {
  public:
   GEMMLAB_DEVICE Pipeline(char* memory, unsigned bytes)
-      : begin_(in_register(shared_address(memory))), end_(begin_ + bytes), position_(begin_) {}
+      : begin_(in_register(shared_address(memory))), end_(in_register(begin_ + bytes)), position_(begin_) {}
 
   // The whole block calls this, and then synchronises. It takes the number of threads that mark a stage.
   GEMMLAB_DEVICE void init_barriers(int producers, int consumers) {
