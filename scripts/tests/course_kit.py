@@ -53,10 +53,9 @@ def gradebook(folder):
 
 def lend_harness(tree):
     """Gives another tree this one's compiled harness, which would take it a quarter of a minute."""
-    folders = ("harness", "tutor", "explain", "plugin", "confine")
-    patterns = ("settings", "test_gemm", "confine", "ref/*.o", "testcpp/*.o", "gpu/opencl/wrapper/*o")
+    programs = ("settings", "test_gemm", "confine", "sanitizer_host")
     now = time.time_ns()
-    for pattern in (*patterns, *(f"testcpp/{folder}/*o" for folder in folders)):
+    for pattern in (*programs, "units/*/*.cpp", "units/*.o", "ref/*.o", "testcpp/**/*o", "gpu/opencl/wrapper/*o"):
         for path in (ROOT / BUILD).glob(pattern):
             copy = tree / path.relative_to(ROOT)
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -56,13 +56,45 @@ __global__ void spin(T factor, int rounds) {
   if (total < 0 || blockIdx.x + threadIdx.x == 0) steps_done = steps;  // the test keeps the sums alive
 }
 
-template <Unit unit, class T>
-double flops_of() {
+// Hopper's tensor cores reach their peak only through wgmma, in which four warps multiply a 64 x 16 tile in
+// their registers by a 16 x 64 tile in shared memory.
+__global__ void spin_wgmma([[maybe_unused]] float factor, [[maybe_unused]] int rounds) {
+  int steps = 0;
+  float c[32] = {};
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  __shared__ __align__(128) float b[16 * 64 / 2];
+  for (int at = threadIdx.x; at < 16 * 64 / 2; at += kThreads) b[at] = factor;
+  __syncthreads();
+  // The tile's address, and the strides between its 8 x 8 blocks, all in units of 16 bytes.
+  const unsigned long long descriptor = __cvta_generic_to_shared(b) / 16 | 8ull << 16 | 16ull << 32;
+  for (int round = 0; round < rounds; ++round) {
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#define FOUR(first) "+f"(c[first]), "+f"(c[first + 1]), "+f"(c[first + 2]), "+f"(c[first + 3])
+#pragma unroll
+    for (int chain = 0; chain < kChains; ++chain) {
+      asm volatile(
+          "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
+          "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"
+          "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%32,%32,%32}, %33, 1, 1, "
+          "1, 0;"
+          : FOUR(0), FOUR(4), FOUR(8), FOUR(12), FOUR(16), FOUR(20), FOUR(24), FOUR(28)
+          : "r"(__float_as_uint(factor)), "l"(descriptor));
+    }
+#undef FOUR
+    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  }
+  steps = 64 * 64 * 16 / 128;
+#endif
+  if (c[0] < 0 || blockIdx.x + threadIdx.x == 0) steps_done = steps;
+}
+
+template <class T>
+double flops_of(void (*kernel)(T, int)) {
   int multiprocessors = 0, steps = 0;
   CHECK_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   const int blocks = 4 * multiprocessors, rounds = sizeof(T) == 4 ? 2048 : 512;
-  spin<unit><<<blocks, kThreads>>>(T(0.7), rounds);
-  const double seconds = lab::device_seconds([&] { spin<unit><<<blocks, kThreads>>>(T(0.7), rounds); });
+  kernel<<<blocks, kThreads>>>(T(0.7), rounds);
+  const double seconds = lab::device_seconds([&] { kernel<<<blocks, kThreads>>>(T(0.7), rounds); });
   CHECK_CUDA(cudaMemcpyFromSymbol(&steps, steps_done, sizeof steps));
   return 2.0 * blocks * kThreads * rounds * kChains * steps / seconds;
 }
@@ -89,10 +121,11 @@ void gemmlab_run(const lab::Call* call, lab::Outcome* outcome) {
   *outcome = lab::or_why_stopped([&] {
     using lab::Precision;
     static const double bandwidth = copy_bandwidth();
-    double flops = flops_of<kDoubleTensors, double>();
+    double flops = flops_of(spin<kDoubleTensors, double>);
     const bool wide = call->precision == Precision::kDouble || call->precision == Precision::kDoubleComplex;
-    flops = std::max(flops, wide ? flops_of<kDoubles, double>() : flops_of<kFloats, float>());
-    if (call->precision == Precision::kHalf) flops = std::max(flops, flops_of<kHalfTensors, float>());
+    flops = std::max(flops, wide ? flops_of(spin<kDoubles, double>) : flops_of(spin<kFloats, float>));
+    if (call->precision == Precision::kHalf)
+      flops = std::max({flops, flops_of(spin<kHalfTensors, float>), flops_of(spin_wgmma)});
     return lab::Outcome{.peak_flops = flops, .bandwidths = {0, 0, 0, bandwidth}};
   });
 }

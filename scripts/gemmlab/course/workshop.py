@@ -79,9 +79,13 @@ class Workshop:
         """With no compiler, card or simulator in the sandbox, the whole class would score 0."""
         part = min(self.rubric.parts, key=lambda part: part.check != "oclgrind")
         self.take(Work(), [part.kernel])
+        # With nothing to add, even a skeleton is right. Another course's signature takes no empty matrix, but on a
+        # CPU a wrong answer shows as well that the kernel ran.
+        on_cpu = self.rubric.device == "cpu"
+        case = "1" if on_cpu else "1x1x0" if self.sandbox.gpu else "0"
         for check in {"gemm", part.check} & {"gemm", "oclgrind"}:
-            run = self.run(replace(part, check=check, speed=None), ["--case", "1x1x0" if self.sandbox.gpu else "0"])
-            if not run.own or run.own[0].text("status") != "pass":  # with nothing to add, even a skeleton is right
+            run = self.run(replace(part, check=check, speed=None), ["--case", case])
+            if not run.own or run.own[0].text("status") not in ({"pass", "wrong"} if on_cpu else {"pass"}):
                 raise UsageError(f"the handout's {part.kernel} cannot be graded here. {run.output.strip()}")
 
     def execute(self, command: Sequence[str], home: Path, variables: dict[str, str], files: Sequence[int]) -> Finished:
