@@ -51,9 +51,7 @@ class Checks {
       for (int layouts = 0; layouts < 8; ++layouts) {
         for (int spaced = -1; spaced < 3; ++spaced) {
           Problem problem = awkward(side, side - 8, random_.between(4, 9));
-          problem.row_major = layouts & 1;
-          problem.transa = layouts & 2 ? 't' : 'n';
-          problem.transb = layouts & 4 ? 't' : 'n';
+          set_layouts(problem, layouts);
           problem.make_strides_plain();
           if (spaced >= 0) problem.steps[spaced] = 2;
           add(problem);
@@ -133,7 +131,62 @@ class Checks {
     add(usual(thin(), past(8200), past(1030)));
   }
 
+  // A shortcut for one value of a scalar may test for the wrong value, which no random draw would hit.
+  void add_round_scalars() {
+    for (const double value : {2.0, -2.0, 0.5, -0.5, -1.0, 3.0, 4.0, 10.0}) {
+      add({.m = 35, .n = 26, .k = 3, .alpha = value, .beta = kBeta});
+      add({.m = 35, .n = 26, .k = 3, .alpha = kAlpha, .beta = value});
+    }
+  }
+
+  // A path for small matrices must look at all three sides, in whichever layout makes it copy one.
+  void add_one_long_side_in_each_layout() {
+    for (const int layouts : {0b000, 0b001, 0b110, 0b111}) {
+      for (Problem problem : {usual(past(300), 15, 16), usual(15, past(300), 16), usual(15, 16, past(300))}) {
+        set_layouts(problem, layouts);
+        add(problem);
+      }
+    }
+  }
+
+  // Only in a single row or column can the two strides be equal.
+  void add_equal_strides() {
+    for (const bool row_major : {false, true}) {
+      for (const Index step : {1, 2, 3}) {
+        for (Problem problem : {usual(1, 9, 1), usual(9, 1, 1)}) {
+          problem.row_major = row_major;
+          problem.padding = 0;
+          problem.steps = {step, step, step};
+          add(problem);
+        }
+      }
+    }
+  }
+
+  // With tiles of 4, 6, 12 or 24, the last thread's share is a single row or column.
+  void add_thin_last_shares() {
+    for (Problem problem : {usual(696, 25, 696), usual(25, 696, 696)}) {
+      problem.threads = 3;
+      add(problem);
+    }
+  }
+
+  // A kernel may take whole batches, by another path than single products.
+  void add_batches() {
+    for (const Index batch : {2, 5}) {
+      Problem problem = usual(few(), few(), few());
+      problem.batch = batch;
+      add(problem);
+    }
+  }
+
  private:
+  static void set_layouts(Problem& problem, int bits) {
+    problem.row_major = bits & 1;
+    problem.transa = bits & 2 ? 't' : 'n';
+    problem.transb = bits & 4 ? 't' : 'n';
+  }
+
   Index few() { return random_.between(9, 40); }
   Index past(Index block) { return block + random_.between(0, 40); }
 
@@ -199,7 +252,13 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on
   checks.add_unusual_values();
   checks.add_one_long_dimension();
   checks.add_work_for_threads();
-  if (on_cpu) checks.add_pairs_of_cache_blocks();
+  if (!on_cpu) return checks.all();
+  checks.add_pairs_of_cache_blocks();
+  checks.add_round_scalars();
+  checks.add_one_long_side_in_each_layout();
+  checks.add_equal_strides();
+  checks.add_thin_last_shares();
+  checks.add_batches();
   return checks.all();
 }
 
