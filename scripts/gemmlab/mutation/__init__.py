@@ -1,0 +1,1 @@
+"""scripts/mutate: measures the checker by mutation."""
