@@ -23,4 +23,4 @@ chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$
 	$(Q)scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
 
 # A handout has none of these, and so offers none of their targets.
--include scripts/figures.mk scripts/tests.mk testcpp/bench/bench.mk
+-include scripts/figures.mk scripts/tests.mk scripts/mutants.mk testcpp/bench/bench.mk

@@ -29,8 +29,8 @@ class Cheapest {
   const std::optional<Plan>& plan() const { return plan_; }
 
  private:
-  const Shape& shape_;
-  const Card& card_;
+  Shape shape_;
+  Card card_;
   std::optional<Plan> plan_;
   double cost_ = 0;
 };

@@ -121,11 +121,11 @@ void Contest::check() {
   }
   while (!waiting.empty()) {
     const Interface interface = waiting.front()->interface;
-    const auto others = std::stable_partition(waiting.begin(), waiting.end(), [&](const Entrant* entrant) {
-      return entrant->interface == interface;
-    });
-    run_checks({waiting.begin(), others}, checks_, reference_, {options_.timeout, !options_.cases.empty()});
-    waiting.erase(waiting.begin(), others);
+    const auto shares_it = [&](const Entrant* entrant) { return entrant->interface == interface; };
+    std::vector<Entrant*> alike;
+    std::copy_if(waiting.begin(), waiting.end(), std::back_inserter(alike), shares_it);
+    std::erase_if(waiting, shares_it);
+    run_checks(alike, checks_, reference_, {options_.timeout, !options_.cases.empty()});
   }
   for (Entrant& entrant : entrants_) {
     const bool wanted = options_.cases.empty() && options_.fixed.precision == Precision::kDouble;

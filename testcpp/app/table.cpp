@@ -238,12 +238,15 @@ void print_reasons(const std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) {
     const Verdict& verdict = entrant.final_verdict();
     if (verdict.passed()) continue;
+    const Multiples& tile = entrant.interface.multiples;
     std::string report = entrant.diagnosis ? entrant.diagnosis->report : verdict.text();
     if (entrant.failed_contract)
-      report += "\nIt was timed only where " + entrant.interface.multiples_text() + ".";
+      report +=
+          "\nIt is timed only where " + entrant.interface.multiples_text() +
+          format(", as with --sizes %td.", round_up(1000, std::lcm(std::lcm(tile[0], tile[1]), tile[2])));
     if (entrant.failed_contract && is_failure(entrant.verdict.status))
-      report += " Even so, it failed at " + entrant.verdict.problem.value_or(Problem()).shape_text() + ":\n" +
-                entrant.verdict.reason;
+      report += "\nEven so, it failed at " + entrant.verdict.problem.value_or(Problem()).shape_text() +
+                ":\n" + entrant.verdict.reason;
     std::printf("\n%s: %s\n  %s\n", entrant.kernel.name.c_str(), verdict_text(verdict.status).c_str(),
                 indented(report, "  ").c_str());
   }

@@ -15,8 +15,8 @@ namespace {
 constexpr double kLongestSecondCase = 0.06, kAllSecondCases = 0.35;
 
 // A race needs several chances. A replay must not miss it, and has only the one case to run.
-constexpr int kRaceChances = 6, kRaceChancesInReplay = 300;
-constexpr double kRaceSeconds = 0.02, kRaceSecondsInReplay = 3;
+constexpr int kRaceChances = 6, kRaceChancesInReplay = 1000;
+constexpr double kRaceSeconds = 0.02, kRaceSecondsInReplay = 2;
 
 // Predicts a case's time from those before it.
 class Pace {

@@ -97,12 +97,15 @@ class Checks {
     add(usual(few(), few(), past(4100)));
   }
 
-  // Between them these are multiples of nearly every block, so that no partial one is left.
+  // Between them these are multiples of nearly every block, so that no partial one is left, or the thinnest.
   void add_whole_blocks() {
     for (const Index length : {8192, 7680, 6000, 4032, 8160}) {
       add(usual(length, 3, 2));
       add(usual(3, length, 2));
       add(usual(3, 2, length));
+      add(usual(length + 1, 3, 2));
+      add(usual(3, length + 1, 2));
+      add(usual(3, 2, length + 1));
     }
   }
 
@@ -112,6 +115,9 @@ class Checks {
     add(usual(past(520), 2, past(520)));
     add(usual(2, past(520), past(520)));
     add(usual(2, past(2050), past(260)));
+    // A last block of one step may get a path of its own. This is one past a multiple of most blocks.
+    add(usual(past(260), 2, 1537));
+    add(usual(2, past(260), 1537));
   }
 
   void add_work_for_threads() {

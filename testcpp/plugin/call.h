@@ -146,7 +146,7 @@ T scalar(const double (&parts)[2]) {
 // A string that can cross the socket. What does not fit is cut off.
 template <std::size_t Bytes>
 struct Text {
-  char characters[Bytes] = "";
+  char characters[Bytes] = {};
 
   Text() = default;
   Text(const std::string& text) { text.copy(characters, Bytes - 1); }

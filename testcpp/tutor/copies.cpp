@@ -22,8 +22,7 @@ std::size_t count_in_private_memory(pid_t process, double first, double end, int
   for (std::string line; std::getline(mappings, line) && found.size() < kFewestForACopy;) {
     std::size_t start = 0, stop = 0;
     char rights[5] = "";
-    std::sscanf(line.c_str(), "%zx-%zx %4s", &start, &stop,
-                rights);  // NOLINT(cert-err34-c): the system wrote it
+    std::sscanf(line.c_str(), "%zx-%zx %4s", &start, &stop, rights);
     if (rights != std::string("rw-p") || stop - start > kLargestMapping) continue;
     bytes.resize(stop - start);
     memory.clear();

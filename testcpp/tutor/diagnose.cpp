@@ -9,13 +9,14 @@ namespace {
 constexpr double kTilesShare = 0.2, kShrinkingShare = 0.55, kFormulaShare = 0.15, kHypothesesShare = 0.5;
 constexpr double kShrinkingShareOfHang = 0.3, kHangShare = 0.02;
 
-// Does as much as the time allows. What has been gained by then stands.
+// Does as much as the time allows.
 template <class Work>
 void within(double seconds, Probe& probe, const Work& work) {
   probe.allow(seconds);
   try {
     work();
   } catch (OutOfTime) {
+    // What has been gained by then stands.
   }
   probe.allow(INFINITY);
 }
@@ -80,7 +81,7 @@ Failure first_failure(const Entrant& entrant, Probe& probe) {
     probe.use_second_build(true);
     return {*second->verdict.problem, {second->verdict, second->outcome.fault}};
   }
-  const Failure failure{*entrant.verdict.problem, {entrant.verdict}};
+  Failure failure{*entrant.verdict.problem, {entrant.verdict}};
   if (second || entrant.verdict.status == Status::kTimeout ||
       probe.subject.second_build.sanitizer_host.empty())
     return failure;

@@ -140,7 +140,9 @@ Watched Probe::watch(const Problem& problem, const std::optional<Problem>& earli
   if (attempt_in(worker, problem, earlier).verdict.status == Status::kSkipped) return {};
   Watched watched{parse_sanitizer_report(worker.errors())};
   for (const Warning& warning : parse_warnings(split(worker.errors(), '\n'), "runtime error")) {
-    if (!watched.bad_index && !subject.lines.own({warning.at}).empty()) watched.bad_index = warning;
+    if (!watched.bad_index && warning.message.starts_with("index ") &&
+        !subject.lines.own({warning.at}).empty())
+      watched.bad_index = warning;
   }
   return watched;
 }

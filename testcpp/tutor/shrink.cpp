@@ -7,6 +7,7 @@
 namespace lab {
 namespace {
 
+constexpr Index kSideForRaces = 48;
 constexpr int kTries = 12;  // for a failure that comes and goes
 
 class Shrinker {
@@ -21,6 +22,12 @@ class Shrinker {
     make_smallest();
     prefer_a_bug_of_padding();
     if (needs_padding_) make_smallest();
+    // In the very smallest case threads seldom overlap, and a replay might pass.
+    if (failure_.varies && failure_.seen.had_threads && probe_.subject.on_cpu) {
+      change([](Problem& p) {
+        for (Index* side : {&p.m, &p.n, &p.k}) *side = std::max(*side, kSideForRaces);
+      });
+    }
     // In a row-major case, transposing stores A or B by columns again. What is still by rows then matters.
     if (failure_.problem.row_major) {
       change([](Problem& p) { p.transa = 't'; });

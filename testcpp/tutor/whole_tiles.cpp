@@ -87,7 +87,7 @@ std::optional<WholeTiles> find_whole_tiles(const Entrant& entrant, const Options
     return WholeTiles{interface, again.checked.cases, again.verdict, search.passed_edges == 0};
   };
   const std::vector<Problem> checks = make_checks(options.fixed, options.seed, false);
-  const WholeTiles in_all = check(checks);
+  WholeTiles in_all = check(checks);
   if (in_all.next_failure.passed()) return in_all;
   WholeTiles in_easy_ones = check(small_and_aligned(checks));
   if (!in_easy_ones.next_failure.passed()) return {};

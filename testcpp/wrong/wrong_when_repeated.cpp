@@ -1,5 +1,5 @@
 // Skips the work when it sees the same large problem twice running, as only timing shows it.
-// Cause: unknown
+// Cause: remembers
 #include "wrong.h"
 
 void gemm(double alpha, In A, In B, double beta, Out C) {

@@ -121,5 +121,6 @@ void multiply_batch(const Product<T>& request, const Batch& requests, int max_th
 
 #define INSTANTIATE(T) template void multiply_batch(const Product<T>&, const Batch&, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace gemmlab

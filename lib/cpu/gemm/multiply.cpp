@@ -100,5 +100,6 @@ template <class T>
   template void multiply_by_plan(const Product<T>&, int); \
   template void multiply(const Product<T>&, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace gemmlab

@@ -105,5 +105,6 @@ void update_lower_triangle(const Product<T>& request, Mirror mirror) {
 
 #define INSTANTIATE(T) template void update_lower_triangle(const Product<T>&, Mirror);
 GEMMLAB_FOR_BLAS_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace gemmlab

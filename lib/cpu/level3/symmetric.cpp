@@ -64,5 +64,6 @@ void multiply_symmetric(const Product<T>& product, bool hermitian) {
 
 #define INSTANTIATE(T) template void multiply_symmetric(const Product<T>&, bool);
 GEMMLAB_FOR_BLAS_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace gemmlab

@@ -134,5 +134,6 @@ void apply_triangle(Triangular operation, T alpha, const Triangle<T>& A, Matrix<
 
 #define INSTANTIATE(T) template void apply_triangle(Triangular, T, const Triangle<T>&, Matrix<T>);
 GEMMLAB_FOR_BLAS_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace gemmlab

@@ -28,9 +28,8 @@ void for_each_field(Problem& problem, const Visit& visit) {
         vector{Values::kUniform, Values::kBadlyScaled, Values::kWideIntegersInA, Values::kWideIntegersInB,
                Values::kSparse});
   for (int which = 0; which < 3; ++which) {
-    visit(format("step_%c", "abc"[which]).c_str(), problem.steps[which]);
-    visit(format("along_%c", "mnk"[which]).c_str(), problem.backward[which], "forward backward",
-          vector{false, true});
+    visit(format("step_%c", "abc"[which]), problem.steps[which]);
+    visit(format("along_%c", "mnk"[which]), problem.backward[which], "forward backward", vector{false, true});
   }
   visit("edit", problem.edit, "none a b", vector{Edit::kNone, Edit::kInA, Edit::kInB});
   visit("place", problem.placement, "aligned start end misaligned",
@@ -64,12 +63,12 @@ struct Reader {
   bool& understood;
 
   template <class T>
-  void operator()(const char* key, T& number) const {
+  void operator()(const std::string& key, T& number) const {
     if (std::istringstream stream(text); key == wanted) understood = stream >> number && stream.eof();
   }
 
   template <class T>
-  void operator()(const char* key, T& value, const char* names, const std::vector<T>& values) const {
+  void operator()(const std::string& key, T& value, const char* names, const std::vector<T>& values) const {
     for (std::size_t index = 0; index < values.size() && key == wanted; ++index) {
       if (split(names, ' ')[index] != text) continue;
       value = values[index];

@@ -59,7 +59,7 @@ TEST(Courses, AKernelForWholeTilesFailsButIsTimedOnThem) {
   const Scratch folder;
   const std::string csv = folder.write("a.csv", "");
   const Finished run = test_gemm(
-      "testcpp/wrong/edges/four_columns_at_once.c --sizes 9x8x7,9 --budget 0.005 --vs none --timeout 120 "
+      "testcpp/wrong/edges/four_columns_at_once.c --sizes 8,9 --budget 0.005 --vs none --timeout 120 "
       "--csv " +
       csv);
   EXPECT_EQ(run.status, 1);

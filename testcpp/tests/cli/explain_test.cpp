@@ -6,6 +6,7 @@ namespace {
 TEST(Explain, ReadsTheHotLoopAndSimulatesTheCaches) {
   const Finished run = test_gemm("--explain register_tile 96 96 96 --vs none --budget 0.005");
   EXPECT_EQ(run.status, 0) << run.err;
+  SKIP_IF_BUSY(run);
   for (const char* line :
        {"Roofline: +[0-9.]+ GFLOP/s is", "Hot loop: +[0-9]+% of the time; scalar",
         "cachegrind counts [0-9.]+ MB of L1 misses", "at 1016 and [0-9.]+ at 1024", "Try next: +[A-Z]"}) {
@@ -19,6 +20,7 @@ TEST(Explain, AMissingToolDropsOnlyItsOwnLine) {
   const Finished run = shell("ln -s /usr/bin/* " + here + " && rm " + here + "/valgrind && PATH=" + here +
                              " $BUILD/test_gemm --explain simd 64 64 64 --vs none --budget 0.005");
   EXPECT_EQ(run.status, 0) << run.err;
+  SKIP_IF_BUSY(run);
   EXPECT_THAT(run.out,
               ContainsRegex("-bit vectors.*Caches: +left out: valgrind is not installed\n +Cliffs:"));
 }

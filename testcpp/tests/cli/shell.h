@@ -34,6 +34,10 @@ inline std::string csv_columns(const std::string& path, const std::string& names
       .out;
 }
 
+// For a test that needs figures, which ./test_gemm leaves out when other programs have spoiled them.
+#define SKIP_IF_BUSY(run) \
+  if ((run).out.find("too busy") != std::string::npos) GTEST_SKIP() << "the machine is too busy for figures"
+
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;

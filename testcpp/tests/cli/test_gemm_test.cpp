@@ -75,6 +75,7 @@ TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
       "--budget 0.01 --csv " +
       folder.write("a.csv", ""));
   EXPECT_EQ(run.status, 1);
+  SKIP_IF_BUSY(run);
   const std::string csv = folder.read("a.csv");
   EXPECT_TRUE(csv.starts_with("kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"));
   EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 1 + 3 * 3);
@@ -90,6 +91,7 @@ TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
 TEST(TestGemm, ASlowKernelIsTimedOnFewerColumnsAndSaysSo) {
   const Finished run = test_gemm("naive 2000 2000 2000 --vs none --csv /dev/stderr");
   EXPECT_EQ(run.status, 0);
+  SKIP_IF_BUSY(run);
   EXPECT_THAT(run.out, ContainsRegex("naive +pass\\*.*Too slow for the time budget"));
   EXPECT_THAT(run.err, HasSubstr("2000,2000,2000,1,partial,,"));
 }

@@ -15,6 +15,14 @@ std::string after(const std::string& text, const std::string& label) {
                                  : text.substr(at + label.size(), text.find('\n', at) - at - label.size());
 }
 
+// The report breaks long sentences, and indents the rest.
+std::string unwrapped(std::string text) {
+  const std::string line_break = "\n" + std::string(17, ' ');
+  for (std::size_t at = 0; (at = text.find(line_break, at)) != std::string::npos;)
+    text.replace(at, line_break.size(), " ");
+  return text;
+}
+
 std::string text_of(const fs::path& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
@@ -80,7 +88,7 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
                              "read one element before B(0, 0)",
                              "it wrote A(0, 0), which is read-only",
                              "skips p = 128",
-                             "--case 1x513x1 ",
+                             "--case 1x513x1\n",
                              "exit status 0",
                              "past the end of `packed_a`, a static buffer",
                              "block_not_whole_panels.cpp:6\n",
@@ -93,7 +101,9 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
                              "lacks A(1, 0) B(0, 0); it wrongly has A(0, 0) B(0, 0)",
                              "only after another call",
                              "      8 ..........o\n"}) {
-    EXPECT_THAT(run.out, HasSubstr(report));
+    EXPECT_TRUE(run.out.find(report) != std::string::npos ||
+                unwrapped(run.out).find(report) != std::string::npos)
+        << report;
   }
 }
 
@@ -137,7 +147,7 @@ TEST(Tutor, OfTwoBugsTheCauseAndTheCaseAreOfOne) {
         for (int j = 0; j < n / 2 * 2; ++j) for (int p = 0; p < k; ++p) for (int i = 0; i < m; ++i)
           c[i + j * ldc] += a[i + p * lda] * b[p + j * k];
       })"));
-  EXPECT_THAT(run.out, ContainsRegex("as the leading dimension of B.*--case 1x2x1,padding=1\n"));
+  EXPECT_THAT(run.out, ContainsRegex("(dimension of B|index into B).*--case 1x2x1,padding=1\n"));
 }
 
 // `make test-sanitizers` runs this, since it has made that build already.
