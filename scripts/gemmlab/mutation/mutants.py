@@ -93,7 +93,8 @@ def statements(code: str) -> Iterator[tuple[int, int]]:
         start = statement_start(code, end)
         if start is None or code[start:end].count(")") != code[start:end].count("("):
             continue
-        in_loop_head = code.count("(", code.rfind("\n", 0, end), end) > code.count(")", code.rfind("\n", 0, end), end)
+        line = code[code.rfind("\n", 0, end) + 1 : end]
+        in_loop_head = line.count("(") > line.count(")")
         while control := CONTROL.match(code, start):
             start = after_parentheses(code, control.end())
         statement = code[start:end].lstrip()
