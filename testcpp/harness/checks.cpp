@@ -169,6 +169,17 @@ class Checks {
     }
   }
 
+  // A stride of 0 repeats one row or column.
+  void add_zero_strides() {
+    for (int layouts = 0; layouts < 8; ++layouts) {
+      Problem problem = usual(few(), few(), few());
+      set_layouts(problem, layouts);
+      problem.steps[layouts / 2 % 2] = 0;
+      add(problem);
+    }
+    add({.m = 1, .n = 1, .k = 5, .steps = {0, 0, 0}});
+  }
+
   // With tiles of 4, 6, 12 or 24, the last thread's share is a single row or column.
   void add_thin_last_shares() {
     for (Problem problem : {usual(696, 25, 696), usual(25, 696, 696)}) {
@@ -263,6 +274,7 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on
   checks.add_round_scalars();
   checks.add_one_long_side_in_each_layout();
   checks.add_equal_strides();
+  checks.add_zero_strides();
   checks.add_thin_last_shares();
   checks.add_batches();
   return checks.all();

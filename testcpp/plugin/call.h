@@ -50,7 +50,7 @@ struct Operand {
   std::size_t bytes = 0;  // from the first entry to the end of the last
 
   // Only a kernel that takes any strides gets other values than these.
-  Index step = 1;                                     // elements from one entry of a line to the next
+  Index step = 1;  // elements from one entry of a line to the next; with 0 they are all one entry
   bool rows_backward = false, cols_backward = false;  // whether the view has a negative stride
 
   Index length() const { return by_rows ? cols : rows; }  // of a line
@@ -67,8 +67,9 @@ struct Operand {
 
   template <class T>
   Matrix<T> matrix(Index in_batch = 0) const {
-    return {static_cast<T*>(data) + in_batch * batch_stride + first_offset(), rows, cols,
-            offset_of(rows_backward ? -1 : 1, 0), offset_of(0, cols_backward ? -1 : 1)};
+    T* const first = static_cast<T*>(data) + in_batch * batch_stride + first_offset();
+    if (step == 0 && lines() == 1) return {first, rows, cols, 0, 0};
+    return {first, rows, cols, offset_of(rows_backward ? -1 : 1, 0), offset_of(0, cols_backward ? -1 : 1)};
   }
 };
 

@@ -131,6 +131,9 @@ Finding assumed_strides(const Failure& failure, Probe&) {
   if (problem.has_plain_strides()) return {};
   int spaced = 0;
   for (int which = 0; which < 3; ++which) spaced |= (problem.steps[which] > 1) << which;
+  if (std::count(problem.steps.begin(), problem.steps.end(), 0) > 0)
+    return Cause{"layout", kContractLesson,
+                 "It is right only while no stride is 0. A view may repeat one row or column."};
   if (spaced == 0)
     return Cause{"layout", kContractLesson,
                  "It is right only while the strides are positive. A view may run backward through memory."};

@@ -22,7 +22,7 @@ FOR_DEVICE = {
     "cuda": ("gpu/cuda/cuda.mk", "gpu/cuda/wrapper/*"),
     "opencl": ("gpu/opencl/opencl.mk", "gpu/opencl/kernel.h", "gpu/opencl/wrapper/*"),
 }
-GRADER = ("scripts/grade", "scripts/gemmlab/**/*.py")
+GRADER = ("scripts/grade", *(f"scripts/gemmlab/{folder}*.py" for folder in ("", "charts/", "course/", "readers/")))
 FOR_STUDENTS = (
     ".clang-format",
     ".gitignore",

@@ -7,6 +7,8 @@
 
 namespace lab {
 
+constexpr std::size_t kMostListedDevices = 200;  // the plug-in itself prints the list
+
 Machine find_machine(Project& project, Device device, bool in_process) {
   if (device == Device::kCpu) {
     return {gemmlab::processor_name(), project.build(project.root() / "testcpp/plugin/cpu_peak.cpp")};
@@ -22,7 +24,8 @@ Machine find_machine(Project& project, Device device, bool in_process) {
   const std::string plug_in = project.build(project.root() / peak);
   if (plug_in.empty()) throw UsageError(cannot + "the compiler fails, as shown above");
   Arena unused(RegionSizes{});
-  const Worker worker({plug_in}, unused, {.in_process = in_process});
+  const Worker worker({plug_in}, unused,
+                      {.in_process = in_process, .most_printed_lines = kMostListedDevices});
   if (!worker.loading().passed()) throw UsageError(cannot + worker.loading().reason);
   return {worker.device(), plug_in, worker.device_is_cpu()};
 }

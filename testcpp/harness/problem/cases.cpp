@@ -111,7 +111,7 @@ Problem parse_case(const std::string& text) {
     bool understood = false;
     if (halves.size() == 2) for_each_field(problem, Reader{halves[0], halves[1], understood});
     const auto [least_step, most_step] = std::minmax_element(problem.steps.begin(), problem.steps.end());
-    if (!understood || *least_step < 1 || *most_step > 64 || problem.padding < 0 || problem.padding > 1024 ||
+    if (!understood || *least_step < 0 || *most_step > 64 || problem.padding < 0 || problem.padding > 1024 ||
         problem.threads < 1 || problem.threads > gemmlab::kMaxThreads)
       throw UsageError("bad case '" + text + "': '" + *item +
                        "' is not a setting in docs/tutor.md, or is out of range");

@@ -42,11 +42,14 @@ class Input {
       col_spread_ = which == kA ? 0 : digits / 8 * (digits / 8);
     }
     sparse_ = problem.values == Values::kSparse;
+    const char trans = which == kA ? problem.transa : which == kB ? problem.transb : 'n';
+    if (problem.steps[which] == 0) (problem.row_major != (trans != 'n') ? col_step_ : row_step_) = 0;
     if (problem.edit == (which == kA ? Edit::kInA : Edit::kInB) && which != kC)
       negated_ = rows * cols / 3 + random_bits(problem.seed, 6) % (rows * cols / 3 + 1);
   }
 
   Wide operator()(Index in_batch, Index i, Index j) const {
+    i *= row_step_, j *= col_step_;
     const std::uint64_t position = (in_batch * cols + j) * rows + i;
     if (sparse_ && random_bits(~seed_, position) % 2 == 0) return 0;
     double unit = position == negated_ ? -unit_ : unit_;
@@ -76,6 +79,7 @@ class Input {
   int bits_, row_spread_ = 0, col_spread_ = 0;
   double unit_;
   bool sparse_;
+  Index row_step_ = 1, col_step_ = 1;   // 0 where a stride of 0 makes all rows, or all columns, the same
   std::uint64_t negated_ = UINT64_MAX;  // the position of the edited entry
 };
 

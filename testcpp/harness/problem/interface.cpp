@@ -14,6 +14,8 @@ constexpr Index kLargeCubes[] = {129, 191, 200, 240, 256, 384, 512, 531, 1043, 2
 
 Problem Interface::nearest(Problem problem) const {
   if (!any_strides) problem.make_strides_plain();
+  // The entries of C are always distinct.
+  if (problem.steps[2] == 0 && (problem.row_major ? problem.n : problem.m) > 1) problem.steps[2] = 1;
   if (signature != Signature::kFull) {
     problem.alpha = problem.beta = 1;
     problem.transa = problem.transb = 'n';

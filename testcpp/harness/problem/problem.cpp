@@ -39,7 +39,7 @@ std::string Problem::full_text() const {
   if (padding > 0)
     text += format(", lda, ldb and ldc padded by %td, %td and %td", padding, 2 * padding, 3 * padding);
   for (int which = 0; which < 3; ++which) {
-    if (steps[which] > 1) text += format(", the smaller stride of %c is %td", "ABC"[which], steps[which]);
+    if (steps[which] != 1) text += format(", the smaller stride of %c is %td", "ABC"[which], steps[which]);
     if (backward[which]) text += format(", negative strides along %c", "mnk"[which]);
   }
   if (values == Values::kSparse) text += ", many zeros";

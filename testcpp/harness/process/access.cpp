@@ -26,9 +26,9 @@ Location locate_in(const Call& call, Which which, const Operand& operand, Index 
   const auto entry = [&](Index along, Index line) {
     return name + format("(%td, %td)", operand.by_rows ? line : along, operand.by_rows ? along : line);
   };
-  const Index along = offset % operand.leading_dimension / operand.step,
-              line = offset / operand.leading_dimension;
-  if (offset % operand.leading_dimension % operand.step != 0)
+  const Index step = std::max<Index>(operand.step, 1);
+  const Index along = offset % operand.leading_dimension / step, line = offset / operand.leading_dimension;
+  if (offset % operand.leading_dimension % step != 0 || (operand.step == 0 && along > 0))
     return {which, false, "the gap after " + entry(along, line)};
   if (along < length && line < lines) return {which, true, entry(along, line)};
   // With no padding, the row after the last is the first of the next column.

@@ -129,8 +129,9 @@ void Arena::for_each_gap(const Call& call, const Operand& operand,
   char* gap = pages.begin;
   const Index bytes = format_of(call.precision).bytes(), length = operand.length(), lines = operand.lines();
   // A line is one run of entries, or with a step each entry is a run of its own.
-  const Index runs = operand.step > 1 ? length : 1, run_bytes = length / runs * bytes;
-  for (Index line = 0; line < (operand.leading_dimension > length ? lines * call.batch : 1); ++line) {
+  const Index runs = operand.step > 1 ? length : 1, run_bytes = (operand.step == 1 ? length : 1) * bytes;
+  for (Index line = 0;
+       line < (operand.leading_dimension > operand.span() || runs > 1 ? lines * call.batch : 1); ++line) {
     char* start =
         first + (line / lines * operand.batch_stride + line % lines * operand.leading_dimension) * bytes;
     for (Index run = 0; run < runs; ++run, start += operand.step * bytes) {
