@@ -247,9 +247,10 @@ void Worker::distrust_reply(Outcome& outcome, double started) {
   outcome.had_threads = terms_.lockdown->threads > 1;
   if (outcome.signature != Signature::kStrided && outcome.signature != Signature::kSquare)
     outcome.signature = Signature::kFull;
-  outcome.cpu_seconds = 0;          // so that no check is left out as too slow
+  outcome.preempted_share = 0;
   outcome.method = Method::kPlain;  // the rubric decides which checks apply
   if (terms_.lockdown->on_cpu) outcome.seconds = meter_.charge(process_, terms_.lockdown->threads, elapsed);
+  outcome.cpu_seconds = outcome.seconds;
 }
 
 }  // namespace lab
