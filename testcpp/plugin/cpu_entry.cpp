@@ -35,8 +35,8 @@ constexpr char kNoEntry[] =
 // What the kernel defines on one type of number.
 template <class Real>
 struct EntryPoints {
-  void (*full)(Real, Matrix<const Real>, Matrix<const Real>, Real, Matrix<Real>) = gemm;
-  lab::CourseKernel<Real> course;
+  void (*full)(Real, Matrix<const Real>, Matrix<const Real>, Real, Matrix<Real>);
+  lab::CourseKernel<Real> course = {};
 
   bool exist() const { return full || course.exists(); }
   const char* name() const { return full ? "gemm" : course.name(); }
@@ -54,8 +54,8 @@ struct EntryPoints {
   }
 };
 
-const EntryPoints<double> in_double;
-const EntryPoints<float> in_single;
+const EntryPoints<double> in_double{gemm};
+const EntryPoints<float> in_single{gemm};
 int threads = 1;
 lab::Task task;
 std::atomic<bool> asked_for_threads;

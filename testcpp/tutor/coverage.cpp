@@ -93,6 +93,7 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
   }
   for (Index tile = size - gap->begin + 1; gap->end == size && tile <= gap->begin; ++tile) {
     if (gap->begin % tile != 0 || !closed_by(dimension, gap->begin + tile)) continue;
+    if (closed_by(dimension, size + tile)) continue;  // then it was this size, and not its remainder
     const auto groups_at = [&](Index length) {
       Problem other = problem;
       other.*dimension.size = length;

@@ -8,7 +8,7 @@ constexpr char kCrashLesson[] = "tutor.md#crashes-and-hangs";
 
 std::string sentence(std::string text) {
   text.front() = char(std::toupper(text.front()));
-  return text + ".";
+  return text.ends_with('.') ? text : text + ".";
 }
 
 bool mentions(const std::string& text, std::initializer_list<const char*> words) {

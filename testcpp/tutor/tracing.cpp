@@ -182,6 +182,12 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   };
   if (mirrored(kA) && mirrored(kB))
     return cause("transposed", "step1.md#register_tile", ": a tile of C is stored transposed.");
+  if (failure.whole_tiles && !first([](const Use& u) { return u.steps_off() > 0; })) {
+    return cause(
+        "wrong-index", "step2.md#packed",
+        ", so the sums of a partial tile reach the wrong entries. If they pass through a scratch tile, is "
+        "that read with the stride that it was written with? Check the edge's offsets too.");
+  }
   if (is_from_another_block(use)) {
     return cause("wrong-index", "step2.md#blocked",
                  ", from another block. Is a block's offset missing or wrong" +

@@ -54,6 +54,12 @@ std::vector<Problem> Interface::adapt(const std::vector<Problem>& checks) const 
     const Problem& last = checks.back();
     add(nearest({.m = size, .precision = last.precision, .threads = last.threads, .seed = last.seed}));
   }
+  // Strassen's method fails these by design, which would hide any other bug in it.
+  const auto is_scaled = [](const Problem& problem) { return problem.values == Values::kBadlyScaled; };
+  std::vector<Problem> scaled;
+  std::copy_if(adapted.begin(), adapted.end(), std::back_inserter(scaled), is_scaled);
+  std::erase_if(adapted, is_scaled);
+  adapted.insert(adapted.end(), scaled.begin(), scaled.end());
   return adapted;
 }
 
