@@ -91,7 +91,7 @@ all: SELECTION += $(if $(CARDS),cuda)
 -include lib/cuda/library.mk
 
 # For ./test_gemm, as cpu-kernel in the Makefile. cu-resources leaves what ptxas says, and the PTX.
-NVCC_ON_KERNEL = $(NVCC_COMMAND) $(KERNEL_PATH) -Igpu/cuda \
+NVCC_ON_KERNEL = $(NVCC_COMMAND) $(KERNEL_PATH) $(KERNEL_MACROS) -Igpu/cuda \
                  $(foreach number,$(basename $(KERNEL_FILES)),"$$KERNEL_FILE_$(number)")
 cu-kernel: $(WRAPPER)
 	$(NVCC_ON_KERNEL) $(CUDA_SHARED) $^ -o $(ELSEWHERE)/kernel.so

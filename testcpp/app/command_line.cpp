@@ -103,6 +103,8 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value& v) { o.with.push_back(v.text); }},
     {"include", "FOLDER", "a folder of the kernel's headers; may be repeated",
      [](Options& o, const Value& v) { o.includes.push_back(v.text); }},
+    {"define", "NAME=VALUE", "a macro for the kernel, as the compiler's -D; may be repeated",
+     [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a macro's name") : o.macros.push_back(v.text); }},
     {"case", "CASE", "check only this case, as a failure's report spells it",
      [](Options& o, const Value& v) { o.cases.push_back(parse_case(v.text)); o.check_only = true; }},
     {"debug", "", "rebuild the kernel for gdb or lldb, and open it on the failing case",

@@ -198,7 +198,7 @@ void Contest::print_checks() const {
       std::printf("           %td for %s, which gets only %s\n", entrant.checked.cases, name,
                   entrant.interface.limits().c_str());
     if (const std::vector<Problem>& too_slow = entrant.checked.too_slow; !too_slow.empty()) {
-      std::printf("           %s is too slow for the largest %zu; to run one, add --case %s\n", name,
+      std::printf("           %s is too slow for %zu of them; to run one, add --case %s\n", name,
                   too_slow.size(),
                   case_text({too_slow.front().m, too_slow.front().n, too_slow.front().k}).c_str());
     }

@@ -73,7 +73,7 @@ std::vector<Problem> problems_to_check(const Options& options, bool on_cpu) {
 
 std::vector<Group> make_groups(const Project& project, const Options& options) {
   std::vector<Kernel> kernels = select_kernels(project, options.kernels);
-  add_sources(kernels, options.with, options.includes);
+  add_sources(kernels, options.with, options.includes, options.macros);
   const std::vector<Kernel> peers = select_peers(project, options.peers);
   const auto is_used = [&](Device device) {
     return std::any_of(kernels.begin(), kernels.end(),

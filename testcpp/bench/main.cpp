@@ -41,7 +41,8 @@ void expand_output_path(int argc, char** argv, std::string& expanded) {
 // Only the options that choose what is run apply here. Google Benchmark has its own for timing and output.
 void refuse_foreign_options(const Options& options) {
   const std::vector<std::string> shared = split(
-      "sizes suite threads precision layout transa transb beta vs ref with include timeout in-process", ' ');
+      "sizes suite threads precision layout transa transb beta vs ref with include define timeout in-process",
+      ' ');
   if (!options.csv.empty()) throw UsageError("--csv is for ./test_gemm; use --benchmark_out=FILE.json");
   for (const std::string& word : options.other_words) {
     if (!word.starts_with("--") || std::count(shared.begin(), shared.end(), word.substr(2)) > 0) continue;

@@ -14,6 +14,8 @@ namespace {
 // CPU seconds for the second build, which is many times slower.
 constexpr double kLongestSecondCase = 0.06, kAllSecondCases = 0.35;
 
+constexpr double kLongestCasesInAll = 5;
+
 // A race needs several chances. A replay must not miss it, and has only the one case to run.
 constexpr int kRaceChances = 6, kRaceChancesInReplay = 1000;
 constexpr double kRaceSeconds = 0.02, kRaceSecondsInReplay = 2;
@@ -46,7 +48,7 @@ class Pace {
 struct Candidate {
   Entrant* entrant;
   Worker* worker;
-  double longest_case, all_cases = INFINITY;  // CPU seconds
+  double longest_case, all_cases;  // CPU seconds
   Reply last = {};
   Checked checked = {};
   Pace pace = {};
@@ -161,7 +163,9 @@ void run_checks(const std::vector<Entrant*>& entrants, const std::vector<Problem
 
   std::vector<Candidate> firsts;
   firsts.reserve(entrants.size());
-  for (Entrant* entrant : entrants) firsts.push_back({entrant, entrant->worker.get(), terms.longest_case});
+  for (Entrant* entrant : entrants)
+    firsts.push_back(
+        {entrant, entrant->worker.get(), terms.longest_case, kLongestCasesInAll * terms.longest_case});
   run_cases(firsts, cases, reference, terms, true);
   if (seconds) seconds_checked.get();
 

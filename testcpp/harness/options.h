@@ -11,6 +11,7 @@ namespace lab {
 struct Options {
   std::vector<std::string> kernels, suites;
   std::vector<std::string> with, includes;  // more of a kernel's files, and its include path
+  std::vector<std::string> macros;          // that it is compiled with, such as "MR=4"
   std::vector<Problem> sizes;
   std::vector<Problem> cases;      // if any, they replace the checks
   std::vector<std::string> peers;  // empty for all that are installed

@@ -128,6 +128,7 @@ struct Call {
   int threads = 1;
   Index warm_ups = 0, repeats = 1;  // the product is computed this often: first untimed, then timed
   bool untrusted = false;           // on a GPU: whether to wait for every stream before the clock stops
+  bool mutes_output = false;        // from now on, since writing to a pipe is slow
   bool keeps_freed_memory = false;  // so that the tutor can look at what the kernel had there
   int scribble =
       -1;  // if not negative, the byte that the kernel will find in its stack and in malloc's memory

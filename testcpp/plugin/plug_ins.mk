@@ -51,13 +51,14 @@ $(CPU_PEAK): $(CPU_PEAK:.so=.o)
 
 # ---- A kernel from anywhere, which ./test_gemm has built in the folder ELSEWHERE ----
 
-# KERNEL_FILES is like "0.c 1.cxx" and KERNEL_INCLUDES like "0 1". The names are in the environment's
+# KERNEL_FILES is like "0.c 1.cxx" and KERNEL_INCLUDES and KERNEL_DEFINES like "0 1". The names are in the environment's
 # KERNEL_FILE_0, KERNEL_INCLUDE_0 and so on.
 ifdef ELSEWHERE
 KERNEL_OBJECTS := $(KERNEL_FILES:%=$(ELSEWHERE)/%.o)
 KERNEL_PATH := $(foreach number,$(KERNEL_INCLUDES),-I"$$KERNEL_INCLUDE_$(number)")
+KERNEL_MACROS := $(foreach number,$(KERNEL_DEFINES),-D"$$KERNEL_DEFINE_$(number)")
 # Protected, so that a dgemm_ is exported, and yet may be inlined.
-KERNEL_FLAGS = $(call flags_for,$(KERNEL_STEP)/) -fvisibility=$(if $(APPLE),default,protected) $(MORE_FLAGS) $(CXXFLAGS) $(LAST_FLAGS)
+KERNEL_FLAGS = $(KERNEL_MACROS) $(call flags_for,$(KERNEL_STEP)/) -fvisibility=$(if $(APPLE),default,protected) $(MORE_FLAGS) $(CXXFLAGS) $(LAST_FLAGS)
 COMPILE_cxx = $(CXX) $(KERNEL_PATH) $(COMMON) $(KERNEL_FLAGS) -x c++
 COMPILE_c = $(CXX) $(KERNEL_PATH) -fPIC -pthread $(SANITIZERS) $(KERNEL_FLAGS) -x c
 

@@ -47,7 +47,7 @@ void Subject::find_kernel(const Options& options, const char* program) {
   project_ = std::make_unique<Project>(program);
   std::vector<Kernel> kernels = select_kernels(*project_, {name});
   if (kernels.size() != 1) throw UsageError("'" + name + "' is several kernels; name one");
-  add_sources(kernels, options.with, options.includes);
+  add_sources(kernels, options.with, options.includes, options.macros);
   if (!kernels.front().source.empty()) declared_.emplace(kernels.front());
   if (declared_ && declared_->empty()) build_kernels(*project_, kernels);
   kernel_ = kernels.front();

@@ -159,6 +159,11 @@ Finding assumed_layout(const Failure& failure, Probe& probe) {
   if (!by_rows ||
       !cured_by(problem, probe, [](Problem& p) { p.row_major = false, p.transa = p.transb = 'n'; }))
     return {};
+  if (!probe.subject.interface.any_strides && !problem.row_major) {
+    return Cause{"layout", kContractLesson,
+                 "It is right with no transposes, but not with " + names_of(by_rows) +
+                     " transposed. Check the index in that branch, and whose leading dimension it uses."};
+  }
   return Cause{
       "layout", kContractLesson,
       "It is right for column-major matrices, but not with " + names_of(by_rows) +

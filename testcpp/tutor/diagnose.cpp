@@ -74,10 +74,12 @@ Probe::Subject subject_of(const Entrant& entrant, const Options& options, const 
           SourceLines(root)};
 }
 
-// Only the sanitized build stops at an overflow. The first goes on with spoilt memory, and fails by chance.
+// The sanitized build stops at an overflow or a misaligned access every time. The first fails by chance.
 Failure first_failure(const Entrant& entrant, Probe& probe) {
   const std::optional<Reply>& second = entrant.second_failure;
-  if (second && (second->outcome.fault.kind == Fault::kOwnBuffer || entrant.only_second_build_failed)) {
+  const Fault::Kind fault = second ? second->outcome.fault.kind : Fault::kNone;
+  if (second &&
+      (fault == Fault::kOwnBuffer || fault == Fault::kUnaligned || entrant.only_second_build_failed)) {
     probe.use_second_build(true);
     return {*second->verdict.problem, {second->verdict, second->outcome.fault}};
   }
@@ -109,8 +111,7 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   if (!failure.found_by_oclgrind())
     within((hangs ? kShrinkingShareOfHang : kShrinkingShare) * options.timeout, probe,
            [&] { shrink(failure, probe, options.fixed); });
-  // Shrinking may have found another bug, which whole tiles do not cure.
-  if (tiles && !tiles->interface.takes(failure.problem)) failure.whole_tiles = tiles;
+  failure.whole_tiles = tiles;
   failure.watched = probe.watch(failure.problem, failure.earlier);
   // The two builds' stacks run out at different sizes.
   if (failure.seen.fault.kind == Fault::kStackOverflow && !failure.watched.report)
@@ -122,7 +123,7 @@ Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& re
   Finding cause;
   within(kHypothesesShare * options.timeout, probe, [&] { cause = find_cause(failure, probe); });
   if (!cause && failure.is_steady()) cause = wrong_terms(failure, probe);  // which needs no more time
-  if (failure.whole_tiles && !(cause && cause->name == std::string("unaligned")))
+  if (failure.is_at_partial_tile() && !(cause && cause->name == std::string("unaligned")))
     cause = with_whole_tiles(cause, *failure.whole_tiles);
   return write_report(failure, cause, entrant, options, probe);
 }

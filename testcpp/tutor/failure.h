@@ -19,6 +19,8 @@ struct Failure {
   Watched watched = {};                        // on the smallest case
   std::optional<Formula> formula = {};         // of its first wrong entry
 
+  // Shrinking may have found another bug, which whole tiles do not cure.
+  bool is_at_partial_tile() const { return whole_tiles && !whole_tiles->interface.takes(problem); }
   bool is_steady() const { return !varies && problem.threads == 1; }
   bool allows_experiments() const {
     const bool real = problem.precision == Precision::kDouble || problem.precision == Precision::kSingle;

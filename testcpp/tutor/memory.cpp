@@ -70,13 +70,10 @@ Finding stale_memory(const Failure& failure, Probe& probe) {
                "Fill the rest of the padded buffer, or of the scratch tile, with zeros.",
                leftovers)};
   }
-  return Cause{"uninitialised",
-               "step1.md#register_tile",
+  return Cause{"uninitialised", "step1.md#register_tile",
                format("An accumulator or a buffer is not set to zero: %s reaches C. Does it "
                       "have an initialiser, and does any memset count bytes?",
-                      leftovers),
-               {},
-               {"maybe-uninitialized", "sometimes-uninitialized"}};
+                      leftovers)};
 }
 
 // The earlier call has the same sizes and addresses, and other numbers.

@@ -13,6 +13,19 @@ int count_wrong(const Experiment& x, Probe& probe) {
   return wrong;
 }
 
+// With ones in A and B, an entry counts its terms. A race alone can only lose some.
+bool adds_too_much_everywhere(Problem problem, Probe& probe) {
+  problem.alpha = problem.beta = 1;
+  Experiment x(with_whole_tiles(problem));
+  x.A.fill(1), x.B.fill(1), x.C.fill(0);
+  const Output output = probe.run(x, false);
+  const auto too_much = [&](double count) {
+    return count > double(x.problem.k) && count <= double(16 * x.problem.k);
+  };
+  return output.finished && !probe.uses_second_build() &&
+         std::all_of(output.C.entries.begin(), output.C.entries.end(), too_much);
+}
+
 // A thread that uses another's copy of an operand is still right if all of that operand's entries are equal.
 std::optional<Which> operand_in_shared_buffer(const Problem& problem, Probe& probe) {
   const Experiment x(with_whole_tiles(problem));
@@ -59,6 +72,12 @@ Finding race(const Failure& failure, Probe& probe) {
       varies = probe.run(x, false).C.entries != first.C.entries;
   }
   if (!varies) return {};
+  if (probe.subject.on_cpu && adds_too_much_everywhere(failure.problem, probe)) {
+    return Cause{
+        "computed-twice", kThreadsLesson,
+        "Every entry of C gets its sum more than once, so several threads do all of the work. Each needs a "
+        "share of its own: in OpenMP, `parallel` without `for` has all of them do everything."};
+  }
   const std::string fact = "Its threads race: the same inputs give different results from run to run. ";
   if (probe.uses_second_build()) {
     return Cause{"race", kThreadsLesson,

@@ -20,6 +20,7 @@ std::string replay_command(const std::vector<Problem>& cases, const Entrant& ent
   if (!entrant.kernel.own.files.empty()) {
     for (const std::string& file : options.with) add("--with", file);
     for (const std::string& folder : options.includes) add("--include", folder);
+    for (const std::string& macro : options.macros) add("--define", macro);
   }
   if (!options.device.empty()) add("--device", options.device);
   const int threads = cases.back().threads;
@@ -75,10 +76,12 @@ std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cau
     const bool precedence = warning.flag == "parentheses" && warning.message.find("&&") == std::string::npos;
     const bool telling =
         precedence || std::count(std::begin(kTellingFlags), std::end(kTellingFlags), warning.flag) > 0;
+    const bool unset =
+        cause && cause->name == std::string("uninitialised") && warning.flag.ends_with("uninitialized");
     const bool fits = cause && std::count(cause->warnings.begin(), cause->warnings.end(), warning.flag) > 0;
     const bool repeats = !shown.empty() && shown.back().at.line == warning.at.line;
     const bool last_resort = !cause && (warning.flag.starts_with("unused-") || warning.flag == "shadow");
-    if ((telling || fits || last_resort) && !repeats && !lines.own({warning.at}).empty() &&
+    if ((telling || fits || unset || last_resort) && !repeats && !lines.own({warning.at}).empty() &&
         shown.size() < kMostWarnings)
       shown.push_back(warning);
   }
@@ -143,12 +146,14 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
     add("There:", failure.found_by_oclgrind() ? symptom : wrapped(symptom));
   if (!map.empty()) report += map + "\n";
   if (const std::optional<WholeTiles>& tiles = failure.whole_tiles) {
-    const Verdict& next = tiles->next_failure;
-    add("Whole tiles:", wrapped(format("where %s it passes %td cases",
-                                       tiles->interface.multiples_text().c_str(), tiles->cases) +
-                                (next.problem ? ", but there is another fault: with " +
-                                                    next.problem->full_text() + ", " + next.reason
-                                              : "")));
+    std::string text =
+        format("where %s it passes %td cases", tiles->interface.multiples_text().c_str(), tiles->cases);
+    if (!failure.is_at_partial_tile()) {
+      text = "besides, it handles whole tiles only. With no padding, and " + text;
+    } else if (const std::optional<Problem>& next = tiles->next_failure.problem) {
+      text += ", but it has another fault, which this shows: --case " + case_text(*next);
+    }
+    add("Whole tiles:", wrapped(text));
   }
   std::vector<Problem> cases{failure.problem};
   if (failure.earlier) cases.insert(cases.begin(), *failure.earlier);

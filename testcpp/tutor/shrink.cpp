@@ -170,6 +170,9 @@ class Shrinker {
     change([](Problem& p) { p.edit = Edit::kNone; });
     change([](Problem& p) { p.row_major = false, p.transa = p.transb = 'n'; });
     change([](Problem& p) { p.row_major = false; });
+    // A BLAS gets a row-major product as the transposed one, in which A and B have changed places.
+    if (failure_.problem.row_major && !probe_.subject.interface.any_strides)
+      change([](Problem& p) { p.row_major = false, std::swap(p.m, p.n), std::swap(p.transa, p.transb); });
     change([](Problem& p) { p.transa = 'n'; });
     change([](Problem& p) { p.transb = 'n'; });
     change([](Problem& p) { p.padding = 0; }) || change([](Problem& p) { p.padding = 1; });

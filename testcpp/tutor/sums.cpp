@@ -219,6 +219,17 @@ Finding wrong_steps(const Failure& failure, Probe& probe) {
                           "%td). Use += for =.",
                           problem.k, range_text(runs[1].begin, problem.k - 1).c_str(), i, j)};
     }
+    const auto has_weight = [&](const auto& test) {
+      return std::any_of(runs.begin(), runs.end(), [&](const Run& run) { return test(run.weight); });
+    };
+    if (has_weight([](double weight) { return weight == 0; }) &&
+        has_weight([](double weight) { return weight > 1; })) {
+      return Cause{"k-step", "step1.md#register_tile",
+                   format("With k = %td, the sum for C(%td, %td) %s. So one partial sum stands where another "
+                          "should: check each "
+                          "unrolled line, or which lanes of a vector are added up at the end.",
+                          problem.k, i, j, steps_text(runs).c_str())};
+    }
     return Cause{"k-step", "step1.md#register_tile",
                  format("With k = %td, the sum for C(%td, %td) %s. Check the loop's bounds, its unrolled "
                         "lines, and where "

@@ -149,7 +149,8 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   const Use& use = scrambled ? *scrambled : other_lane ? *other_lane : misuses.front();
   const std::string operand(1, "AB"[use.which]);
   const auto cause = [&](const char* name, const char* lesson, const std::string& why) {
-    return Cause{name, lesson, use.text() + why};
+    const bool elsewhere = use.problem.shape_text() != failure.problem.shape_text();
+    return Cause{name, lesson, (elsewhere ? "At " + use.problem.shape_text() + ", " : "") + use.text() + why};
   };
 
   if (use.used_lane == use.step && use.used_step == use.lane() && is_from_another_block(use))
@@ -182,7 +183,7 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   };
   if (mirrored(kA) && mirrored(kB))
     return cause("transposed", "step1.md#register_tile", ": a tile of C is stored transposed.");
-  if (failure.whole_tiles && !first([](const Use& u) { return u.steps_off() > 0; })) {
+  if (failure.is_at_partial_tile() && !first([](const Use& u) { return u.steps_off() > 0; })) {
     return cause(
         "wrong-index", "step2.md#packed",
         ", so the sums of a partial tile reach the wrong entries. If they pass through a scratch tile, is "
@@ -195,8 +196,9 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
   }
   if (use.steps_off() > 0) {
     return cause("k-step", "step1.md#register_tile",
-                 ": A and B are out of step in the loop over k. Check each unrolled line, and that both "
-                 "pointers advance.");
+                 ": A and B are out of step in the loop over k. Check each unrolled line, that both pointers "
+                 "advance, and "
+                 "that no vector is loaded where one number should be broadcast.");
   }
   return cause(
       "wrong-index", "step1.md#register_tile",

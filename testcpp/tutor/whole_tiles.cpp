@@ -61,10 +61,10 @@ class TileSearch {
   Probe& probe_;
 };
 
-// Such a kernel may fairly use aligned loads on its whole tiles.
+// Such a kernel often counts on its course's driver in other ways too, and may fail at a size of its own.
 std::vector<Problem> small_and_aligned(std::vector<Problem> checks) {
   std::erase_if(checks, [](const Problem& p) { return std::max({p.m, p.n, p.k}) > 140; });
-  for (Problem& problem : checks) problem.padding *= 8, problem.placement = Placement::kAtStart;
+  for (Problem& problem : checks) problem.padding = 0, problem.placement = Placement::kAtStart;
   return checks;
 }
 

@@ -221,7 +221,7 @@ std::vector<Kernel> select_peers(const Project& project, const std::vector<std::
 }
 
 void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& files,
-                 const std::vector<std::string>& includes) {
+                 const std::vector<std::string>& includes, const std::vector<std::string>& macros) {
   for (const std::string& file : files) {
     if (!is_source(file) || !fs::is_regular_file(file))
       throw UsageError("--with takes a .c, .cpp, .cu or .cl file, and '" + file + "' is none");
@@ -229,11 +229,14 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
   for (const std::string& folder : includes) {
     if (!fs::is_directory(folder)) throw UsageError("--include takes a folder, and '" + folder + "' is none");
   }
-  bool used = files.empty() && includes.empty();
+  bool used = files.empty() && includes.empty() && macros.empty();
   for (Kernel& kernel : kernels) {
     std::vector<fs::path>& own = kernel.own.files;
     if (own.empty()) continue;
     used = true;
+    if (!macros.empty() && kernel.device == Device::kOpenCl)
+      throw UsageError("--define is for C, C++ and CUDA kernels");
+    kernel.own.macros = macros;
     for (const std::string& file : files) {
       const auto same = [&](const fs::path& other) { return fs::equivalent(file, other); };
       if (std::none_of(own.begin(), own.end(), same)) own.push_back(fs::absolute(file));
@@ -241,7 +244,8 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
     for (const std::string& folder : includes) kernel.own.includes.push_back(fs::absolute(folder));
   }
   if (!used)
-    throw UsageError("--with and --include need a KERNEL that is a source file outside the steps' folders");
+    throw UsageError(
+        "--define, --with and --include need a KERNEL that is a source file outside the steps' folders");
 }
 
 void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitized_too) {

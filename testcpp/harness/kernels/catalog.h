@@ -54,9 +54,10 @@ std::vector<KnownBlas> known_blas_libraries(const Project& project);
 std::vector<Kernel> select_kernels(const Project& project, const std::vector<std::string>& names);
 std::vector<Kernel> select_peers(const Project& project, const std::vector<std::string>& names);
 
-// Adds --with's files and --include's folders to each kernel that is not a rung. Throws UsageError.
+// Adds --with's files, --include's folders and --define's macros to each kernel that is not a rung. Throws
+// UsageError.
 void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& files,
-                 const std::vector<std::string>& includes);
+                 const std::vector<std::string>& includes, const std::vector<std::string>& macros);
 
 // Gives each source its plug-in, if it builds, and if asked a CPU kernel its sanitized build too.
 void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitized_too = false);

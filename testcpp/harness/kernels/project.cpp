@@ -126,7 +126,9 @@ pid_t Project::start_make(const std::vector<std::string>& arguments, const fs::p
 
 // Empty for a file that make cannot track: one outside the tree, or with a space or the like in its name.
 std::string Project::target_in_tree(const Sources& sources) const {
-  if (sources.files.size() > 1 || !sources.includes.empty() || !sources.tuned.empty()) return "";
+  if (sources.files.size() > 1 || !sources.includes.empty() || !sources.tuned.empty() ||
+      !sources.macros.empty())
+    return "";
   const fs::path& source = sources.files.front();
   const std::string name = source.lexically_relative(root_);
   const bool tracked =
@@ -157,9 +159,18 @@ std::vector<std::string> Project::arguments_for(const Sources& sources, const st
     setenv(format("KERNEL_INCLUDE_%zu", index).c_str(), folders[index].c_str(), 1);
     includes += format(" %zu", index);
   }
+  std::string macros;
+  for (std::size_t index = 0; index < sources.macros.size(); ++index) {
+    setenv(format("KERNEL_DEFINE_%zu", index).c_str(), sources.macros[index].c_str(), 1);
+    macros += format(" %zu", index);
+  }
   const std::string step = sources.files.front().parent_path().lexically_relative(root_);
-  return {"ELSEWHERE=" + folder.string(), "KERNEL_FILES=" + files, "KERNEL_INCLUDES=" + includes,
-          "KERNEL_STEP=" + (is_plain(step) ? step : ""), goal};
+  return {"ELSEWHERE=" + folder.string(),
+          "KERNEL_FILES=" + files,
+          "KERNEL_INCLUDES=" + includes,
+          "KERNEL_DEFINES=" + macros,
+          "KERNEL_STEP=" + (is_plain(step) ? step : ""),
+          goal};
 }
 
 fs::path Project::build_afresh(const Sources& sources, const std::string& goal) {

@@ -15,6 +15,7 @@ namespace lab {
 struct Sources {
   std::vector<std::filesystem::path> files, includes = {};
   std::map<std::filesystem::path, std::string> tuned = {};  // texts to compile in place of some of the files
+  std::vector<std::string> macros = {};
 
   bool has(const char* extension) const;
   const char* goal() const { return has(".cl") ? "cl-kernel" : has(".cu") ? "cu-kernel" : "cpu-kernel"; }

@@ -27,6 +27,8 @@ Printed::~Printed() {
   }
 }
 
+bool Printed::floods() const { return lines_left_ == 0 && bytes_ > kTailBytes; }
+
 void Printed::redirect_in_child() const { dup2(ends_[1], fileno(stream_)); }
 
 void Printed::listen_in_parent() {
@@ -42,6 +44,7 @@ void Printed::read() {
   if (bytes == 0) close(std::exchange(ends_[0], -1));
   if (bytes <= 0) return;
   const std::string_view text(buffer, bytes);
+  bytes_ += text.size();
   tail_ += text;
   if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
 

@@ -21,13 +21,16 @@ class Printed {
   int file() const { return ends_[0]; }  // to poll; negative once the process has closed its end
   void read();
 
+  std::size_t bytes() const { return bytes_; }  // so far
+  bool floods() const;                          // whether it has printed far more than anyone will see
+
   // The last that it printed, which tells why it ended.
   const std::string& tail() const { return tail_; }
 
  private:
   std::FILE* stream_;
   int ends_[2] = {-1, -1};
-  std::size_t lines_left_, column_ = 0;
+  std::size_t lines_left_, column_ = 0, bytes_ = 0;
   bool must_announce_cut_;
   std::string tail_;
 };

@@ -47,14 +47,16 @@ void read_local(const std::string& line, SanitizerReport& report) {
 void set_sanitizer_options(bool find_lines) {
   const std::string printing =
       format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:", find_lines);
-  // Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as in the first
-  // build.
+  // With the smallest red zone, malloc aligns to 16 bytes and no more, which shows an aligned load that
+  // relies on luck. Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as
+  // in the first build.
   const std::string options = format(
       "print_legend=0:"
       "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:detect_container_overflow=0:"
       "detect_odr_violation=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_abort=%d:handle_"
       "sigill=1:"
-      "detect_stack_use_after_return=1:redzone=256:malloc_fill_byte=255:max_malloc_fill_size=262144",
+      "detect_stack_use_after_return=1:redzone=16:max_redzone=16:malloc_fill_byte=255:max_malloc_fill_size="
+      "262144",
       find_lines);
   setenv("ASAN_OPTIONS", (printing + options).c_str(), 1);
   setenv("UBSAN_OPTIONS", (printing + "print_stacktrace=1").c_str(), 1);

@@ -7,6 +7,8 @@
 #include <csignal>
 #include <ctime>
 #include <exception>
+#include <tuple>
+#include <utility>
 
 #include "channel.h"
 #include "loaded.h"
@@ -124,11 +126,14 @@ void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
   send_message(socket, kernel.loading());
   if (kernel.loading().kind != Outcome::kRan) _exit(0);
 
+  bool muted = false;
   for (Call call; receive_message(socket, call, MSG_WAITALL);) {
     for (Operand* operand : {&call.a, &call.b, &call.c}) {
       if (operand->data)
         operand->data = arena.start() + (static_cast<char*>(operand->data) - terms.arena_start);
     }
+    if (call.mutes_output && !std::exchange(muted, true))
+      std::ignore = std::freopen("/dev/null", "w", stdout);
     if (terms.guarded) arena.confine_to(call, terms.poison_gaps);
     const Outcome outcome = run_and_meter(kernel, call);
     std::fflush(stdout);

@@ -174,7 +174,14 @@ void keep_on_cpu(pid_t, int) {}
 
 Reply Worker::run(Call call, double timeout_seconds) {
   call.untrusted = terms_.lockdown.has_value();
-  if (!here_) return exchange(&call, timeout_seconds + terms_.compile_seconds);
+  if (!here_) {
+    call.mutes_output = out_->floods();
+    const std::size_t printed = out_->bytes() + errors_->bytes();
+    Reply reply = exchange(&call, timeout_seconds + terms_.compile_seconds);
+    // A kernel that prints has waited for the harness, and not for other programs.
+    if (out_->bytes() + errors_->bytes() > printed) reply.outcome.preempted_share = 0;
+    return reply;
+  }
   if (terms_.guarded) arena_.confine_to(call);
   kernel_is_running_here = true;
   const Outcome outcome = here_->run(call);

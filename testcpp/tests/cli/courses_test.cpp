@@ -105,6 +105,15 @@ TEST(Courses, SeveralFilesAndAnIncludePathMayHaveSpaces) {
   EXPECT_THAT(run.out, HasSubstr("my_dgemm: WRONG")) << run.err;
 }
 
+TEST(Courses, AMacroReachesTheKernelAndItsReplay) {
+  const Scratch folder;
+  const std::string kernel = folder.write("sign.c", R"(
+      void MyGemm(int m, int n, int k, double* a, int lda, double* b, int ldb, double* c, int ldc) { UPDATE; })");
+  EXPECT_EQ(test_gemm(kernel + " --case 1 --define 'UPDATE=*c += *a * *b'").status, 0);
+  EXPECT_THAT(test_gemm(kernel + " --case 1 --define 'UPDATE=*c -= *a * *b'").out,
+              HasSubstr(" --define 'UPDATE=*c -= *a * *b' --case"));
+}
+
 TEST(Courses, ASourceFileMayDefineTheBlasCall) {
   const Scratch folder;
   const Finished run =
