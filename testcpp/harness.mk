@@ -3,12 +3,13 @@
 # These touch every entry of every matrix, or call a peer in a timed loop. The rest is better off compiling quickly.
 HOT_SOURCES := $(addprefix testcpp/harness/,compute_error.cpp sample_product.cpp trial.cpp reference.cpp) \
                testcpp/tutor/probe.cpp testcpp/tutor/copies.cpp
+HOT_FLAGS := $(if $(SANITIZE),-O1,-O3)
 sources_in = $(filter-out $(HOT_SOURCES),$(wildcard $(1:%=testcpp/%/*.cpp)))
 BLAS_ADAPTER := $(BUILD)/ref/blas.cpp.o
 $(BLAS_ADAPTER): FLAGS = -O2
 
 KERNEL_PROCESS := $(call unit,process,$(call sources_in,harness/problem harness/process) ref/kernel_sets.cpp,-O0) $(BLAS_ADAPTER)
-HARNESS := $(call unit,hot,$(HOT_SOURCES),-O3) \
+HARNESS := $(call unit,hot,$(HOT_SOURCES),$(HOT_FLAGS)) \
            $(call unit,harness,$(call sources_in,harness harness/kernels app) ref/installed.cpp,-O0) \
            $(call unit,tutor,$(call sources_in,tutor explain),-O0) $(KERNEL_PROCESS)
 

@@ -64,8 +64,8 @@ test-sanitizers: $(BUILD)/cli_tests $(BUILD)/test_gemm ## the unit tests and the
 	BUILD=$(BUILD) $(BUILD)/cli_tests --gtest_brief=1 --gtest_filter='Sanitize.*'
 
 test-compilers: ## the rungs with clang and with g++ 11, warnings as errors
-	$(AGAIN) CXX=clang++ BUILD=build/strict-clang CXXFLAGS=-Werror test-ladder
-	$(AGAIN) CXX=g++-11 BUILD=build/strict-g++-11 CXXFLAGS=-Werror test-ladder
+	$(AGAIN) HOT_FLAGS=-O1 CXX=clang++ BUILD=build/strict-clang CXXFLAGS=-Werror test-ladder
+	$(AGAIN) HOT_FLAGS=-O1 CXX=g++-11 BUILD=build/strict-g++-11 CXXFLAGS=-Werror test-ladder
 
 test-emulated: ## NEON and older x86 processors, under qemu-user
 ifneq ($(X86),)
@@ -75,10 +75,14 @@ else
 	@echo "Skipped: the emulated tests run on x86-64 only."
 endif
 
+# Nothing will run this code, and from CUDA 12.9 on nvcc can leave it unoptimised.
+NVCC_QUICKLY = $(if $(shell $(NVCC) --help | grep -e --Ofast-compile),-Ofc=max)
+
 # For an old card, a consumer's and Hopper, which between them take every branch of the source.
 test-cuda-builds: ## all the CUDA code compiles and links; nothing is run
 ifneq ($(HAVE_NVCC),)
-	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS=-Werror=all-warnings build-cuda-tests test-cuda-links
+	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS="-Werror=all-warnings $(NVCC_QUICKLY)" \
+	    build-cuda-code test-cuda-links
 else
 	@echo "Skipped: there is no nvcc to compile the CUDA code."
 endif

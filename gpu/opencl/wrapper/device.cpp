@@ -90,7 +90,8 @@ Outcome open_device() {
   if (wanted == "oclgrind") load_oclgrind();
   const std::vector<Candidate> candidates = find_devices();
   if (wanted == "list") print_devices(candidates);
-  const Candidate& best = choose(candidates, wanted == "list" ? "" : wanted);
+  const std::string choice = wanted == "list" ? "" : wanted;
+  const Candidate& best = choose(candidates, choice);
   const cl::Context context(best.device);
   opened = new Chosen{best.device, context, cl::CommandQueue(context, best.device)};
   return {.device = best.name, .device_is_cpu = best.kind == "cpu"};

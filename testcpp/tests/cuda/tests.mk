@@ -9,14 +9,15 @@ $(BUILD)/residue_bench: $(BUILD)/testcpp/tests/cuda/bench/residue.cu.o $(CUDA_LI
 WRONG_CUDA := $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/cuda/*.cu))
 SANITIZER = GEMMLAB_NO_MARGINS=1 compute-sanitizer --error-exitcode 1 --target-processes application-only
 
-.PHONY: test-gpu build-cuda-tests test-cuda-links test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
+.PHONY: test-gpu build-cuda-code build-cuda-tests test-cuda-links test-cuda-results test-cuda-memcheck test-cuda-racecheck targets-cuda
 test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
 	$(AGAIN) test-cuda-results
 	$(AGAIN) test-cuda-memcheck
 	$(AGAIN) test-cuda-racecheck
 	$(AGAIN) targets-cuda
 
-build-cuda-tests: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+build-cuda-code: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
+build-cuda-tests: build-cuda-code $(BUILD)/test_gemm
 
 # A user's program, from either compiler, finds every call in the shared library. This needs no card.
 test-cuda-links: $(CUDA_LIBRARY).so
