@@ -30,6 +30,12 @@ GemmBenchmarks::GemmBenchmarks(Project& project, const Options& options, const G
     : options_(options),
       contest_(project, options, group.kernels, group.machine,
                problems_to_check(options, group.device == Device::kCpu), group.problems) {
+  for (const Kernel& kernel : group.kernels) {
+    if (!kernel.is_optimised())
+      throw UsageError(
+          kernel.name +
+          " was built for debugging, so its speed means nothing; run make again without those flags");
+  }
   contest_.check();
   context[group.device == Device::kCpu ? "machine" : "gpu"] = group.machine.name;
   for (const Entrant& entrant : contest_.entrants()) {

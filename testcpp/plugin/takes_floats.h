@@ -16,8 +16,12 @@ static_assert(kGemmlabCallable<float*> && !kGemmlabCallable<double*>);
 void square_dgemm(), bl_dgemm(), MY_MMult(), MyGemm();
 
 #define GEMMLAB_IS(name, ...) __builtin_types_compatible_p(__typeof__(name), void(__VA_ARGS__))
-#define GEMMLAB_FITS(name, In, Out) \
-  (GEMMLAB_IS(name, int, In*, In*, Out*) || GEMMLAB_IS(name, int, int, int, In*, int, In*, int, Out*, int))
+#define GEMMLAB_SIZED(name, Size, In, Out)   \
+  (GEMMLAB_IS(name, Size, In*, In*, Out*) || \
+   GEMMLAB_IS(name, Size, Size, Size, In*, Size, In*, Size, Out*, Size))
+#define GEMMLAB_FITS(name, In, Out)                                               \
+  (GEMMLAB_SIZED(name, int, In, Out) || GEMMLAB_SIZED(name, unsigned, In, Out) || \
+   GEMMLAB_SIZED(name, long, In, Out) || GEMMLAB_SIZED(name, unsigned long, In, Out))
 #define GEMMLAB_FLOATS(name)                                                       \
   ((GEMMLAB_FITS(name, float, float) || GEMMLAB_FITS(name, const float, float)) && \
    !GEMMLAB_FITS(name, double, double))

@@ -25,8 +25,9 @@ Finding narrow_type(const Failure& failure, Probe& probe) {
                                              "absolute-value", "literal-conversion"};
   // With whole numbers everywhere, no type is too narrow.
   Experiment x(problem);
-  x.problem.alpha = problem.alpha == 1.0 ? 1 : 2;
-  x.problem.beta = problem.beta == 1.0 || problem.beta == 0.0 ? problem.beta : 3;
+  const auto is_whole = [](Complex scalar) { return scalar == std::trunc(scalar.real()); };
+  if (!is_whole(problem.alpha)) x.problem.alpha = 2;
+  if (!is_whole(problem.beta)) x.problem.beta = 3;
   if (!probe.run(x).right()) return {};
   const auto digits_or_none = [&](const std::string& what, double error) -> Finding {
     if (error == 0) return {};
@@ -49,8 +50,15 @@ Finding narrow_type(const Failure& failure, Probe& probe) {
         {},
         warnings};
   };
-  if (const Output output = probe.run(problem); output.finished && !output.right())
-    return digits_or_none(problem.alpha != 1.0 ? "What holds alpha" : "What holds beta", output.worst_error);
+  if (const Output output = probe.run(problem); output.finished && !output.right()) {
+    Problem cut = problem;
+    cut.alpha = std::trunc(problem.alpha.real()), cut.beta = std::trunc(problem.beta.real());
+    const Output with_cut = probe.run(cut);
+    if (output.worst_error >= 1e-5 && !(with_cut.right() && with_cut.C.entries == output.C.entries))
+      return {};
+    return digits_or_none(is_whole(problem.alpha) ? "What holds beta" : "What holds alpha",
+                          output.worst_error);
+  }
   // A power of two changes no digit, so only an integer minds it.
   for (Dense* matrix : {&x.A, &x.B, &x.C}) {
     for (double& entry : matrix->entries) entry /= 1024;

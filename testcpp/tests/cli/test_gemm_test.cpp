@@ -75,13 +75,14 @@ TEST(TestGemm, TheCsvHasARowForEachKernelAndShape) {
       "--budget 0.01 --csv " +
       folder.write("a.csv", ""));
   EXPECT_EQ(run.status, 1);
-  SKIP_IF_BUSY(run);
   const std::string csv = folder.read("a.csv");
   EXPECT_TRUE(csv.starts_with("kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"));
   EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 1 + 3 * 3);
   EXPECT_THAT(csv_columns(folder.path / "a.csv", "kernel cause"),
               HasSubstr("simd \nall_nan unknown\nBLIS \n"));
-  EXPECT_THAT(csv, ContainsRegex("\nsimd,d,row,t,n,20,7,30,2,pass,[0-9.e-]+,[0-9.e-]+,"));
+  const bool busy = run.out.find("too busy") != std::string::npos;
+  EXPECT_THAT(csv, ContainsRegex(std::string("\nsimd,d,row,t,n,20,7,30,2,pass,") +
+                                 (busy ? "[0-9.e-]*,[0-9.e-]*," : "[0-9.e-]+,[0-9.e-]+,")));
   EXPECT_THAT(csv, ContainsRegex("\nBLIS,d,row,t,n,8,8,8,2,pass,[^\n]*,peer,"));
   EXPECT_THAT(csv, ContainsRegex("\nsimd,[^\n]*,[0-9.]+,[0-9.]+,[0-9.]*,[0-9.]+,[^\n]* -O3 [^\n]*./test_gemm "
                                  "simd [^\n]* --seed [0-9]"));
