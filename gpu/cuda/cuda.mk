@@ -54,7 +54,7 @@ GPU_TEST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard testcpp/tests/cuda/*.cp
 
 define compile_with_nvcc
 	$(SAY) "  compile $<"
-	$(Q)$(NVCC_COMMAND) -MMD -MP -c $< -o $@ && $(note_checksums)
+	$(Q)$(NVCC_LAUNCHER) $(NVCC_COMMAND) -MMD -MP -c $< -o $@ && $(note_checksums)
 endef
 $(BUILD)/%.cu.o: %.cu $(BUILD)/settings $(BUILD)/cuda-settings gpu/cuda/cuda.mk
 	$(compile_with_nvcc)
