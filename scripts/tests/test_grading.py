@@ -64,7 +64,10 @@ def test_a_class_survives_bad_submissions_and_an_interruption(tmp_path):
 
 def test_openmp_needs_no_flag_and_its_races_are_seen(tmp_path):
     loops = "for (int j = 0; j < n; ++j) for (int i = 0; i < n; ++i) for (%s = 0; p < n; ++p)"
-    text = "#include <omp.h>\nvoid square_dgemm(int n, double* A, double* B, double* C) { int p;\n#pragma omp parallel for\n%s C[i + j * n] += A[i + p * n] * B[p + j * n]; }\n"
+    text = (
+        "#include <omp.h>\nvoid square_dgemm(int n, double* A, double* B, double* C) { int p;\n"
+        "#pragma omp parallel for\n%s C[i + j * n] += A[i + p * n] * B[p + j * n]; }\n"
+    )
     files = {"own_counter.c": text % (loops % "int p"), "shared_counter.c": text % (loops % "p")}
     rubric = tiny("contest", tmp_path, {**PEAK, "threads": 2}, rules={"square_dgemm": True, "threads": 2})
     script("grade", rubric, write(tmp_path / "class", files), "-o", tmp_path / "out")

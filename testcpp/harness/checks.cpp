@@ -133,8 +133,11 @@ class Checks {
     const auto thin = [&] { return random_.between(9, 13); };
     add(usual(past(4100), thin(), past(1030)));
     add(usual(past(4100), past(520), 2));
-    add(usual(past(1030), past(8200), 2));
-    add(usual(thin(), past(8200), past(1030)));
+    add(usual(past(1030), past(4100), 2));
+    add(usual(thin(), past(4100), past(1030)));
+    // Blocks so wide are not also tall or deep: their buffer would outgrow any cache.
+    add(usual(past(390), past(8200), 2));
+    add(usual(thin(), past(8200), past(390)));
   }
 
   // A shortcut for one value of a scalar may test for the wrong value, which no random draw would hit.

@@ -137,7 +137,10 @@ void Worker::prepare_child() const {
   out_->redirect_in_child();
   errors_->redirect_in_child();
   // What a graded kernel prints could give the hidden sizes away.
-  if (terms_.lockdown) dup2(dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO), STDERR_FILENO);
+  if (!terms_.lockdown) return;
+  const int nowhere = open("/dev/null", O_WRONLY);
+  if (nowhere < 0) _exit(127);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
 }
 
 Worker::~Worker() {
