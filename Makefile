@@ -102,6 +102,8 @@ step1 step2 step3 all: $(BUILD)/test_gemm $(CPU_PEAK)
 	$(select)
 
 include testcpp/harness.mk
+-include testcpp/trace/trace.mk
+-include testcpp/trace/cuda/simulate.mk
 
 # A handout has only some of these.
 -include lib/library.mk
