@@ -1,6 +1,7 @@
 // A view of a matrix that lives elsewhere. Layouts, transposes and blocks are all just views.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -12,7 +13,7 @@
 
 namespace gemmlab {
 
-using Index = std::int64_t;
+using Index = std::ptrdiff_t;  // printf's %td
 
 template <class T>
 struct Matrix {
