@@ -15,7 +15,8 @@ constexpr char kHeader[] =
     "kernel,precision,layout,transa,transb,m,n,k,threads,status,seconds,gflops,"
     "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
     "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command,"
-    "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature,method\n";
+    "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature,method,"
+    "threads_at_once\n";
 
 constexpr const char* kSignatures[] = {"full", "strided", "square"};
 constexpr const char* kMethods[] = {"plain", "effective", "normwise"};
@@ -53,7 +54,8 @@ std::string last_fields(const Entrant& entrant, const Measurement& measurement, 
                if_known(measurement.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
                csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
                cause_fields(entrant, result), part_fields(entrant),
-               kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())]},
+               kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())],
+               if_known(result.threads_at_once)},
               ",") +
          "\n";
 }

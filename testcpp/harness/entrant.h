@@ -52,6 +52,7 @@ struct Result {
   double seconds = 0, flops_rate = 0;  // medians
   double spread = 0;                   // half the interquartile range, over the median
   double copy_seconds = 0;             // on a GPU; not part of `seconds`
+  double threads_at_once = 0;          // under --untrusted, in its best turn
   Withheld withheld = Withheld::kNo;
 };
 
