@@ -11,6 +11,7 @@
 #include <string>
 
 #include "clock.h"
+#include "simulation.h"
 
 namespace lab {
 
@@ -78,6 +79,7 @@ enum class Task : char {
   kProduct,    // of the plug-in that measures the peak: that peak
   kBandwidth,  // of that one alone
   kSpace,      // what the tuner may vary: see space.h
+  kCounts,     // of the simulator: the next page of its last product's counts
   kPackA,      // these four only of a kernel that has the part
   kPackB,
   kMicroKernel,
@@ -130,6 +132,7 @@ struct Call {
   bool untrusted = false;           // on a GPU: whether to wait for every stream before the clock stops
   bool mutes_output = false;        // from now on, since writing to a pipe is slow
   bool keeps_freed_memory = false;  // so that the tutor can look at what the kernel had there
+  bool counts = false;              // whether the simulator counts, besides checking
   int scribble =
       -1;  // if not negative, the byte that the kernel will find in its stack and in malloc's memory
 };
@@ -180,6 +183,8 @@ struct Outcome {
   Text<128> device = {};   // the name of a GPU or an OpenCL device
   bool device_is_cpu = false;
   Fault fault = {};
+  GpuBug bug = {};  // these two come from the simulator
+  CountsPage counts = {};
   Text<2048> reason = {};  // why it did not run
   Text<1024> space = {};   // what the tuner may vary: see space.h
 
