@@ -17,7 +17,7 @@ HARNESS = [
     *(f"testcpp/harness/{part}" for part in ("problem", "process", "kernels")),
     "testcpp/harness",
 ]
-APP = [*HARNESS, "testcpp/tutor", "testcpp/explain", "testcpp/app"]
+APP = [*HARNESS, "testcpp/trace", "testcpp/tutor", "testcpp/explain", "testcpp/app"]
 
 # Each list runs from the bottom up. A folder may include those before it, in the first list that has it.
 FLOORS = [
@@ -72,6 +72,7 @@ def test_no_include_runs_back_up():
     [
         ("testcpp/harness/trial.cpp", "testcpp/tutor/tutor.h"),
         ("testcpp/harness/process/worker.cpp", "testcpp/harness/trial.h"),
+        ("testcpp/trace/hooks.cpp", "testcpp/explain/explain.h"),
         ("testcpp/app/table.cpp", "testcpp/tests/unit/scratch.h"),
         ("testcpp/tutor/probe.cpp", "lib/cpu/gemm/plan.h"),
         ("lib/cpu/gemm/plan.cpp", "step2/pack.h"),
