@@ -19,7 +19,7 @@ constexpr std::size_t kHeader = 64;  // a cache line that holds the buffer's siz
 pthread_key_t buffer_key;
 const bool kHasKey = pthread_key_create(&buffer_key, std::free) == 0;
 
-constinit ForkSafeMutex reserve_mutex;
+constinit ForkSafeMutex fallback_mutex;
 
 }  // namespace
 
@@ -51,11 +51,11 @@ bool has_spare_memory() {
   return succeeded;
 }
 
-Reserve::Reserve() { reserve_mutex.lock(); }
+FallbackBuffer::FallbackBuffer() { fallback_mutex.lock(); }
 
-Reserve::~Reserve() { reserve_mutex.unlock(); }
+FallbackBuffer::~FallbackBuffer() { fallback_mutex.unlock(); }
 
-void* Reserve::data() {
+void* FallbackBuffer::data() {
   alignas(64) static char buffer[kBytes];
   return buffer;
 }

@@ -13,14 +13,14 @@ void* thread_workspace(std::size_t bytes);
 bool has_spare_memory();
 
 // The one static buffer that threads take turns with when memory has run out.
-class Reserve {
+class FallbackBuffer {
  public:
   static constexpr std::size_t kBytes = std::size_t{1} << 20;
 
-  Reserve();
-  ~Reserve();
-  Reserve(const Reserve&) = delete;
-  Reserve& operator=(const Reserve&) = delete;
+  FallbackBuffer();
+  ~FallbackBuffer();
+  FallbackBuffer(const FallbackBuffer&) = delete;
+  FallbackBuffer& operator=(const FallbackBuffer&) = delete;
 
   static void* data();
 };

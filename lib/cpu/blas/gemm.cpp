@@ -11,8 +11,9 @@
 namespace gemmlab::blas {
 namespace {
 
-// Each check names its argument's position, and then its position in a row-major call if that differs.
-// A `batch` brings three more arguments, which move the last ones along.
+// The BLAS reports a bad argument by its position in the call: transa is 1, transb 2, m 3, n 4, k 5, lda 8,
+// ldb 10 and ldc 13. Each check is {condition, position, position in a row-major call if that differs}.
+// A batch has more arguments, so there ldb is 11, ldc is 15 and the count is 17.
 template <class T>
 [[gnu::always_inline]] inline void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha,
                                         const void* a, int lda, const void* b, int ldb, T beta, void* c,
@@ -53,7 +54,9 @@ template <class... Rest>
 
 using namespace gemmlab::blas;
 
-// The headers' macros give each function's head, with its parameters' names.
+// For x = d, the three definitions below are dgemm_, cblas_dgemm and cblas_dgemm_batch_strided. Their
+// parameter lists are macros in gemmlab/blas.h and cblas.h. The first expands to
+//     void dgemm_(const char* transa, const char* transb, const int* m, ..., double* c, const int* ldc)
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                \
   [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                          \

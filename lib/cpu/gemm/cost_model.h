@@ -31,22 +31,22 @@ inline Index cached_bytes(const Caches& caches) {
 
 // Whether A is large and meets only a few panels of B. It is then read once, from far away: it is streamed.
 inline bool streams_a(const Shape& shape, const TileShape& tile, const Caches& caches) {
-  return shape.m >= kTallTiles * tile.mr && shape.n <= kStreamedPanels * tile.nr && shape.a.down == 1 &&
+  return shape.m >= kTallTiles * tile.mr && shape.n <= kStreamedPanels * tile.nr && shape.a.row_stride == 1 &&
          !shape.converted && exceeds(kStreamedOperandsPerL2.of(caches.l2), shape.m, shape.k + shape.n, tile);
 }
 
 // Whether B is wide and meets only a few panels of A, so that it is B that is streamed.
 inline bool streams_b(const Shape& shape, const TileShape& tile) {
-  return shape.m <= kLowTiles * tile.mr && shape.n > kNarrowPanels * tile.nr && shape.b.down == 1;
+  return shape.m <= kLowTiles * tile.mr && shape.n > kNarrowPanels * tile.nr && shape.b.row_stride == 1;
 }
 
 // ---- Break-even points ----
 
 inline bool sweep_pays(const Shape& shape) {
-  if (shape.k > kThinKSteps || shape.c.down != 1 || shape.converted) return false;
+  if (shape.k > kThinKSteps || shape.c.row_stride != 1 || shape.converted) return false;
   // A tall A with contiguous columns is left to the five loops, whose kernels prefetch it.
-  if (shape.a.down == 1) return shape.m <= kThinSideEntries;
-  return shape.a.across == 1 && std::min(shape.m, shape.n) <= kThinSideEntries;
+  if (shape.a.row_stride == 1) return shape.m <= kThinSideEntries;
+  return shape.a.col_stride == 1 && std::min(shape.m, shape.n) <= kThinSideEntries;
 }
 
 inline Prefetch best_prefetch(const Shape& shape, const TileShape& tile, const Caches& caches) {
@@ -66,13 +66,14 @@ inline bool packing_a_pays(const Shape& shape, const TileShape& tile, const Cach
   // Vectors that straddle two cache lines load more slowly, which shows when many panels of B read them.
   const bool misalignment_shows = !shape.a_aligned && cols > kMisalignmentPanels * tile.nr;
   const Index harmless_spread = misalignment_shows ? caches.l1 : kUnpackedAPerL2.of(caches.l2);
-  return exceeds(harmless_spread, std::abs(shape.a.across), kc, tile);
+  return exceeds(harmless_spread, std::abs(shape.a.col_stride), kc, tile);
 }
 
 // `rows` is the height of one thread's share of C.
 inline bool packing_b_pays(const Shape& shape, const TileShape& tile, const Caches& caches, Index rows,
                            Index kc) {
-  if (shape.b.down == 1) return false;  // a panel is nr contiguous columns, which are as good as one run
+  if (shape.b.row_stride == 1)
+    return false;  // a panel is nr contiguous columns, which are as good as one run
   if (rows <= kLowTiles * tile.mr) return false;
   Index harmless_spread = 0;
   if (rows > kManyReadersTiles * tile.mr) {
@@ -80,19 +81,19 @@ inline bool packing_b_pays(const Shape& shape, const TileShape& tile, const Cach
     const bool has_short_rows = tile.nr * tile.element_bytes < kCacheLineBytes;
     harmless_spread = has_short_rows ? caches.l1 : kTlbReachBytes;
   } else {
-    const bool rows_conflict = shape.b.down * tile.element_bytes % kConflictStrideBytes == 0;
+    const bool rows_conflict = shape.b.row_stride * tile.element_bytes % kConflictStrideBytes == 0;
     harmless_spread = rows_conflict ? kConflictingBPerL2.of(caches.l2) : kUnpackedBPerL2.of(caches.l2);
   }
-  return exceeds(harmless_spread, std::abs(shape.b.down), kc, tile);
+  return exceeds(harmless_spread, std::abs(shape.b.row_stride), kc, tile);
 }
 
 // Whether all of C is best computed as dot products. It has few rows, and tiles would need a transposed copy
 // of A, or would leave their vectors mostly idle.
 inline bool dot_products_pay(const Shape& shape, const TileShape& tile) {
-  if (shape.b.down != 1 || shape.k < kDotStepsPerRow * shape.m) return false;
+  if (shape.b.row_stride != 1 || shape.k < kDotStepsPerRow * shape.m) return false;
   // With no tiles, nothing would prefetch a wide B.
   if (shape.n > kNarrowPanels * tile.nr && exceeds(kMostCachedBytes, shape.k, shape.n, tile)) return false;
-  if (shape.a.across == 1) return shape.m <= (shape.n <= kDotThinColumns ? kThinDotRows : kDotRows);
+  if (shape.a.col_stride == 1) return shape.m <= (shape.n <= kDotThinColumns ? kThinDotRows : kDotRows);
   return shape.m < tile.lanes && shape.m <= std::max<Index>(kDotRowsPerLanes.of(tile.lanes), kMaxDotRows);
 }
 
@@ -103,13 +104,13 @@ inline Index best_fringe_rows(const Shape& shape, const TileShape& tile) {
   if (dot_products_pay(shape, tile)) return shape.m;
   const Index rows = shape.m & (tile.lanes - 1);
   if (shape.k < kFringeStepsPerRow * rows) return 0;
-  if (shape.b.down != 1) {
-    const bool has_row_kernel = shape.b.across == 1 && tile.nr == tile.lanes;
+  if (shape.b.row_stride != 1) {
+    const bool has_row_kernel = shape.b.col_stride == 1 && tile.nr == tile.lanes;
     return has_row_kernel && rows <= kAlongNFringeRows ? rows : 0;
   }
   // Copying these rows of A pays sooner if they are contiguous already, or if many columns share the copy.
   const bool copy_is_cheap =
-      (shape.a.across == 1 || shape.n > kCheapFringeColumns) && shape.k >= kCheapFringeStepsPerRow * rows;
+      (shape.a.col_stride == 1 || shape.n > kCheapFringeColumns) && shape.k >= kCheapFringeStepsPerRow * rows;
   const Index most_rows =
       std::max<Index>(copy_is_cheap ? kMaxDotRows : 0, kFringeRowsPerLanes.of(tile.lanes));
   return rows < shape.m && rows <= most_rows ? rows : 0;
@@ -125,13 +126,13 @@ inline double vector_madds(Index m, Index n, Index k, const TileShape& tile) {
 // The time of a thin product, in multiply-adds of single numbers.
 inline double product_madds(const Shape& shape, const TileShape& tile) {
   const auto m = double(shape.m), n = double(shape.n), k = double(shape.k);
-  const double buffering_c = shape.c.down != 1 ? 2 * kTransposeMadds * m * n : 0;
-  const bool is_dot_products = shape.b.down == 1 && best_fringe_rows(shape, tile) == shape.m;
+  const double buffering_c = shape.c.row_stride != 1 ? 2 * kTransposeMadds * m * n : 0;
+  const bool is_dot_products = shape.b.row_stride == 1 && best_fringe_rows(shape, tile) == shape.m;
   if (is_dot_products) return m * n * k + buffering_c;
 
   const double arithmetic = double(round_up(shape.m, tile.lanes)) * n * k;  // idle lanes included
-  const double transposing_a = shape.a.down != 1 ? kTransposeMadds * m * k : 0;
-  const bool b_misses_tlb = shape.b.down != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
+  const double transposing_a = shape.a.row_stride != 1 ? kTransposeMadds * m * k : 0;
+  const bool b_misses_tlb = shape.b.row_stride != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
                             exceeds(kTlbReachBytes, shape.k, shape.n, tile);
   const double fetching_b = b_misses_tlb ? kStridedFetchMadds * n * k : 0;
   return arithmetic + transposing_a + fetching_b + buffering_c;
@@ -141,7 +142,7 @@ inline double product_madds(const Shape& shape, const TileShape& tile) {
 inline bool transposing_pays(const Shape& shape, const TileShape& tile) {
   // Unless m or n is thin and k is not, how A and B lie matters less than how C does.
   if (shape.k <= kThinKSteps || std::min(shape.m, shape.n) > kComparedTiles * tile.mr)
-    return std::abs(shape.c.across) < std::abs(shape.c.down);
+    return std::abs(shape.c.col_stride) < std::abs(shape.c.row_stride);
   return product_madds(shape.transposed(), tile) < product_madds(shape, tile);
 }
 

@@ -23,7 +23,7 @@ template <class T, class Sum>
 void five_loops(const Product<T, Sum>& product, const Plan& plan, const InstructionSet& set, Sum* buffer) {
   const auto& [alpha, A, B, beta, C, conjugate_a, conjugate_b] = product;
   Sum* const packed_b = buffer + plan.packed_a_size();
-  // A chunk of C may be lower than the share that was planned for, so its rows are cut evenly again.
+  // A thread may get fewer rows than the plan expects (see partition.h), so MC is worked out again for them.
   const Index mc = block_size(C.rows, plan.mc, set.kernels<T>().shape.mr), nc = plan.nc, kc = plan.kc;
 
   // Loop 5: NC columns of B and C.

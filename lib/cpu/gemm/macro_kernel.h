@@ -5,10 +5,10 @@
 //
 //   pack_and_multiply_tiles   packs A on the way. The later panels of B read the copy
 //   multiply_run_of_tiles     makes one kernel call for many full tiles, which saves time when k is short
-//   multiply_single_tiles     makes one call for each tile: of a large product, or left over by a run
+//   multiply_single_tiles     makes one call for each tile. A large product does this for all later panels
 //
-// The functions keep nothing from one call to the next. They share the kernels' arguments only to save
-// copying them, and each sets all that differs between tiles before it calls a kernel.
+// All three fill in the same KernelArguments, to save copying it. Each sets the members that differ from tile
+// to tile before it calls a kernel, so none depends on what another left there.
 //
 // T is how A is stored, and Sum is what the kernels work in. They differ only in half precision.
 #pragma once
@@ -60,17 +60,17 @@ void pack_and_multiply_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& pa
     const Matrix<Sum> copy = block.packed_panel(i, rows);
     // Where there is a kernel that packs, the copying hides behind its multiply-adds.
     if constexpr (!kConverted<T>) {
-      if (family.packing && source.row_stride == 1 && panel.cols == block.kernels.shape.nr) {
+      if (family.pack_and_multiply && source.row_stride == 1 && panel.cols == block.kernels.shape.nr) {
         arguments.a_k_stride = source.col_stride;
         arguments.packed_a = copy.data;
-        family.packing(arguments, source.data, panel.b, panel.c + i, rows, 1);
+        family.pack_and_multiply(arguments, source.data, panel.b, panel.c + i, rows, /*count=*/1);
         continue;
       }
     }
     // Otherwise the copy comes first.
     set.copy(source, copy);
     arguments.a_k_stride = copy.col_stride;
-    family.of_width(panel.cols)(arguments, copy.data, panel.b, panel.c + i, rows, 1);
+    family.of_width(panel.cols)(arguments, copy.data, panel.b, panel.c + i, rows, /*count=*/1);
   }
 }
 
@@ -89,6 +89,18 @@ void multiply_run_of_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& pane
                                                                tiles);
 }
 
+// A full tile has a kernel that spreads the prefetches of its C over the steps, which is faster.
+// For any other tile, they are all made here.
+template <class T>
+[[gnu::always_inline]] inline MicroKernel<T> prefetch_c_and_choose_kernel(const Kernels<T>& kernels,
+                                                                          const Panel<T>& panel, Index top,
+                                                                          Index rows, Index k) {
+  if (rows == kernels.shape.mr && k >= 2 * panel.cols)
+    return kernels.full_height(Prefetch::kNextBAndOwnC, panel.cols);
+  prefetch_tile_of_c(panel, top, rows);
+  return kernels.of_size(rows, panel.cols);
+}
+
 // The tiles from row `top` down.
 template <class T, class Sum>
 void multiply_single_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& panel, Index top,
@@ -102,11 +114,12 @@ void multiply_single_tiles(const BlockOfA<T, Sum>& block, const Panel<Sum>& pane
             : block.kernels.of_size(rows, panel.cols);
     const Matrix<const Sum> a = block.panel(i, rows);
     arguments.a_k_stride = a.col_stride;
-    kernel(arguments, a.data, panel.b, panel.c + i, rows, 1);
+    kernel(arguments, a.data, panel.b, panel.c + i, rows, /*count=*/1);
   }
 }
 
-// C = alpha A B + beta C for one block of each. `b` stands in for the product's B, and `buffer` is for A.
+// C = alpha A B + beta C for one block of each. B is read through `b`, and not through product.B.
+// `buffer` receives the packed block of A.
 template <class T, class Sum>
 void macro_kernel(const Product<T, Sum>& product, const PanelsOfB<Sum>& b, const Plan& plan,
                   const InstructionSet& set, Sum* buffer) {
@@ -117,6 +130,7 @@ void macro_kernel(const Product<T, Sum>& product, const PanelsOfB<Sum>& b, const
   arguments.b_k_stride = b.k_stride;
   arguments.b_col_stride = b.col_stride;
 
+  // The fringe is the last few rows, if they do not fill a vector (fringe.h). Usually there is none.
   const Index tiled_rows = rows_above_fringe(m, plan, kernels.shape);
   const PrefetchSchedule schedule(plan, b, ceil_div(tiled_rows, mr), k, nr);
   const BlockOfA<T, Sum> block{product.A.block(0, 0, tiled_rows, k), plan.pack_a ? buffer : nullptr, kernels,
@@ -124,7 +138,7 @@ void macro_kernel(const Product<T, Sum>& product, const PanelsOfB<Sum>& b, const
   Sum* const after_packed_a = plan.pack_a ? buffer + tiled_rows * k : buffer;
   const Matrix<const Sum> fringe =
       with_contiguous_rows(product.A.block(tiled_rows, 0, m - tiled_rows, k), n, set, after_packed_a);
-  const Index run = schedule.tiles_in_run(tiled_rows, mr);
+  const Index tiles_in_run = schedule.tiles_in_run(tiled_rows, mr);
 
   // Loop 2: NR columns. One panel of B stays in L1.
   for (Index j = 0, cols = 0; j < n; j += cols) {
@@ -137,8 +151,8 @@ void macro_kernel(const Product<T, Sum>& product, const PanelsOfB<Sum>& b, const
     if (packs_a) {
       pack_and_multiply_tiles(block, panel, set, arguments);
     } else {
-      if (run > 0) multiply_run_of_tiles(block, panel, run, arguments);
-      if (run * mr < tiled_rows) multiply_single_tiles(block, panel, run * mr, arguments);
+      if (tiles_in_run > 0) multiply_run_of_tiles(block, panel, tiles_in_run, arguments);
+      if (tiles_in_run * mr < tiled_rows) multiply_single_tiles(block, panel, tiles_in_run * mr, arguments);
     }
     if (fringe.rows > 0) multiply_fringe(kernels, fringe, panel, tiled_rows, arguments);
   }

@@ -31,12 +31,13 @@ template <class T>
   run_plan(product, plan, set, static_cast<Scalar<T>*>(buffer));
 }
 
-// For when memory has run out. A tile's worth of each matrix fits the Reserve, and the sums keep their order.
+// If no memory can be allocated, the blocks shrink to one panel each, and use the static buffer of
+// workspace.h. kc stays the same, so the result has the same bits.
 template <class T>
-[[gnu::cold, gnu::noinline]] void run_in_reserve(const Product<T>& product, const Plan& plan,
-                                                 const InstructionSet& set) {
-  const Reserve reserve;
-  run_in_buffer(product, with_least_memory(plan, set.kernels<T>().shape), set, Reserve::data());
+[[gnu::cold, gnu::noinline]] void run_in_fallback_buffer(const Product<T>& product, const Plan& plan,
+                                                         const InstructionSet& set) {
+  const FallbackBuffer fallback;
+  run_in_buffer(product, with_least_memory(plan, set.kernels<T>().shape), set, FallbackBuffer::data());
 }
 
 template <class T>
@@ -44,7 +45,7 @@ template <class T>
                                                       const InstructionSet& set) {
   const std::size_t bytes = plan.buffer_size() * sizeof(Scalar<T>);
   void* const buffer = bytes > 0 ? thread_workspace(bytes) : nullptr;
-  if (bytes > 0 && !buffer) return run_in_reserve(product, plan, set);
+  if (bytes > 0 && !buffer) return run_in_fallback_buffer(product, plan, set);
   run_in_buffer(product, plan, set, buffer);
 }
 
@@ -53,7 +54,7 @@ constinit LoadImbalance recent_imbalance;
 template <class T>
 void run_on_threads(const Product<T>& product, const Plan& plan, const InstructionSet& set) {
   const Partition& partition = plan.partition;
-  // Chunks read more of A and B twice, so they are used only while the threads are not equally fast.
+  // Each chunk reads some of A or B again. So shares are cut into chunks only while some threads are slow.
   const int chunks = recent_imbalance.is_large() ? partition.chunks : 1;
   const bool is_worth_timing = partition.chunks > 1;
   ThreadTimes times;
@@ -70,9 +71,11 @@ void run_on_threads(const Product<T>& product, const Plan& plan, const Instructi
 
 template <class T>
 void multiply_by_plan(const Product<T>& request, int max_threads) {
-  // The special cases. In half precision the sums are floats, whose range they cannot leave.
+  // The special cases: C is empty, or there is nothing to add to it.
   if (request.C.rows == 0 || request.C.cols == 0) return;
   if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
+  // With a huge or tiny alpha, A B may overflow although alpha A B does not: see range.h. Products of halves
+  // are summed in float, and cannot overflow.
   if constexpr (!kConverted<T>) {
     if (!is_usual_alpha(request.alpha) && needs_extended_range(request))
       return multiply_in_extended_range(request);

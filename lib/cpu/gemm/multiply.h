@@ -16,7 +16,8 @@ void multiply_by_plan(const Product<T>& product, int max_threads);
 template <class T>
 [[gnu::always_inline]] inline void multiply_inline(const Product<T>& request, int max_threads = 0) {
   // The kernels' vectors run down the columns of C, so a row-major C is computed as C' = B' A'.
-  // into() copies a Product member by member. A plain copy would force the original out of the registers.
+  // x.into(x.C) is only a copy of x. It copies member by member, which lets the compiler keep the members in
+  // registers. A plain copy would make it store x in memory first, and that shows in a small product.
   const Product<T> product = request.C.row_stride == 1 ? request.into(request.C) : request.transposed();
   if constexpr (!kConverted<T>) {
     if (suits_small_path(product)) return multiply_small(product, chosen_instruction_set().kernels<T>());

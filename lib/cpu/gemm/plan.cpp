@@ -25,7 +25,7 @@ Path choose_path(const Shape& shape) {
   if (cost_model::sweep_pays(shape))
     return shape.m > kThinSideEntries ? Path::kSweepDown : Path::kSweepAcross;
   // The kernels need C's columns contiguous, and in the type of their sums.
-  return shape.c.down == 1 && !shape.converted ? Path::kFiveLoops : Path::kBufferedC;
+  return shape.c.row_stride == 1 && !shape.converted ? Path::kFiveLoops : Path::kBufferedC;
 }
 
 // ---- Sweeps ----
@@ -63,8 +63,8 @@ Index largest_kc(const Shape& shape, const TileShape& tile, const CacheBudgets& 
   if (streams_a) return kStreamedColumns;
   const Index usual = budgets.panel_of_b / (tile.nr * tile.element_bytes);
   if (!cost_model::streams_b(shape, tile)) return usual;
-  // A streamed B is faster in longer runs. But A must fit L2, and a panel of A and of B the Reserve.
-  const Index bytes = std::min<Index>(budgets.block_of_a, Reserve::kBytes / 2);
+  // A streamed B is faster in longer runs. But A must fit L2, and a panel of A and of B the FallbackBuffer.
+  const Index bytes = std::min<Index>(budgets.block_of_a, FallbackBuffer::kBytes / 2);
   return std::max(usual, bytes / ((round_up(shape.m, tile.mr) + tile.nr) * tile.element_bytes));
 }
 
@@ -91,8 +91,8 @@ Index rows_to_prefetch_below(const Shape& shape, const TileShape& tile, const Pl
 }
 
 bool should_pack_a(const Shape& shape, const TileShape& tile, const Caches& caches, const Plan& plan) {
-  if (shape.a.down != 1 || shape.converted) return true;     // the kernels could not read it as it is
-  if (plan.prefetch == Prefetch::kAAndCBelow) return false;  // it is streamed
+  if (shape.a.row_stride != 1 || shape.converted) return true;  // the kernels could not read it as it is
+  if (plan.prefetch == Prefetch::kAAndCBelow) return false;     // it is streamed
   return cost_model::packing_a_pays(shape, tile, caches, plan.partition.cols, plan.kc);
 }
 

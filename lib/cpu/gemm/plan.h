@@ -24,12 +24,12 @@ enum class Path {
 struct Plan {
   Partition partition;
   Path path;
-  Prefetch prefetch;  // by the tiles that do not pack
+  Prefetch prefetch;  // what the micro-kernels prefetch, except those that pack A
   bool pack_a, pack_b;
   bool from_memory;     // whether a sweep's operands are too large for the caches
   Index mc, nc, kc;     // a block of A is mc x kc, and a block of B is kc x nc
-  Index prefetch_rows;  // how far below the tiles prefetch A or C
-  Index fringe_rows;    // the last rows of C, which go to fringe.h: fewer than a vector, or else all
+  Index prefetch_rows;  // a tile prefetches A or C this many rows below itself
+  Index fringe_rows;    // for fringe.h: none, the few rows below the last whole vector, or all of C
   struct {
     Index rows, cols, col_stride;
   } c_buffer;  // for Path::kBufferedC
@@ -44,7 +44,7 @@ struct Plan {
   Index buffer_size() const { return c_buffer_size() + packed_a_size() + packed_b_size(); }
 };
 
-// The bytes that each may take. They set KC, MC and NC.
+// The bytes of cache that a panel of B, a block of A and a block of B may take. They set KC, MC and NC.
 struct CacheBudgets {
   Index panel_of_b, block_of_a, block_of_b;
 };
@@ -56,7 +56,7 @@ CacheBudgets budgets_for(const Caches& caches);
 Plan make_plan(const Shape& shape, const TileShape& tile, const Caches& caches, int max_threads,
                const std::optional<CacheBudgets>& tuned = {});
 
-// The same sums in the same order, with a buffer that fits the Reserve.
+// The same sums in the same order, with a buffer that fits the FallbackBuffer.
 Plan with_least_memory(Plan plan, const TileShape& tile);
 
 }  // namespace gemmlab

@@ -73,16 +73,4 @@ template <class T>
   }
 }
 
-// A full tile has a kernel that spreads the prefetches of its C over the steps, which is faster.
-// For any other tile, they are all made here.
-template <class T>
-[[gnu::always_inline]] inline MicroKernel<T> prefetch_c_and_choose_kernel(const Kernels<T>& kernels,
-                                                                          const Panel<T>& panel, Index top,
-                                                                          Index rows, Index k) {
-  if (rows == kernels.shape.mr && k >= 2 * panel.cols)
-    return kernels.full_height(Prefetch::kNextBAndOwnC, panel.cols);
-  prefetch_tile_of_c(panel, top, rows);
-  return kernels.of_size(rows, panel.cols);
-}
-
 }  // namespace gemmlab

@@ -7,11 +7,11 @@
 
 namespace gemmlab {
 
-// In elements. `down` is 1 if the columns are contiguous, and `across` is 1 if the rows are.
+// As in a Matrix: row_stride is 1 if the columns are contiguous, and col_stride is 1 if the rows are.
 struct Strides {
-  Index down, across;
+  Index row_stride, col_stride;
 
-  Strides transposed() const { return {across, down}; }
+  Strides transposed() const { return {col_stride, row_stride}; }
 };
 
 struct Shape {

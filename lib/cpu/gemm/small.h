@@ -31,7 +31,7 @@ template <class T>
                                                          KernelArguments<T>& arguments, const T* a,
                                                          const T* b, T* c, Index rows, Index cols) {
   const TileFamily<T>& family = *kernels.by_height[rows];
-  if (cols <= family.widest) return family.of_width(cols)(arguments, a, b, c, rows, 1);
+  if (cols <= family.widest) return family.of_width(cols)(arguments, a, b, c, rows, /*count=*/1);
 
   const auto [width, narrow_tiles, wide_tiles] = even_split(cols, family.widest);
   arguments.b_tile_stride = width * arguments.b_col_stride;

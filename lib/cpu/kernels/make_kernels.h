@@ -40,7 +40,7 @@ constexpr TileFamily<T> make_family() {
   TileFamily<T> family{kWidest, Column::kMostRows, transpose_panel<Column>};
   for_each_up_to<kWidest>([&]<int Cols>() { family.by_width[Cols - 1] = micro_kernel<Column, Cols>; });
   if constexpr (Column::kVectors > 1 && Column::kVectors <= R.mv) {
-    family.packing = micro_kernel<Column, widest<R, T>(R.mv), Prefetch::kNextB, /*PacksA=*/true>;
+    family.pack_and_multiply = micro_kernel<Column, widest<R, T>(R.mv), Prefetch::kNextB, /*PacksA=*/true>;
   }
   return family;
 }

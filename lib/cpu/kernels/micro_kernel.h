@@ -8,6 +8,8 @@
 //   - A complex number of B counts as two real ones, each with its own column of sums. update.h joins them.
 //   - The multiply-adds leave the load and store units partly idle. So the kernel prefetches on the side
 //     (tile_prefetcher.h), and can pack the A that it reads.
+//
+// opaque(x) and in_register(x), from simd.h, both return x. They only steer the compiler's use of registers.
 #pragma once
 
 #include "column.h"
@@ -18,28 +20,30 @@ namespace gemmlab {
 namespace {
 
 // The tile is one Column high and NR columns wide. K is k if that is known when compiling, and else 0.
-template <class Column, int NR, Prefetch What, bool PacksA, int K, class T>
+template <class Column, int NR, Prefetch Prefetching, bool PacksA, int K, class T>
 GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* a, const T* b, T* c,
                                   const Column& column) {
   using V = typename Column::V;
-  using Prefetcher = TilePrefetcher<Column, NR, What>;
+  using Prefetcher = TilePrefetcher<Column, NR, Prefetching>;
   constexpr int MV = Column::kVectors, kSumColumns = NR * kComponents<T>;
   V sums[kSumColumns][MV] = {};
   T* packed_a = arguments.packed_a;
   const Index a_k_stride = arguments.a_k_stride, b_k_stride = arguments.b_k_stride,
               b_col_stride = arguments.b_col_stride;
-  // B has a pointer for each group of four columns. An offset for each column would not fit in the registers.
-  const T* b_groups[ceil_div(NR, 4)];
+  // B has a pointer for each group of columns. An offset for each column would not fit in the registers.
+  constexpr int kColumnsPerGroup = 4;
+  const T* b_groups[ceil_div(NR, kColumnsPerGroup)];
   GEMMLAB_UNROLL
-  for (int j = 0; j < NR; j += 4) b_groups[j / 4] = b + j * b_col_stride;
-  // The address to prefetch advances in each step anyway, so it also serves as the loop's counter.
-  std::uintptr_t in_next_b = address_of(b, arguments.prefetch.offset);
+  for (int j = 0; j < NR; j += kColumnsPerGroup) b_groups[j / kColumnsPerGroup] = b + j * b_col_stride;
+  // The loop over k has no counter p. The address to prefetch grows by bytes_per_step in each step, so
+  // `prefetch_address != end` means p < k. That saves one addition in each step.
+  std::uintptr_t prefetch_address = address_of(b, arguments.prefetch.offset);
   const std::uintptr_t bytes_per_step = arguments.prefetch.stride * sizeof(T),
-                       end = in_next_b + arguments.k * bytes_per_step;
+                       end = prefetch_address + arguments.k * bytes_per_step;
 
   // One step of k.
   const auto step = [&]() GEMMLAB_LAMBDA {
-    Prefetcher::before_step(arguments, a, in_next_b);
+    Prefetcher::before_step(arguments, a, prefetch_address);
     // Load a column of A.
     V of_a[MV];
     GEMMLAB_UNROLL
@@ -55,7 +59,8 @@ GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* 
     GEMMLAB_UNROLL
     for (int s = 0; s < kSumColumns; ++s) {
       const int j = s / kComponents<T>;
-      const V of_b = broadcast<V>(components_of(b_groups[j / 4] + j % 4 * b_col_stride)[s % kComponents<T>]);
+      const T* const entry_of_b = b_groups[j / kColumnsPerGroup] + j % kColumnsPerGroup * b_col_stride;
+      const V of_b = broadcast<V>(components_of(entry_of_b)[s % kComponents<T>]);
       GEMMLAB_UNROLL
       for (int v = 0; v < MV; ++v) sums[s][v] = multiply_add(of_a[v], of_b, sums[s][v]);
     }
@@ -63,22 +68,23 @@ GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* 
     a += a_k_stride;
     GEMMLAB_UNROLL
     for (const T*& group : b_groups) group = opaque(group + b_k_stride);
-    in_next_b += bytes_per_step;
+    prefetch_address += bytes_per_step;
   };
 
-  // The first half of the steps, if they bring in C. Asking for all its columns at once would hold up A.
-  if constexpr (What == Prefetch::kNextBAndOwnC) {
+  // Prefetch this tile of C one column at a time, with k / (2 NR) steps after each column. That takes the
+  // first half of the steps. To prefetch all the columns at once would delay the loads of A.
+  if constexpr (Prefetching == Prefetch::kNextBAndOwnC) {
     for (int j = 0; j < NR; ++j) {
       Prefetcher::own_column_of_c(arguments, c, j);
-      const std::uintptr_t pause = in_next_b + arguments.k / (2 * NR) * bytes_per_step;
+      const std::uintptr_t next_c_prefetch = prefetch_address + arguments.k / (2 * NR) * bytes_per_step;
       do step();
-      while (in_next_b != pause);
+      while (prefetch_address != next_c_prefetch);
     }
   }
   // All other steps.
   if constexpr (K == 0) {
     do step();
-    while (in_next_b != end);
+    while (prefetch_address != end);
   } else {
     GEMMLAB_UNROLL
     for (int p = 0; p < K; ++p) step();
@@ -88,12 +94,12 @@ GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* 
 }
 
 // Several tiles in one call, because with a short k a call costs as much as a tile.
-template <class Column, int NR, Prefetch What = Prefetch::kNextB, bool PacksA = false, int K = 0,
+template <class Column, int NR, Prefetch Prefetching = Prefetch::kNextB, bool PacksA = false, int K = 0,
           class T = typename Column::T>
 void micro_kernel(const KernelArguments<T>& __restrict arguments, const T* a, const T* b, T* c, Index rows,
                   Index count) {
   for (;; a += arguments.a_tile_stride, b += arguments.b_tile_stride, c += arguments.c_tile_stride) {
-    multiply_tile<Column, NR, What, PacksA, K>(arguments, a, b, c, Column(rows));
+    multiply_tile<Column, NR, Prefetching, PacksA, K>(arguments, a, b, c, Column(rows));
     if (--count == 0) return;
   }
 }

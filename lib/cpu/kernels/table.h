@@ -26,14 +26,15 @@ struct TileShape {
   bool is_real;
 };
 
-// The kernels for tiles whose columns take the same vectors, such as those of 5 to 8 rows with 4 lanes.
+// The micro-kernels for a range of heights that need the same number of vectors. With 4 lanes, tiles of 5
+// to 8 rows all need two vectors, so they are one family. A family has one kernel for each width.
 template <class T>
 struct TileFamily {
   Index widest, most_rows;
   // Copies A's contiguous rows to `panel`, whose columns are most_rows apart.
   void (*transpose_a)(const T* from, Index row_stride, T* panel, Index rows, Index cols);
   MicroKernel<T> by_width[kMaxTileCols];
-  MicroKernel<T> packing;  // nr columns wide, and packs A as it reads it. Null if the family has none
+  MicroKernel<T> pack_and_multiply;  // nr columns wide, and packs A as it reads it. It may be null
 
   MicroKernel<T> of_width(Index cols) const { return by_width[cols - 1]; }
 };
@@ -43,9 +44,11 @@ struct Kernels {
   using DotKernel = void (*)(const KernelArguments<T>&, const T* a, const T* b, T* c);
 
   TileShape shape;
-  const TileFamily<T>* by_height[kMaxColumnBytes / sizeof(T) + 1];    // these prefetch the next panel of B
-  MicroKernel<T> by_prefetch[int(Prefetch::kNothing)][kMaxTileCols];  // and by width. All are mr rows high
-  MicroKernel<T> cubes[kMaxCube + 1];                                 // for m = n = k, or null
+  // by_height[rows] is the family for tiles of that height. Its kernels prefetch the next panel of B.
+  const TileFamily<T>* by_height[kMaxColumnBytes / sizeof(T) + 1];
+  // by_prefetch[kind][cols - 1] is a kernel that is mr rows high, and does that kind of prefetching.
+  MicroKernel<T> by_prefetch[int(Prefetch::kNothing)][kMaxTileCols];
+  MicroKernel<T> cubes[kMaxCube + 1];  // for m = n = k, or null
   // For the fringe, in real precisions: see row_kernel.h.
   DotKernel dot_kernels[kMaxDotRows][kMaxDotCols];
   Index widest_dots[kMaxDotRows];

@@ -8,18 +8,20 @@ namespace gemmlab {
 namespace {
 
 // For a tile that is one Column high and NR columns wide.
-template <class Column, int NR, Prefetch What, class T = typename Column::T>
+template <class Column, int NR, Prefetch Prefetching, class T = typename Column::T>
 class TilePrefetcher {
  public:
-  // The micro-kernel always calls these two, and they do what What asks for.
+  // The micro-kernel always calls these two, and they do what Prefetching asks for.
   GEMMLAB_INLINE static void before_step(const KernelArguments<T>& arguments, const T* a,
-                                         std::uintptr_t in_next_b) {
-    if constexpr (What == Prefetch::kNextB || What == Prefetch::kNextBAndOwnC) prefetch(in_next_b);
-    if constexpr (What == Prefetch::kAAndCBelow) prefetch_column<Cache::kL1>(a, arguments.prefetch.offset);
+                                         std::uintptr_t prefetch_address) {
+    if constexpr (Prefetching == Prefetch::kNextB || Prefetching == Prefetch::kNextBAndOwnC)
+      prefetch(prefetch_address);
+    if constexpr (Prefetching == Prefetch::kAAndCBelow)
+      prefetch_column<Cache::kL1>(a, arguments.prefetch.offset);
   }
 
   GEMMLAB_INLINE static void after_last_step(const KernelArguments<T>& arguments, const T* c) {
-    if constexpr (What == Prefetch::kCBelow || What == Prefetch::kAAndCBelow) {
+    if constexpr (Prefetching == Prefetch::kCBelow || Prefetching == Prefetch::kAAndCBelow) {
       GEMMLAB_UNROLL
       for (int j = 0; j < NR; ++j)
         prefetch_column<Cache::kL1>(opaque(c + j * arguments.c_col_stride), arguments.prefetch.offset);

@@ -19,19 +19,22 @@ class Factor {
  public:
   GEMMLAB_INLINE explicit Factor(const T& scalar, Real<T> sign = 1) {
     const Real<T> re = components_of(&scalar)[0], im = components_of(&scalar)[kComponents<T> - 1];
-    straight_ = kIsComplex<T> ? alternating<V>(re, re * sign) : broadcast<V>(re);
-    crossed_ = alternating<V>(-im * sign, im);
+    real_part_ = kIsComplex<T> ? alternating<V>(re, re * sign) : broadcast<V>(re);
+    imaginary_part_ = alternating<V>(-im * sign, im);
   }
 
   GEMMLAB_INLINE V times(V x, V plus = V{}) const {
-    const V sum = multiply_add(x, straight_, plus);
-    return kIsComplex<T> ? multiply_add(swapped<1>(x), crossed_, sum) : sum;
+    const V sum = multiply_add(x, real_part_, plus);
+    return kIsComplex<T> ? multiply_add(swapped<1>(x), imaginary_part_, sum) : sum;
   }
 
  private:
-  V straight_, crossed_;
+  V real_part_, imaginary_part_;
 };
 
+// Sets the tile of C to alpha sums + beta C. For real numbers, start at "Apply alpha and beta". There
+// Factor(x).times(v, w) is just x v + w.
+//
 // A complex tile has two columns of sums for each of its own: A times the real parts of B, and A times the
 // imaginary parts. They hold all four real products, so a conjugate is only a choice of signs.
 template <class Column, int Sums, class T, class V>

@@ -42,7 +42,8 @@ void for_random_plans(const Check& check) {
 TEST(Plan, WorkingMemoryIsBoundedWhateverTheSize) {
   for_random_plans([](const Shape&, const TileShape& tile, const Caches&, int, const Plan& plan) {
     EXPECT_LE(plan.buffer_size() * tile.element_bytes, 12 << 20);
-    EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes, Index{Reserve::kBytes});
+    EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes,
+              Index{FallbackBuffer::kBytes});
   });
 }
 
@@ -53,7 +54,8 @@ TEST(Plan, NoTuningCanBreakTheBoundsOnMemory) {
       [&](const Shape& shape, const TileShape& tile, const Caches& caches, int threads, const Plan&) {
         const Plan plan = make_plan(shape, tile, caches, threads, CacheBudgets{bytes(), bytes(), bytes()});
         EXPECT_LE(plan.buffer_size() * tile.element_bytes, 12 << 20);
-        EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes, Index{Reserve::kBytes});
+        EXPECT_LE(with_least_memory(plan, tile).buffer_size() * tile.element_bytes,
+                  Index{FallbackBuffer::kBytes});
         EXPECT_GT(std::min({plan.mc, plan.nc, plan.kc}), 0);
       });
 }

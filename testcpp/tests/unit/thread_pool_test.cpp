@@ -113,11 +113,11 @@ TEST(Once, FindsItsValueOnceForAllThreads) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST(Reserve, HasOneUserAtATime) {
-  int& uses = *new (Reserve::data()) int(0);
+TEST(FallbackBuffer, HasOneUserAtATime) {
+  int& uses = *new (FallbackBuffer::data()) int(0);
   on_threads(4, [&] {
     for (int round = 0; round < 100; ++round) {
-      const Reserve reserve;
+      const FallbackBuffer fallback;
       const int before = uses;
       std::this_thread::yield();
       uses = before + 1;
