@@ -1,5 +1,7 @@
 #include "suites.h"
 
+#include <cmath>
+
 #include "random.h"
 #include "testcpp/plugin/text.h"
 
@@ -56,6 +58,13 @@ Problems skinny(Source& random) {
   });
 }
 
+// Each size is log-uniform: 1 to 8 is as likely as 256 to 2048. So it draws what the other suites leave out.
+Problems wide(Source& random) {
+  const double least = random.for_gpu ? 16 : 1, most = random.for_gpu ? 8192 : 2048;
+  const auto size = [&] { return Index(least * std::pow((most + 1) / least, random.fraction())); };
+  return drawn(random.for_gpu ? 100 : 200, [&](int) { return Problem{size(), size(), size()}; });
+}
+
 // The sizes of Berkeley's CS267.
 Problems course(Source&) {
   Problems problems;
@@ -97,8 +106,8 @@ Problems clblast(Source&) {
 constexpr struct {
   const char* name;
   Problems (*make)(Source&);
-} kSuites[] = {{"small", small},   {"medium", medium},   {"large", large},    {"skinny", skinny},
-               {"course", course}, {"batched", batched}, {"clblast", clblast}};
+} kSuites[] = {{"small", small}, {"medium", medium}, {"large", large},     {"skinny", skinny},
+               {"wide", wide},   {"course", course}, {"batched", batched}, {"clblast", clblast}};
 
 }  // namespace
 
