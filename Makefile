@@ -9,6 +9,7 @@ NATIVE ?= $(if $(ARM),-mcpu=native,-march=native)
 -include assignment.mk
 
 MAKEFLAGS += --no-builtin-rules
+# With `make clean step3`, one must come after the other.
 ifeq ($(filter clean,$(MAKECMDGOALS))$(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN | awk '{ print ($$1 < 8 ? $$1 : 8) }')
 endif
@@ -18,10 +19,19 @@ endif
 
 comma := ,
 BUILD ?= build/$(notdir $(lastword $(CXX)))$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
-TARGET := $(shell $(CXX) -dumpmachine)
+TARGET := $(shell $(CXX) -dumpmachine 2> /dev/null)
 X86 := $(filter x86_64%,$(TARGET))
 ARM := $(filter aarch64% arm64%,$(TARGET))
 APPLE := $(findstring apple,$(TARGET))
+# Their major versions. clang poses as an old g++, and g++ leaves the first word as it is.
+VERSIONS := $(shell echo __clang_major__ __GNUC__ | $(CXX) -E -P -x c++ - 2> /dev/null)
+CLANG := $(filter-out __clang_major__,$(firstword $(VERSIONS)))
+TOO_OLD := $(if $(CLANG),$(filter 3 4 5 6 7 8 9 10 11 12 13,$(CLANG)),$(filter 4 5 6 7 8 9 10,$(VERSIONS)))
+NM ?= nm
+
+# missing THING: a line that names it, with the command that gets it on this system.
+missing = $(shell sh scripts/missing $(1))
+PYTHON = $(if $(shell python3 -c 'import sys; sys.version_info < (3, 9) or print(1)' 2> /dev/null),python3,$(error $(call missing,python)))
 
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers
 SANITIZERS = $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -29,17 +39,21 @@ COMMON = -std=c++20 -Ilib/include -I. -fPIC -fvisibility=hidden -pthread $(WARNI
 COMPILE = $(CXX) $(COMMON) $(FLAGS) $(CXXFLAGS)
 LINK_FLAGS = -pthread $(if $(SANITIZE),-fsanitize=$(SANITIZE)) $(CXXFLAGS) $(LDFLAGS)
 LINK = $(CXX) $(LINK_FLAGS)
-# A missing function should fail here, not when loaded. clang's sanitizers leave symbols for the program to define,
-# and Apple's linker would refuse even the entry points that a kernel need not have.
-SHARED = -shared $(if $(APPLE),-undefined dynamic_lookup,$(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs))
-SAY = @mkdir -p $(@D); $(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
+# A missing function should fail here, not when loaded. But clang's sanitizers leave symbols for the program to define.
+SHARED = -shared $(if $(SANITIZE),$(ANY_UNDEFINED),$(if $(APPLE),$(WEAK_UNDEFINED),-Wl$(comma)-z$(comma)defs))
+ANY_UNDEFINED = $(if $(APPLE),-undefined dynamic_lookup)
+# Apple's linker must be told of each weak symbol that may stay undefined, such as the entry points that a kernel lacks.
+WEAK_UNDEFINED = $$($(NM) -mu $(filter %.o %.a,$^) | sed -n 's/.* weak external \([^ ]*\).*/-Wl,-U,\1/p')
+# library_flags EXPORTS: for a library that programs link with.
+library_flags = $(if $(APPLE),-install_name @rpath/$(@F),-Wl$(comma)--version-script=$(1)$(comma)-soname=$(@F))
+SAY = @mkdir -p $(@D); $(if $(findstring s,$(filter-out --% -I% -O%,$(filter -%,$(MFLAGS)))),:,echo)
 Q = $(if $(V),,@)
 
 # Everything is rebuilt when the flags, the compiler or the processor change, as on a cluster with one home
 # folder. ./test_gemm reads these settings back when it brings a rung up to date.
 quote = '$(subst ','\'',$(1))'
 SETTINGS := $(foreach name,CXX CXXFLAGS LDFLAGS SANITIZE NATIVE,$(call quote,$(name)=$($(name)))) \
-            FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null | LC_ALL=C sort | cksum))
+            FINGERPRINT=$(firstword $(shell $(CXX) $(NATIVE) -dM -E -x c++ /dev/null 2> /dev/null | LC_ALL=C sort | cksum))
 record = $(shell mkdir -p $(BUILD); printf '%s\n' $(2) | cmp -s - $(1) || printf '%s\n' $(2) > $(1))
 $(call record,$(BUILD)/settings,$(SETTINGS))
 
@@ -48,13 +62,13 @@ $(call record,$(BUILD)/settings,$(SETTINGS))
 note_checksums = { echo $<; sed -n 's/:$$//p' $(@:.o=.d); } | xargs cksum > $(@:.o=.sums)
 CHECKSUMS := $(shell find $(BUILD) -name '*.sums')
 CHANGED := $(if $(CHECKSUMS),$(shell cut -d ' ' -f 3- $(CHECKSUMS) | sort -u | tr '\n' '\0' | xargs -0 cksum 2> /dev/null \
-                                     | grep -lvxF -f /dev/stdin $(CHECKSUMS)))
+    | awk '!noted { now[$$0]; next } !($$0 in now) { print FILENAME }' - noted=1 $(CHECKSUMS)))
 .PHONY: changed
-$(CHANGED:.sums=.o): changed
+$(sort $(CHANGED:.sums=.o)): changed
 
 $(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile testcpp/plugin/plug_ins.mk
 	$(SAY) "  compile $<"
-	$(Q)$(COMPILE) -MMD -MP -c $< -o $@ && $(note_checksums)
+	$(Q)$(COMPILE) -MMD -MP -c $< -o $@ $(call or_name_openmp,$<) && $(note_checksums)
 
 # unit NAME,FILES,FLAGS: one object from several files. Most of a file's time goes to the standard library's
 # headers, and so those are read only once. clang's analyser looks into the files that a UnifiedSource includes.
@@ -75,6 +89,11 @@ endef
 $(BUILD)/settings:
 	@mkdir -p $(@D); printf '%s\n' $(SETTINGS) > $@
 
+.PHONY: unfit-compiler
+$(BUILD)/settings: $(if $(TOO_OLD)$(if $(VERSIONS),,none),unfit-compiler)
+unfit-compiler:
+	$(error $(call missing,$(if $(TOO_OLD),newer-compiler,compiler)))
+
 -include $(shell find $(BUILD) -name '*.d')
 
 # ---- The rungs: one plug-in for each file ----
@@ -84,9 +103,13 @@ include testcpp/plugin/plug_ins.mk
 # The second wildcard drops the pieces of names with spaces, which ./test_gemm builds through cpu-kernel.
 rungs = $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter step%.cpp,$(wildcard $(addsuffix /*.cpp,$(1))))))
 
+# link_here PROGRAM. A memory stick or a cloud drive has no links, and gets a script instead.
+link_here = rm -f $(1); ln -s $(BUILD)/$(1) $(1) 2> /dev/null || \
+    { printf '\043!/bin/sh\nexec "$$(dirname "$$0")/%s" "$$@"\n' $(BUILD)/$(1) > $(1) && chmod +x $(1); }
+
 define select
 	@printf '%s\n' $(SELECTION) > $(BUILD)/selection
-	@ln -sf $(BUILD)/test_gemm test_gemm
+	@$(call link_here,test_gemm)
 	@echo "Ready: ./test_gemm runs $(SELECTION)"
 endef
 

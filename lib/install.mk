@@ -17,6 +17,9 @@ GPU_PARTS := $(if $(HAVE_NVCC),cuda) $(if $(HAVE_OPENCL),opencl)
 
 # With a backslash before whatever pkg-config would take for a space, a quote or a comment.
 PRINT_FINAL_PREFIX = printf 'final_prefix=%s\n' $(call quote,$(FINAL_PREFIX)) | sed 's/[[:space:]\#"'\''\]/\\&/g'
+# Apple's linker takes one run path at a time, and its OpenCL is a framework.
+FOR_THIS_LINKER = $(if $(APPLE),sed $(FOR_APPLE),cat)
+FOR_APPLE = -e 's/-Xlinker -rpath=\([^:]*\):/-Wl,-rpath,\1 -Wl,-rpath,/' -e 's/-lOpenCL/-framework OpenCL/' -e 's/-lstdc++/-lc++/'
 # The loader knows folders such as /usr/local/lib only through its cache, which only root can write.
 REFRESH_LOADER = $(LDCONFIG) -vNX 2>/dev/null | sed -n 's/^\(\/[^:]*\):.*/\1/p' | while read -r folder; do \
     if [ "$$folder" -ef $(INSTALL_TO)/lib ]; then $(LDCONFIG) || :; fi; done
@@ -27,9 +30,10 @@ install: $(INSTALLED) ## the libraries, their headers, and files for pkg-config 
 	install -m 644 $(patsubst %,lib/include/gemmlab/%.h,matrix operand gemm blas cblas tuning tuner $(GPU_PARTS)) $(INSTALL_TO)/include/gemmlab
 	install -m 644 $(INSTALLED) $(INSTALL_TO)/lib
 	for name in gemmlab $(GPU_PARTS:%=gemmlab_%); do file=$(INSTALL_TO)/lib/pkgconfig/$$name.pc; \
-	    { $(PRINT_FINAL_PREFIX); cat lib/package/$$name.pc; } > "$$file" && chmod 644 "$$file" || exit; done
+	    { $(PRINT_FINAL_PREFIX); $(FOR_THIS_LINKER) lib/package/$$name.pc; } > "$$file" && chmod 644 "$$file" || exit; done
 	install -m 644 lib/package/gemmlab-config.cmake $(INSTALL_TO)/lib/cmake/gemmlab
-	$(if $(DESTDIR),,@$(REFRESH_LOADER))
+	$(if $(APPLE),for name in $(basename $(notdir $(filter %.so,$^))); do ln -sf $$name.so $(INSTALL_TO)/lib/$$name.dylib || exit; done)
+	$(if $(DESTDIR)$(APPLE),,@$(REFRESH_LOADER))
 
 # It finds each library's plug-in beside itself, under the rung's name.
 TUNER_FOLDER = $(INSTALL_TO)/libexec/gemmlab

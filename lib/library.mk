@@ -28,8 +28,7 @@ $(LIBRARY).a $(LIBRARY)_core.a:
 
 # nodelete: the helper threads outlive any dlclose.
 $(LIBRARY).so: $(LIBRARY_OBJECTS) lib/cpu/exports.map
-	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) -o $@ \
-	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/cpu/exports.map$(comma)-z$(comma)nodelete$(comma)-soname=$(@F))
+	$(Q)$(LINK) $(SHARED) $(LIBRARY_OBJECTS) $(call library_flags,lib/cpu/exports.map) $(if $(APPLE),,-Wl$(comma)-z$(comma)nodelete) -o $@
 
 $(BUILD)/step3/4_tuned.cpp.so $(BUILD)/step3/5_strassen.cpp.so: $(LIBRARY)_core.a
 

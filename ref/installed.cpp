@@ -22,6 +22,13 @@ Strings preferred_folders(const std::string& own_prefix) {
   return folders;
 }
 
+// Homebrew keeps a BLAS out of the loader's sight. Its prefix differs between Arm and Intel Macs.
+Strings homebrew_folders(const std::string& package) {
+  const std::string within = "/opt/" + package + "/lib";
+  if (const char* prefix = std::getenv("HOMEBREW_PREFIX")) return {prefix + within};
+  return {"/opt/homebrew" + within, "/usr/local" + within};
+}
+
 Strings matches(const char* pattern) {
   glob_t found{};
   glob(pattern, 0, nullptr, &found);
@@ -33,25 +40,31 @@ Strings matches(const char* pattern) {
 }  // namespace
 
 std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes) {
-  const auto candidates = [&](const std::string& prefix, const Strings& files, const char* system_pattern) {
+  const auto candidates = [&](const std::string& package, const Strings& files, const Strings& last) {
     Strings paths;
-    for (const std::string& folder : preferred_folders(own_prefixes + "/" + prefix)) {
-      for (const std::string& file : files) paths.push_back(folder + "/" + file);
-    }
+    const auto look_in = [&](const Strings& folders) {
+      for (const std::string& folder : folders) {
+        for (const std::string& file : files) paths.push_back(folder + "/" + file);
+      }
+    };
+    look_in(preferred_folders(own_prefixes + "/" + package));
     paths.insert(paths.end(), files.begin(), files.end());  // wherever the dynamic loader looks
-    for (const std::string& path : matches(system_pattern)) paths.push_back(path);
+    look_in(homebrew_folders(package));
+    paths.insert(paths.end(), last.begin(), last.end());
     return paths;
   };
   return {
-      {"OpenBLAS", true,
-       candidates("openblas", {"libopenblas.so.0", "libopenblas.dylib"},
-                  "/opt/homebrew/opt/openblas/lib/libopenblas.dylib")},
-      {"BLIS", true,
-       candidates("blis", {"libblis.so.4", "libblis.so.3", "libblis.so", "libblis.dylib"},
-                  "/opt/homebrew/opt/blis/lib/libblis.dylib")},
+      {"OpenBLAS", true, candidates("openblas", {"libopenblas.so.0", "libopenblas.dylib"}, {})},
+      {"BLIS", true, candidates("blis", {"libblis.so.4", "libblis.so.3", "libblis.so", "libblis.dylib"}, {})},
       {"MKL", true,
        candidates("mkl", {"libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"},
-                  "/opt/intel/oneapi/mkl/latest/lib/libmkl_rt.so")},
+                  {"/opt/intel/oneapi/mkl/latest/lib/libmkl_rt.so"})},
+#ifndef __linux__
+      // No such file is on the disk, but dlopen finds it in the system's cache of libraries.
+      {kAccelerate, true,
+       candidates("accelerate", {"Accelerate.framework/Accelerate"},
+                  {"/System/Library/Frameworks/Accelerate.framework/Accelerate"})},
+#endif
       // Only by its full path: the name libblas.so.3 may stand for any of the others.
       {"Netlib", false, matches("/usr/lib/*/blas/libblas.so.3")},
   };

@@ -12,7 +12,10 @@ struct KnownBlas {
   std::vector<std::string> candidates;  // paths or names for dlopen, in order of preference
 };
 
-// OpenBLAS, BLIS, MKL and Netlib. `own_prefixes` is a folder with an installation prefix for each of some.
+// Apple's BLAS. On Apple silicon it multiplies on a matrix unit beside the cores, and so can pass their peak.
+constexpr char kAccelerate[] = "Accelerate";
+
+// OpenBLAS, BLIS, MKL, Accelerate and Netlib. `own_prefixes` is a folder with an installation prefix for each of some.
 std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes);
 
 }  // namespace lab

@@ -8,7 +8,7 @@ measure = $(BUILD)/test_gemm $(2) --csv $(1).csv || [ $$? = 1 ]
 
 # Says what to install before any time is spent on measuring.
 have-matplotlib:
-	@scripts/plot --help > /dev/null
+	@$(PYTHON) scripts/plot --help > /dev/null
 
 CHART := build/chart
 ON_GPU = $(shell grep -s cuda $(BUILD)/selection || \
@@ -20,7 +20,7 @@ chart: have-matplotlib $(BUILD)/test_gemm | $(filter step% all cuda opencl gpu,$
 	@rm -rf $(CHART); mkdir -p $(CHART)
 	$(Q)$(call measure,$(CHART)/results,$(or $(ARGS),--sizes $(if $(ON_GPU),$(GPU_SIZES),$(CPU_SIZES))))
 	$(Q)$(if $(ARGS)$(shell grep -sE 'cuda|opencl' $(BUILD)/selection)$(filter 1,$(CPUS)),,$(call measure,$(CHART)/threads,--sizes 1K --threads $(CPUS)))
-	$(Q)scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
+	$(Q)$(PYTHON) scripts/plot $(CHART)/*.csv -o '$(CHART)/{}.png' -o $(CHART)/report.html
 
 # A handout has none of these, and so offers none of their targets.
 -include scripts/figures.mk scripts/tests.mk scripts/mutants.mk testcpp/bench/bench.mk

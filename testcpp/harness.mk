@@ -25,3 +25,8 @@ $(BUILD)/test_gemm $(BUILD)/one_call:
 # for the entry point, so that the two builds of a kernel do not both set out to make that.
 $(BUILD)/sanitizer_host: $(KERNEL_PROCESS) $(filter %/sanitizer_host.cpp.o,$(MAINS)) | $(CPU_ENTRY)
 	$(Q)$(LINK) $^ $(SECOND_SANITIZERS) -rdynamic $(if $(APPLE),,-no-pie) -ldl -o $@
+
+# On macOS the sanitizer asks atos for a crash's lines, and atos leaves out a file's folder unless told not to.
+$(BUILD)/sanitizer_host: | $(if $(APPLE),$(BUILD)/atos)
+$(BUILD)/atos:
+	@printf '#!/bin/sh\nexec /usr/bin/atos -fullPath "$$@"\n' > $@ && chmod +x $@

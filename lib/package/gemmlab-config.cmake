@@ -13,5 +13,6 @@ foreach(_gemmlab_name gemmlab gemmlab_cuda gemmlab_opencl)
 endforeach()
 
 if(TARGET gemmlab::gemmlab_opencl)
-  set_target_properties(gemmlab::gemmlab_opencl PROPERTIES INTERFACE_LINK_LIBRARIES OpenCL)
+  set_target_properties(gemmlab::gemmlab_opencl PROPERTIES
+    INTERFACE_LINK_LIBRARIES "$<IF:$<PLATFORM_ID:Darwin>,-framework OpenCL,OpenCL>")
 endif()

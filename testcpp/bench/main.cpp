@@ -10,6 +10,7 @@
 #include "level3.h"
 #include "testcpp/app/command_line.h"
 #include "testcpp/app/output.h"
+#include "testcpp/harness/process/host.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/plugin/text.h"
 
@@ -77,6 +78,7 @@ int run(const Options& options, const char* program) {
 
 int main(int argc, char** argv) {
   try {
+    lab::serve_if_host(argc, argv);
     lab::flush_output();
     std::string output;
     lab::expand_output_path(argc, argv, output);

@@ -1,8 +1,7 @@
 #include "memory_limit.h"
 
+#include <gemmlab/cgroups.h>
 #include <unistd.h>
-
-#include <fstream>
 
 #include "reference.h"
 #include "testcpp/plugin/text.h"
@@ -12,9 +11,14 @@ namespace {
 
 double memory_bytes() {
   double bytes = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
-  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
-  }
+  const auto obey = [&](const char* controller, const char* file) {
+    gemmlab::Cgroups().for_each(controller, [&](const char* group) {
+      if (const long limit = gemmlab::SystemFile(group, file).number(); limit > 0)
+        bytes = std::min(bytes, double(limit));
+    });
+  };
+  obey("", "memory.max");
+  obey("memory", "memory.limit_in_bytes");
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 // ./tune_gemm: searches for a kernel's best parameters. docs/tuner.md is its manual.
 #include "testcpp/app/command_line.h"
 #include "testcpp/app/output.h"
+#include "testcpp/harness/process/host.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/plugin/text.h"
 #include "tune.h"
@@ -55,6 +56,7 @@ TunerOptions parse_tuner_options(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    lab::serve_if_host(argc, argv);
     const lab::TunerOptions options = lab::parse_tuner_options(argc, argv);
     if (!options.silent) lab::flush_output();
     if (!options.run.help) return lab::tune(options, argv[0]);

@@ -9,7 +9,7 @@ $(BUILD)/tune_gemm: $(TUNER) $(HARNESS)
 
 .PHONY: tuner clean-tuner
 tuner: $(BUILD)/tune_gemm ## ./tune_gemm, which searches for a kernel's best parameters
-	@ln -sf $< tune_gemm
+	@$(call link_here,tune_gemm)
 	@echo "Ready: ./tune_gemm"
 
 clean: clean-tuner

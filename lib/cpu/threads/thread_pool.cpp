@@ -12,6 +12,7 @@
 // Only one caller has the pool at a time. Any other does all its tasks itself.
 #include "thread_pool.h"
 
+#include <dlfcn.h>
 #include <gemmlab/cpus.h>
 #include <pthread.h>
 
@@ -239,6 +240,13 @@ constinit Pool pool;
 
 // A forked child has none of the threads, so it starts afresh. This is set up as the library is loaded.
 const bool kForkIsHandled = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; }) == 0;
+
+#ifdef __APPLE__
+// The helpers and that handler outlive any dlclose, so the code must too. Elsewhere the linker sees to it.
+[[gnu::constructor]] void stay_loaded() {
+  if (Dl_info self{}; dladdr(&pool, &self)) dlopen(self.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD | RTLD_NODELETE);
+}
+#endif
 
 void wake_the_rest() { pool.wake(kMaxThreads); }
 void steal_from_others(const Job& job, int own_task) { pool.steal_from_others(job, own_task); }

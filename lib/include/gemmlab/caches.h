@@ -29,7 +29,7 @@ inline Caches read_caches(const char* folder) {
     const long level = file("level").number();
     if (level == 0) return caches;
     const long kibibytes = file("size").number(), ways = file("ways_of_associativity").number();
-    if (file("type").starts_with("Instruction") || kibibytes <= 0 || level > 3) continue;
+    if (file("type").text().starts_with("Instruction") || kibibytes <= 0 || level > 3) continue;
     (level == 1 ? caches.l1 : level == 2 ? caches.l2 : caches.l3) = kibibytes << 10;
     if (level < 3 && ways > 0) (level == 1 ? caches.l1_ways : caches.l2_ways) = ways;
   }
@@ -37,10 +37,22 @@ inline Caches read_caches(const char* folder) {
 
 inline Caches this_cores_caches() {
 #ifdef __APPLE__
+  const auto setting = [](const char* name, long otherwise) {
+    long value = 0;
+    std::size_t size = sizeof value;
+    return sysctlbyname(name, &value, &size, nullptr, 0) == 0 && value > 0 ? value : otherwise;
+  };
+  // Level 0 is the performance cores. The plain names, which older systems have alone, give the slow cores'.
   Caches caches;
-  std::size_t size = sizeof(long);
-  sysctlbyname("hw.l1dcachesize", &caches.l1, &size, nullptr, 0);
-  sysctlbyname("hw.l2cachesize", &caches.l2, &size, nullptr, 0);
+  caches.l1 = setting("hw.perflevel0.l1dcachesize", setting("hw.l1dcachesize", caches.l1));
+  caches.l2 = setting("hw.perflevel0.l2cachesize", setting("hw.l2cachesize", caches.l2));
+#ifdef __aarch64__
+  // Several cores share an L2, and there is no L3. So a core's share stands for its L2, and the whole for L3.
+  caches.l3 = caches.l2;
+  caches.l2 /= setting("hw.perflevel0.cpusperl2", 4);
+#else
+  caches.l3 = setting("hw.l3cachesize", caches.l3);
+#endif
   return caches;
 #else
   // sysconf will not do: it knows no cache on Arm, and on AMD it adds up the L3s of the whole package.

@@ -2,7 +2,7 @@
 // agree.
 #pragma once
 
-#include <gemmlab/system_file.h>
+#include <gemmlab/cgroups.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
@@ -11,23 +11,36 @@
 #include <string>
 #include <thread>
 
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#endif
+
 namespace gemmlab {
 
 constexpr int kMaxThreads = 1024;
 
-// The CPUs that a container's quota pays for, under either version of Linux's control groups.
-inline int cpu_quota(const char* cgroup = "/sys/fs/cgroup") {
-  const SystemFile version_2(cgroup, "cpu.max");
-  long quota = version_2.number(), period = version_2.number(1);
-  if (quota == 0) {
-    quota = SystemFile(cgroup, "cpu/cpu.cfs_quota_us").number();
-    period = SystemFile(cgroup, "cpu/cpu.cfs_period_us").number();
-  }
-  if (quota <= 0 || period <= 0) return kMaxThreads;
-  return static_cast<int>(std::min<long>((quota + period - 1) / period, kMaxThreads));
+// The CPUs that the tightest quota pays for.
+inline int cpu_quota(const Cgroups& cgroups = {}) {
+  long cpus = kMaxThreads;
+  const auto obey = [&](long quota, long period) {
+    if (quota > 0 && period > 0) cpus = std::min(cpus, (quota + period - 1) / period);
+  };
+  cgroups.for_each("", [&](const char* group) {
+    const SystemFile limit(group, "cpu.max");
+    obey(limit.number(), limit.number(1));
+  });
+  cgroups.for_each("cpu", [&](const char* group) {
+    obey(SystemFile(group, "cpu.cfs_quota_us").number(), SystemFile(group, "cpu.cfs_period_us").number());
+  });
+  return static_cast<int>(cpus);
 }
 
 inline std::string processor_name() {
+#ifdef __APPLE__
+  char brand[128] = "";
+  std::size_t size = sizeof brand - 1;
+  if (sysctlbyname("machdep.cpu.brand_string", brand, &size, nullptr, 0) == 0) return brand;
+#endif
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
     if (line.rfind("model name", 0) == 0) return line.substr(std::min(line.find(':') + 2, line.size()));

@@ -1,4 +1,4 @@
-// Reads the one-line files in which Linux describes the machine.
+// Reads the short files in which Linux describes the machine.
 #pragma once
 
 #include <fcntl.h>
@@ -12,6 +12,7 @@ namespace gemmlab {
 
 // It takes no memory from the heap, because the library's first call must work without any.
 // A missing file is like an empty one.
+template <int MostBytes = 64>
 class SystemFile {
  public:
   SystemFile(const char* folder, const char* name) {
@@ -23,7 +24,7 @@ class SystemFile {
     close(file);
   }
 
-  bool starts_with(std::string_view word) const { return std::string_view(text_).starts_with(word); }
+  std::string_view text() const { return text_; }
 
   // The number that follows `skipped` others, or 0 if there is none.
   long number(int skipped = 0) const {
@@ -35,7 +36,7 @@ class SystemFile {
 
  private:
   static constexpr int kLongestPath = 1024;
-  char text_[64] = {};
+  char text_[MostBytes] = {};
 };
 
 }  // namespace gemmlab

@@ -1,5 +1,6 @@
 #include "arena.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,16 +9,17 @@
 #include <cstring>
 #include <tuple>
 
+#include "host.h"
 #include "testcpp/plugin/text.h"
-
-// Null except under the address sanitizer, which then sees accesses that stay short of a guard page.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
-extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace lab {
 namespace {
+
+// Null except under the address sanitizer, which then sees accesses that stay short of a guard page.
+using MarkRegion = void(const volatile void* begin, std::size_t bytes);
+const auto poison_region = reinterpret_cast<MarkRegion*>(dlsym(RTLD_DEFAULT, "__asan_poison_memory_region"));
+const auto unpoison_region =
+    reinterpret_cast<MarkRegion*>(dlsym(RTLD_DEFAULT, "__asan_unpoison_memory_region"));
 
 std::size_t page_bytes() { return sysconf(_SC_PAGESIZE); }
 
@@ -67,10 +69,11 @@ Arena::Arena(const RegionSizes& operand_bytes, int file) : operand_bytes_(operan
     bytes_ = starts[which] + sizes[which];
   }
   bytes_ += kGuardBytes;
-  // Some systems let a memory file's size be set only once, so a failure here is left for mmap to find.
-  if (file >= 0) std::ignore = ftruncate(file, off_t(bytes_));
+  if (file_ < 0 && !default_host().empty()) file_ = new_memory_file();
+  // macOS lets a memory file's size be set only once, so a failure here is left for mmap to find.
+  if (file_ >= 0) std::ignore = ftruncate(file_, off_t(bytes_));
   void* memory =
-      mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+      mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | (file_ < 0 ? MAP_ANONYMOUS : 0), file_, 0);
   if (memory == MAP_FAILED) {
     throw UsageError(
         format("no memory for %.1f GB of matrices: %s", double(bytes_) / 1e9, std::strerror(errno)));
@@ -151,8 +154,7 @@ Arena::Pages Arena::pages_of(const Operand& operand) {
 
 void Arena::unpoison() const {
   for (const Pages& pages : open_) {
-    if (poisoned_ && __asan_unpoison_memory_region)
-      __asan_unpoison_memory_region(pages.begin, pages.end - pages.begin);
+    if (poisoned_ && unpoison_region) unpoison_region(pages.begin, pages.end - pages.begin);
   }
 }
 
@@ -167,9 +169,9 @@ void Arena::confine_to(const Call& call, bool poison_gaps) {
   unpoison();
   poisoned_ = poison_gaps;
   for (const Operand& operand : {call.a, call.b, call.c}) {
-    if (!poison_gaps || !__asan_poison_memory_region) break;
+    if (!poison_gaps || !poison_region) break;
     for_each_gap(call, operand,
-                 [](char* begin, char* end) { __asan_poison_memory_region(begin, end - begin); });
+                 [](char* begin, char* end) { poison_region(begin, end - begin); });
   }
   if (wanted == open_ && call.c.bytes > 0) return;
   open_ = wanted;

@@ -9,6 +9,7 @@ namespace lab {
 
 template <class Message>
 bool send_message(int socket, const Message& message) {
+  static_assert(sizeof message <= 8192, "A message is sent whole, and on macOS a socket holds no more.");
   return send(socket, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
 }
 

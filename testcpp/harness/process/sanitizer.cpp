@@ -44,9 +44,10 @@ void read_local(const std::string& line, SanitizerReport& report) {
 
 }  // namespace
 
-void set_sanitizer_options(bool find_lines) {
+void set_sanitizer_options([[maybe_unused]] const std::string& host, bool find_lines) {
   const std::string printing =
-      format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:", find_lines);
+      format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:"
+ "abort_on_error=0:log_to_syslog=0:", find_lines);
   // With the smallest red zone, malloc aligns to 16 bytes and no more, which shows an aligned load that
   // relies on luck. Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as
   // in the first build.
@@ -60,6 +61,11 @@ void set_sanitizer_options(bool find_lines) {
       find_lines);
   setenv("ASAN_OPTIONS", (printing + options).c_str(), 1);
   setenv("UBSAN_OPTIONS", (printing + "print_stacktrace=1").c_str(), 1);
+#ifdef __APPLE__
+  // The script beside the host makes Apple's symbolizer name a source file with its folder.
+  setenv("ASAN_SYMBOLIZER_PATH", (host.substr(0, host.rfind('/')) + "/atos").c_str(), 1);
+  setenv("MallocNanoZone", "0", 1);  // or malloc complains that the sanitizer has taken its addresses
+#endif
 }
 
 std::optional<SanitizerReport> parse_sanitizer_report(const std::string& errors) {
@@ -73,6 +79,7 @@ std::optional<SanitizerReport> parse_sanitizer_report(const std::string& errors)
                 : has(lines[0], "double-free") ? "double-free"
                 : has(lines[0], "not malloc")  ? "bad-free"
                                                : split(split(lines[0], ' ').front(), ':').front();
+  if (report.kind == "BUS") report.kind = "SEGV";  // as macOS calls an access to a guard page
   Stack *stack = &report.stack, others;
   for (const std::string& line : lines) {
     if (line.starts_with("#|")) {

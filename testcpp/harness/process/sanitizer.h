@@ -33,7 +33,7 @@ struct SanitizerReport {
 };
 
 // In the process that is about to become the sanitizer's host.
-void set_sanitizer_options(bool find_lines);
+void set_sanitizer_options(const std::string& host, bool find_lines);
 
 std::optional<SanitizerReport> parse_sanitizer_report(const std::string& errors);
 

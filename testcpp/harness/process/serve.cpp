@@ -20,7 +20,15 @@ namespace lab {
 namespace {
 
 int harness_socket;
-thread_local std::uintptr_t stack_base;  // known only in the first thread
+thread_local StackRange own_stack;  // known only in the first thread
+
+StackRange stack_below(const void* frame) {
+  constexpr rlim_t kLargestUsual = 64 << 20;  // a larger limit could reach other memory
+  rlimit size{};
+  getrlimit(RLIMIT_STACK, &size);
+  const auto base = reinterpret_cast<std::uintptr_t>(frame);
+  return {base - std::min(size.rlim_cur, kLargestUsual), base};
+}
 
 double seconds_on(clockid_t clock) {
   timespec time{};
@@ -28,10 +36,22 @@ double seconds_on(clockid_t clock) {
   return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
 }
 
-bool other_threads_ran() {
+double seconds_of_other_threads() {
   const double all = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-  return all > seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  return all - seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
+
+// On macOS a host starts on a new thread, and its process may still be charged for the old one.
+double discounted_seconds = 0;
+
+void discount_earlier_threads() {
+  constexpr double kReadingError = 20e-6;
+  // The first reading is slow, and so too low.
+  const double first = seconds_of_other_threads(), seconds = std::max(first, seconds_of_other_threads());
+  if (seconds > 0) discounted_seconds = seconds + kReadingError;
+}
+
+bool other_threads_ran() { return seconds_of_other_threads() > discounted_seconds; }
 
 long preemptions() {
   rusage usage{};
@@ -73,7 +93,7 @@ void report_bad_accesses() {
   struct sigaction report {};
   report.sa_flags = SA_SIGINFO | SA_ONSTACK;
   report.sa_sigaction = [](int, siginfo_t* signal, void* context) {
-    answer_and_end(fault_of(*signal, context, stack_base), "");
+    answer_and_end(fault_of(*signal, context, own_stack), "");
   };
   for (const int signal : {SIGSEGV, SIGBUS}) sigaction(signal, &report, nullptr);
 }
@@ -111,7 +131,8 @@ Outcome run_and_meter(const Loaded& kernel, const Call& call) {
 void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
            const ServeTerms& terms) noexcept {
   harness_socket = socket;
-  stack_base = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  own_stack = stack_below(__builtin_frame_address(0));
+  discount_earlier_threads();
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // so that a crash does not swallow the student's printf
   set_blas_threads(terms.threads);                // OpenMP reads it as it loads
   // The checks start OpenMP's threads, which would go on spinning while one thread is timed.

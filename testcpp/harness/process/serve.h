@@ -10,7 +10,7 @@
 
 namespace lab {
 
-// Plain bytes, since the sanitizer's host program is sent them.
+// Plain bytes, since a host is sent them.
 struct ServeTerms {
   int threads = 1;
   bool guarded = false, poison_gaps = true;

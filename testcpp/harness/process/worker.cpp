@@ -18,6 +18,7 @@
 
 #include "access.h"
 #include "channel.h"
+#include "host.h"
 #include "sanitizer.h"
 #include "serve.h"
 #include "testcpp/plugin/text.h"
@@ -59,7 +60,15 @@ Reply cause_of_death(int status, const std::string& out, const std::string& erro
   switch (const int signal = WTERMSIG(status)) {
     case SIGSYS: return crash(Fault::kOtherSignal, "it started a thread, and only one is allowed");
     case SIGFPE: return crash(Fault::kDivision, "it divided an integer by zero");
+#ifdef __APPLE__
+    // macOS sends this if a thread has no stack left for the handler.
     case SIGILL:
+      return crash(Fault::kOtherSignal,
+                   "a thread's stack of 512 KB overflowed, or it ran an instruction that this processor lacks");
+#else
+    case SIGILL:
+#endif
+    case SIGTRAP:
       return crash(Fault::kOtherSignal, "it ran an instruction that this processor does not have, or a trap");
     // Only the first thread has a spare stack for the handler, which would have told the address.
     case SIGSEGV:
@@ -100,6 +109,8 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const T
   }
   out_.emplace(stdout, terms.most_printed_lines);
   errors_.emplace(stderr, terms.most_printed_lines);
+  const std::string& host = terms.sanitizer_host.empty() ? default_host() : terms.sanitizer_host;
+  const bool hosted = !host.empty() && arena.file() >= 0;
   int ends[2];
   std::fflush(nullptr);
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (process_ = fork()) < 0) {
@@ -110,17 +121,14 @@ Worker::Worker(const std::vector<std::string>& candidates, Arena& arena, const T
   if (process_ == 0) {
     close(ends[0]);
     prepare_child();
-    if (terms.sanitizer_host.empty()) serve(ends[1], candidates, arena, serve_terms);
-    const char* host = terms.sanitizer_host.c_str();
-    execl(host, host, std::to_string(ends[1]).c_str(), std::to_string(dup(arena.file())).c_str(),
-          candidates.front().c_str(), nullptr);
-    _exit(127);
+    if (hosted) become_host(host, ends[1], arena.file(), candidates);
+    serve(ends[1], candidates, arena, serve_terms);
   }
   close(ends[1]);
   socket_ = ends[0];
   out_->listen_in_parent();
   errors_->listen_in_parent();
-  if (!terms.sanitizer_host.empty()) send_message(socket_, serve_terms);
+  if (hosted) send_message(socket_, serve_terms);
   const Reply opening = exchange(nullptr, kLoadSeconds);
   opened_ = opening.outcome;
   loading_ = opening.verdict;
@@ -132,7 +140,7 @@ void Worker::prepare_child() const {
 #endif
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  if (!terms_.sanitizer_host.empty()) set_sanitizer_options(terms_.finds_lines);
+  if (!terms_.sanitizer_host.empty()) set_sanitizer_options(terms_.sanitizer_host, terms_.finds_lines);
   for (const auto& [name, value] : terms_.environment) setenv(name.c_str(), value.c_str(), 1);
   out_->redirect_in_child();
   errors_->redirect_in_child();

@@ -1,9 +1,9 @@
-// sanitizer_host SOCKET ARENA PLUG-IN: a Worker's process for a kernel built with the address sanitizer.
+// The host of a kernel built with the address sanitizer.
 // That sanitizer must be in a program from its start, so a forked copy of the harness will not do.
+#include <algorithm>
 #include <cstdlib>
 
-#include "testcpp/harness/process/channel.h"
-#include "testcpp/harness/process/serve.h"
+#include "testcpp/harness/process/host.h"
 
 // The sanitizer's own refuses a size that is no multiple of the alignment. C17 and glibc allow one.
 extern "C" [[gnu::visibility("default")]] void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
@@ -12,8 +12,6 @@ extern "C" [[gnu::visibility("default")]] void* aligned_alloc(std::size_t alignm
 }
 
 int main(int argc, char** argv) {
-  lab::ServeTerms terms;
-  if (argc != 4 || !lab::receive_message(std::atoi(argv[1]), terms, MSG_WAITALL)) return 2;
-  lab::Arena arena(terms.arena_bytes, std::atoi(argv[2]));
-  lab::serve(std::atoi(argv[1]), {argv[3]}, arena, terms);
+  lab::serve_if_host(argc, argv);
+  return 2;
 }
