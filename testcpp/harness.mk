@@ -13,12 +13,10 @@ HARNESS := $(call unit,hot,$(HOT_SOURCES),$(HOT_FLAGS)) \
            $(call unit,harness,$(call sources_in,harness harness/kernels app) ref/installed.cpp,-O0) \
            $(call unit,tutor,$(call sources_in,tutor explain),-O0) $(KERNEL_PROCESS)
 
-MAINS := $(patsubst %,$(BUILD)/testcpp/%.cpp.o,test_gemm explain/tool/one_call harness/process/host/sanitizer_host)
+MAINS := $(patsubst %,$(BUILD)/testcpp/%.cpp.o,test_gemm harness/process/host/sanitizer_host)
 $(MAINS): FLAGS = -O0
 
 $(BUILD)/test_gemm: $(HARNESS) $(filter %/test_gemm.cpp.o,$(MAINS))
-$(BUILD)/one_call: $(KERNEL_PROCESS) $(filter %/one_call.cpp.o,$(MAINS))
-$(BUILD)/test_gemm $(BUILD)/one_call:
 	$(Q)$(LINK) $^ -ldl -o $@
 
 # At a fixed address, because older sanitizers fail to start on systems that scatter programs widely. It waits

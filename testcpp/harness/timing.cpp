@@ -241,6 +241,7 @@ class Timer {
     runner.disturbed =
         problem.threads == 1 && on_cpu(runner) && reply.outcome.preempted_share > kDisturbedShare;
     runner.result->copy_seconds = reply.outcome.copy_seconds;
+    runner.result->threads_at_once = std::max(runner.result->threads_at_once, reply.threads_at_once);
     return std::max(reply.outcome.seconds, 1e-9) / double(runner.repeats);
   }
 

@@ -35,7 +35,7 @@ link_plug_in = $(CXX) $(SHARED) $^ $(3) $(call openmp_library,$(filter %.o,$^)) 
     printf '%s\n' $(call quote,$(strip $(call flags_for,$(2)) $(SANITIZE:%=-fsanitize=%) $(CXXFLAGS))); } > $(1).compiler
 
 CPU_ENTRY := $(BUILD)/testcpp/plugin/cpu_entry.cpp.o
-$(CPU_ENTRY): FLAGS = -O2 # for any processor, valgrind's included
+$(CPU_ENTRY): FLAGS = -O2 # for any processor
 
 # ---- A file in this tree, which make keeps up to date ----
 
@@ -79,7 +79,7 @@ $(ELSEWHERE)/%.c.o:
 kernel_float_mark = $(call float_mark,$(ELSEWHERE)/$(1).o,$(if $(filter %.c,$(1)),$(COMPILE_c) -std=gnu17,$(COMPILE_cxx)) \
                                                           -include "$$KERNEL_FILE_$(basename $(1))")
 
-.PHONY: cpu-kernel sanitized-kernel unoptimised-kernel debug-kernel no-avx512-kernel
+.PHONY: cpu-kernel sanitized-kernel unoptimised-kernel debug-kernel
 cpu-kernel: LINK_FLAGS += $(MORE_FLAGS)
 cpu-kernel: $(KERNEL_OBJECTS) $(CPU_ENTRY)
 	$(call link_plug_in,$(ELSEWHERE)/kernel.so,$(KERNEL_STEP)/,$(foreach file,$(KERNEL_FILES),$(call kernel_float_mark,$(file))))
@@ -89,7 +89,6 @@ sanitized-kernel: LAST_FLAGS = $(SANITIZED_FLAGS)
 sanitized-kernel: SHARED = $(SANITIZED_SHARED)
 unoptimised-kernel: LAST_FLAGS = $(LIGHTLY_OPTIMISED)
 debug-kernel: LAST_FLAGS = -O0 -g3
-no-avx512-kernel: LAST_FLAGS = -mno-avx512f # for valgrind
-sanitized-kernel debug-kernel no-avx512-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
-sanitized-kernel unoptimised-kernel debug-kernel no-avx512-kernel: cpu-kernel
+sanitized-kernel debug-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
+sanitized-kernel unoptimised-kernel debug-kernel: cpu-kernel
 endif

@@ -17,8 +17,8 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
-#include <fstream>
 #include <thread>
+#include <utility>
 
 #include "call_filter.h"
 #endif
@@ -73,7 +73,7 @@ bool allow_only_computing(int threads) {
 void leave_threads_for_the_harness(int threads) {
   rlimit limit{};
   if (getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
-  limit.rlim_cur -= std::min<rlim_t>(limit.rlim_cur, std::thread::hardware_concurrency() + 2 * threads);
+  limit.rlim_cur -= std::min<rlim_t>(limit.rlim_cur / 2, std::thread::hardware_concurrency() + 2 * threads);
   limit.rlim_max = limit.rlim_cur;
   setrlimit(RLIMIT_NPROC, &limit);
 }
@@ -104,27 +104,23 @@ bool lock_down(const Lockdown& lockdown, const std::string& library, int socket)
   return allow_only_computing(lockdown.threads);
 }
 
-double Meter::charge(pid_t process, int threads, double elapsed) {
+Meter::Charge Meter::charge(pid_t process, int threads, double elapsed, double overlap) {
   clockid_t clock{};
   timespec used{};
   if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &used) != 0)
     throw UsageError("this system does not tell another process's CPU time, which --untrusted needs");
-  double nanoseconds = 0;
-  if (threads == 2) std::ifstream(format("/proc/%d/schedstat", process)) >> nanoseconds;
-  const Meter before = *this;
-  all_ = double(used.tv_sec) + 1e-9 * double(used.tv_nsec);
-  first_ = 1e-9 * nanoseconds;
-  const double all = all_ - before.all_, first = first_ - before.first_;
-  if (threads == 1) return all;
-  // The busier of two is known by subtraction. Of more, those that have ended leave no record.
-  return first > 0 ? std::max(first, all - first) : std::max(elapsed, all / threads);
+  const double before = std::exchange(so_far_, double(used.tv_sec) + 1e-9 * double(used.tv_nsec));
+  const double all = so_far_ - before;
+  const double at_once = std::clamp<double>(std::max(overlap, all / elapsed), 1, threads);
+  // Many threads slow each other down through the memory, which only the clock on the wall shows.
+  return {threads <= 2 ? all / at_once : std::max(elapsed, all / threads), at_once};
 }
 
 #else
 
 void shield_harness() { throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm"); }
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }
-double Meter::charge(pid_t, int, double elapsed) { return elapsed; }
+Meter::Charge Meter::charge(pid_t, int, double elapsed, double) { return {elapsed, 1}; }
 
 #endif
 

@@ -27,11 +27,16 @@ bool lock_down(const Lockdown& lockdown, const std::string& library, int socket)
 // else the machine was doing.
 class Meter {
  public:
-  // For what the stopped process has done since the last reading, in a turn that took `elapsed` seconds.
-  double charge(pid_t process, int threads, double elapsed);
+  struct Charge {
+    double seconds, threads_at_once;
+  };
+
+  // For what the stopped process has done since the last reading, in a turn that took `elapsed` seconds, and
+  // in which `overlap` of its threads were seen to work at once.
+  Charge charge(pid_t process, int threads, double elapsed, double overlap);
 
  private:
-  double all_ = 0, first_ = 0;  // CPU seconds so far: of all its threads, and of the first
+  double so_far_ = 0;  // CPU seconds of all its threads
 };
 
 }  // namespace lab

@@ -83,6 +83,11 @@ void jostle(bool on) {
   _exit(1);
 }
 
+// A kernel that was refused memory goes on to use a null pointer, or to give up. The refusal is the cause.
+void answer_if_out_of_memory() {
+  if (errno == ENOMEM) answer_and_end({Fault::kOtherSignal}, "it ran out of memory");
+}
+
 // A bad access is answered with its address. A sanitizer that already handles the signal is left to it.
 void report_bad_accesses() {
   struct sigaction old {};
@@ -93,9 +98,12 @@ void report_bad_accesses() {
   struct sigaction report {};
   report.sa_flags = SA_SIGINFO | SA_ONSTACK;
   report.sa_sigaction = [](int, siginfo_t* signal, void* context) {
+    answer_if_out_of_memory();
     answer_and_end(fault_of(*signal, context, own_stack), "");
   };
   for (const int signal : {SIGSEGV, SIGBUS}) sigaction(signal, &report, nullptr);
+  std::signal(SIGABRT, [](int) { answer_if_out_of_memory(); });  // abort() goes on after a handler
+  std::atexit(answer_if_out_of_memory);
 }
 
 // With no exception under way, std::terminate is nearly always called by the destructor of a std::thread.
@@ -117,6 +125,7 @@ Outcome run_and_meter(const Loaded& kernel, const Call& call) {
   const long preempted = preemptions();
   const double cpu_before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
   Outcome outcome;
+  errno = 0;
   const double elapsed = seconds_of([&] { outcome = kernel.run(call); });
   outcome.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
   // A kernel that sleeps of its own accord is slow, not disturbed.

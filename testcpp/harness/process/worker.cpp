@@ -207,7 +207,8 @@ bool Worker::wait_for_answer(double timeout_seconds) {
   for (double waited = 0; waited < timeout_seconds;) {
     pollfd files[] = {{socket_, POLLIN, 0}, {out_->file(), POLLIN, 0}, {errors_->file(), POLLIN, 0}};
     const double start = now();
-    poll(files, std::size(files), kTickMilliseconds);
+    if (poll(files, std::size(files), watches_threads() ? 1 : kTickMilliseconds) == 0 && watches_threads())
+      overlap_.look(process_);
     if (files[0].revents || files[1].revents) out_->read();
     if (files[0].revents || files[2].revents) errors_->read();
     if (files[0].revents) return true;
@@ -221,6 +222,7 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
   if (process_ < 0) return {{Status::kCrash, "its process has ended"}, {}};
   const bool stops_between_calls = terms_.threads > 1 || terms_.lockdown;
   const bool sanitized = !terms_.sanitizer_host.empty();
+  if (watches_threads()) overlap_.restart(process_);
   const double started = now();
   if (stops_between_calls) kill(process_, SIGCONT);
   if (call) send_message(socket_, *call);
@@ -253,12 +255,11 @@ Reply Worker::exchange(const Call* call, double timeout_seconds) {
   }
   // An idle thread pool spins, and would take the cores from the next kernel.
   if (stops_between_calls) kill(process_, SIGSTOP);
-  if (terms_.lockdown) distrust_reply(outcome, started);
-  return as_reply(outcome);
+  return terms_.lockdown ? distrusted(outcome, started) : as_reply(outcome);
 }
 
 // The kernel could have written the reply itself. Its turn ends only when all its threads have stopped.
-void Worker::distrust_reply(Outcome& outcome, double started) {
+Reply Worker::distrusted(Outcome outcome, double started) {
   siginfo_t stopped{};
   waitid(P_PID, process_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
   const double elapsed = now() - started;
@@ -267,8 +268,12 @@ void Worker::distrust_reply(Outcome& outcome, double started) {
     outcome.signature = Signature::kFull;
   outcome.preempted_share = 0;
   outcome.method = Method::kPlain;  // the rubric decides which checks apply
-  if (terms_.lockdown->on_cpu) outcome.seconds = meter_.charge(process_, terms_.lockdown->threads, elapsed);
-  outcome.cpu_seconds = outcome.seconds;
+  if (watches_threads()) overlap_.look(process_);
+  Meter::Charge charge{outcome.seconds, 0};
+  if (terms_.lockdown->on_cpu)
+    charge = meter_.charge(process_, terms_.lockdown->threads, elapsed, overlap_.threads_at_once());
+  outcome.cpu_seconds = outcome.seconds = charge.seconds;
+  return {as_reply(outcome).verdict, outcome, charge.threads_at_once};
 }
 
 }  // namespace lab

@@ -11,6 +11,7 @@
 #include "arena.h"
 #include "loaded.h"
 #include "lockdown.h"
+#include "overlap.h"
 #include "printed.h"
 #include "testcpp/harness/problem/interface.h"
 
@@ -33,6 +34,7 @@ struct Verdict {
 struct Reply {
   Verdict verdict;
   Outcome outcome;
+  double threads_at_once = 0;  // of a CPU kernel that is locked down
 };
 
 // No kernel that works is slower than this, in flop/s. It sets the limit for a call whose time is unknown.
@@ -97,7 +99,8 @@ class Worker {
   void prepare_child() const;
   bool wait_for_answer(double timeout_seconds);
   Reply exchange(const Call* call, double timeout_seconds);
-  void distrust_reply(Outcome& outcome, double started);
+  Reply distrusted(Outcome outcome, double started);
+  bool watches_threads() const { return terms_.lockdown && terms_.lockdown->on_cpu && terms_.threads > 1; }
   int stop_for_good();
 
   pid_t process_ = -1;
@@ -106,6 +109,7 @@ class Worker {
   Terms terms_;
   std::optional<Printed> out_, errors_;
   Meter meter_;
+  Overlap overlap_;
   std::optional<Loaded> here_;
   Verdict loading_;
   Outcome opened_;
