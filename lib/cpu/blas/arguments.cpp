@@ -18,7 +18,8 @@ static Xerbla* programs_handler() { return xerbla_; }
 
 namespace gemmlab::blas {
 
-// The library defines no xerbla_, so that the program's own (numpy's, R's, LAPACK's) is the one that is called.
+// The library defines no xerbla_, so that the program's own (numpy's, R's, LAPACK's) is the one that is
+// called.
 void report(const char* name, bool is_c, int position, int position_for_xerbla) {
   if (Xerbla* handler = programs_handler()) return handler(name, &position_for_xerbla, std::strlen(name));
   char routine[32] = "";

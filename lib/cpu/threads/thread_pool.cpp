@@ -244,7 +244,8 @@ const bool kForkIsHandled = pthread_atfork(nullptr, nullptr, [] { new (&pool) Po
 #ifdef __APPLE__
 // The helpers and that handler outlive any dlclose, so the code must too. Elsewhere the linker sees to it.
 [[gnu::constructor]] void stay_loaded() {
-  if (Dl_info self{}; dladdr(&pool, &self)) dlopen(self.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD | RTLD_NODELETE);
+  if (Dl_info self{}; dladdr(&pool, &self))
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD | RTLD_NODELETE);
 }
 #endif
 

@@ -13,7 +13,8 @@ constexpr std::size_t kMostListedDevices = 200;  // the plug-in itself prints th
 
 std::string how_to_get(const Project& project, const std::string& thing) {
   char line[512] = "";
-  if (std::FILE* script = popen(command_text({"sh", project.root() / "scripts/missing", thing}).c_str(), "r")) {
+  if (std::FILE* script =
+          popen(command_text({"sh", project.root() / "scripts/missing", thing}).c_str(), "r")) {
     std::ignore = std::fgets(line, sizeof line, script);
     pclose(script);
   }

@@ -10,11 +10,12 @@ namespace lab {
 struct Machine {
   std::string name;
   std::string peak_plug_in;
-  bool is_cpu = true;  // as an OpenCL device may be
+  bool is_cpu = true;        // as an OpenCL device may be
   bool only_single = false;  // whether the device lacks double precision
 };
 
-// A line that names what is missing, with the command that gets it on this system. scripts/missing has the things.
+// A line that names what is missing, with the command that gets it on this system. scripts/missing has the
+// things.
 std::string how_to_get(const Project& project, const std::string& thing);
 
 // Throws UsageError, saying what is missing, if kernels of this kind cannot run here.

@@ -170,8 +170,7 @@ void Arena::confine_to(const Call& call, bool poison_gaps) {
   poisoned_ = poison_gaps;
   for (const Operand& operand : {call.a, call.b, call.c}) {
     if (!poison_gaps || !poison_region) break;
-    for_each_gap(call, operand,
-                 [](char* begin, char* end) { poison_region(begin, end - begin); });
+    for_each_gap(call, operand, [](char* begin, char* end) { poison_region(begin, end - begin); });
   }
   if (wanted == open_ && call.c.bytes > 0) return;
   open_ = wanted;

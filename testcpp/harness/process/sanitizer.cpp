@@ -45,9 +45,10 @@ void read_local(const std::string& line, SanitizerReport& report) {
 }  // namespace
 
 void set_sanitizer_options([[maybe_unused]] const std::string& host, bool find_lines) {
-  const std::string printing =
-      format("symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:"
- "abort_on_error=0:log_to_syslog=0:", find_lines);
+  const std::string printing = format(
+      "symbolize=%d:allow_addr2line=1:stack_trace_format='#|%%f|%%s|%%l':color=never:"
+      "abort_on_error=0:log_to_syslog=0:",
+      find_lines);
   // With the smallest red zone, malloc aligns to 16 bytes and no more, which shows an aligned load that
   // relies on luck. Leaks and a free() for a delete give no wrong result. New memory is filled with NaN, as
   // in the first build.

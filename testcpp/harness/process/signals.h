@@ -19,7 +19,8 @@ inline Interrupted interrupted([[maybe_unused]] const void* context) {
   [[maybe_unused]] const auto access = [](bool write) { return write ? Fault::kWrite : Fault::kRead; };
 #if defined(__linux__) && defined(__x86_64__)
   const auto& registers = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
-  return {std::uintptr_t(registers[REG_RIP]), std::uintptr_t(registers[REG_RSP]), access(registers[REG_ERR] & 2)};
+  return {std::uintptr_t(registers[REG_RIP]), std::uintptr_t(registers[REG_RSP]),
+          access(registers[REG_ERR] & 2)};
 #elif defined(__linux__) && defined(__aarch64__)
   const auto& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
   return {machine.pc, machine.sp};
@@ -37,7 +38,8 @@ inline Interrupted interrupted([[maybe_unused]] const void* context) {
 
 // Null where it is not known.
 inline const unsigned char* interrupted_at(const void* context) {
-  return reinterpret_cast<unsigned char*>(interrupted(context).instruction);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<unsigned char*>(
+      interrupted(context).instruction);  // NOLINT(performance-no-int-to-ptr)
 }
 
 // A thread's stack grows down from `base`, at most to `limit`. Both are 0 where they are not known.

@@ -63,8 +63,9 @@ Reply cause_of_death(int status, const std::string& out, const std::string& erro
 #ifdef __APPLE__
     // macOS sends this if a thread has no stack left for the handler.
     case SIGILL:
-      return crash(Fault::kOtherSignal,
-                   "a thread's stack of 512 KB overflowed, or it ran an instruction that this processor lacks");
+      return crash(
+          Fault::kOtherSignal,
+          "a thread's stack of 512 KB overflowed, or it ran an instruction that this processor lacks");
 #else
     case SIGILL:
 #endif
