@@ -28,8 +28,9 @@ void parallel_for(int count, const Body& body) {
 }
 
 // Sets `largest` to `value` if that is larger.
-inline void atomic_max(std::atomic<std::int64_t>& largest, std::int64_t value) {
-  for (std::int64_t seen = largest; seen < value && !largest.compare_exchange_weak(seen, value);) {
+template <class Integer>
+void atomic_max(std::atomic<Integer>& largest, std::type_identity_t<Integer> value) {
+  for (Integer seen = largest; seen < value && !largest.compare_exchange_weak(seen, value);) {
   }
 }
 

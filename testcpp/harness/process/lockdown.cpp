@@ -120,7 +120,10 @@ Meter::Charge Meter::charge(pid_t process, int threads, double elapsed, double o
 
 void shield_harness() { throw UsageError("--untrusted needs Linux on x86-64 or 64-bit Arm"); }
 bool lock_down(const Lockdown&, const std::string&, int) { return false; }
-Meter::Charge Meter::charge(pid_t, int, double elapsed, double) { return {elapsed, 1}; }
+Meter::Charge Meter::charge(pid_t, int, double elapsed, double) {
+  static_cast<void>(so_far_);
+  return {elapsed, 1};
+}
 
 #endif
 
