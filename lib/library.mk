@@ -9,10 +9,12 @@ CORE_OBJECTS := $(KERNEL_TABLES) $(call cpu_objects_in,gemm strassen threads bas
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call cpu_objects_in,blas level3)
 LIBRARY := $(BUILD)/lib/libgemmlab
 
+# A test that times nothing builds sooner with less.
+LIBRARY_OPTIMISATION ?= -O2
 # Every fused multiply-add is written out, so that the compiler cannot round one tile unlike another.
 # So is every vector: the compiler's own can have idle lanes, which raise flags.
 # Short loops are aligned, or their speed would depend on where the linker happens to put them.
-$(LIBRARY_OBJECTS): FLAGS = -O2 -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize -falign-loops=32 $(ISA_FLAGS)
+$(LIBRARY_OBJECTS): FLAGS = $(LIBRARY_OPTIMISATION) -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize -falign-loops=32 $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
 # Or Matrix would be hidden, and with it the calls that take one. The version script hides the rest.
 $(BUILD)/lib/cpu/cpp_interface.cpp.o: FLAGS += -fvisibility=default
