@@ -4,43 +4,21 @@ from __future__ import annotations
 
 import argparse
 import json
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gemmlab.course import readme, tree
 from gemmlab.course import rubric as rubrics
-from gemmlab.course import tree
-from gemmlab.course.rubric import PEAK, Part, Rubric
-from gemmlab.course.skeleton import ANSWER, starting_files
+from gemmlab.course.pages import fitted_pages
+from gemmlab.course.rubric import PEAK, ROOT, Rubric, is_rung
+from gemmlab.course.skeleton import SOURCES, answers_of, starting_files
 from gemmlab.launch import typed_path
-from gemmlab.results import UsageError
-from gemmlab.tables import Table, markdown_text
+from gemmlab.results import UsageError, distinct
 
-PAGE = """# {title}
-
-Read [the lesson](docs/{goal}.md), then replace each `TODO` in these files. Only they are handed in.
-
-{files}
-
-```sh
-make {goal} && ./test_gemm    # checks your kernels, explains a failure, and times them
-make chart                   # draws their speeds in build/chart/ (needs matplotlib)
-make grade                   # your score on the parts below
-make submit                  # writes submission.zip
-```
-
-## Points
-
-{parts}
-
-Speed counts only for a kernel that is right. It is the geometric mean, over the sizes, of your speed divided by the
-baseline's, and the points rise evenly between the thresholds. The real grading may add sizes near these.
-
-## Rules
-
-{rules}
-"""
+SHORTEST_SECRET = 60  # characters. A shorter answer may stand elsewhere by chance.
 
 
 def visible_table(rubric: Rubric) -> dict[str, Any]:
@@ -50,63 +28,89 @@ def visible_table(rubric: Rubric) -> dict[str, Any]:
         parts.append({key: value for key, value in table.items() if key != "hidden_sizes"})
         if "baseline" in table and table["baseline"] not in rubric.given:
             parts[-1]["baseline"] = PEAK
-    return {**rubric.table, "given": rubric.given, "sources": {}, "part": parts}
+    built = {name for part in parts for name in (part["kernel"], part.get("baseline"))}
+    companions = {kernel: names for kernel, names in rubric.companions.items() if kernel in built}
+    return {**rubric.table, "given": rubric.given, "sources": {}, "with": companions, "part": parts}
 
 
-def demand(part: Part, rubric: Rubric) -> str:
-    threads = f", on {part.threads} threads" * (part.threads > 1)
-    if not (speed := part.speed):
-        whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
-        return whole.get(part.check, f"{part.check} is right by itself") + threads
-    steps = ", ".join(f"{share:.0%} at {ratio:g}x" for ratio, share in speed.thresholds)
-    baseline = speed.baseline
-    if baseline not in rubric.given:
-        peak = f"{speed.peak_share:.0%} of the peak"
-        baseline = peak if baseline == PEAK else f"a worked solution, which make grade estimates as {peak}"
-    return f"{steps} the speed of {baseline}; sizes {', '.join(speed.sizes)}{threads}"
+def kernels_of(rubric: Rubric) -> list[str]:
+    return distinct(part.kernel for part in rubric.parts)
 
 
-def rule_lines(rubric: Rubric) -> list[str]:
-    rules, tile = rubric.rules, rubric.tile
-    lines = ["Call no library that multiplies matrices. When it is graded, your code can open no file."]
-    if rubric.device == "cpu":
-        lines.append("Start no thread." if rules.threads == 1 else "Use no more threads than `thread_count()` says.")
-    lines.append(f"Strassen's method is {'allowed' if rules.strassen else 'not allowed'}.")
-    if rules.square_dgemm:
-        lines.append("You may define [`square_dgemm`](docs/test_gemm.md#other-courses-kernels) in place of `gemm`.")
-    lines += [f"{side.upper()} must be {tile[side]}." for side in ("mr", "nr") if side in tile]
-    for key in sorted({"a_panels", "b_panels"} & tile.keys()):
-        order = "row after row" if tile[key] == "row" else "column after column"
-        lines.append(f"Each panel of {key[0].upper()} must be packed [{order}](docs/tutor.md#parts).")
-    return lines
+def is_ladder(rubric: Rubric) -> bool:
+    """Whether ./test_gemm finds its kernels, and runs them rightly, with no arguments."""
+    return not rubric.layout and all(is_rung(kernel) and not kernel.endswith(".c") for kernel in kernels_of(rubric))
 
 
-def page(rubric: Rubric) -> str:
-    lines = [[part.name, f"{part.points:g}", part.kernel, demand(part, rubric)] for part in rubric.parts]
-    return PAGE.format(
-        title=markdown_text(rubric.title),
-        goal=rubric.goal,
-        files="\n".join(f"- `{name}`" for name in rubric.files),
-        parts=Table("", ["Part", "Points", "Kernel", "Earned when"], lines, numeric=[1]).as_markdown(),
-        rules="\n".join(f"- {line}" for line in rule_lines(rubric)),
-    )
+def start_of(rubric: Rubric) -> str:
+    return f"make {rubric.goal} && ./test_gemm" if is_ladder(rubric) else "make check"
+
+
+def targets_of(rubric: Rubric) -> list[str]:
+    folders = {name.rpartition("/")[0] for name in (*rubric.files, *rubric.given) if name.endswith(SOURCES)}
+    ladders = [folder.split("/")[-1] for folder in rubrics.RUNG_FOLDERS if folder in folders]
+    own = [rubric.goal] if is_ladder(rubric) else ["check"]
+    return distinct([*ladders, *own, "chart", "grade", "submit", "clean", "help"])
+
+
+def arguments_for(kernel: str, rubric: Rubric) -> str:
+    """They have ./test_gemm build and call it as the grader does."""
+    words = [kernel, *(f"--with {name}" for name in rubric.companions.get(kernel, ()))]
+    words += [f"--include {folder}" for folder in rubric.header_folders(kernel)]
+    return " ".join([*words, *[f"--layout {rubric.layout}"] * bool(rubric.layout)])
 
 
 def make_settings(rubric: Rubric) -> str:
-    flags = f"CXXFLAGS += {rubric.flags}\n" if rubric.flags else ""
-    return f"ASSIGNMENT_GOAL := {rubric.goal}\nASSIGNMENT_FILES := {' '.join(rubric.files)}\n{flags}"
+    runs = [arguments_for(kernel, rubric) for kernel in kernels_of(rubric)]
+    lines = [
+        f"ASSIGNMENT_GOAL := {rubric.goal}",
+        f"ASSIGNMENT_START := {start_of(rubric)}",
+        f"ASSIGNMENT_TARGETS := {' '.join(targets_of(rubric))}",
+        f"ASSIGNMENT_FILES := {' '.join(rubric.files)}",
+    ]
+    if not is_ladder(rubric):
+        lines += [f"ASSIGNMENT_KERNELS := {' '.join(kernels_of(rubric))}", f"ASSIGNMENT_RUNS := {shlex.join(runs)}"]
+        lines.append(f"chart: ARGS ?= {runs[-1]} --sizes $(CPU_SIZES)")
+    return "\n".join([*lines, *[f"CXXFLAGS += {rubric.flags}"] * bool(rubric.flags), ""])
+
+
+def squeezed(text: str) -> str:
+    """Without comments and layout."""
+    return re.sub(r"(?s)//[^\n]*|/\*.*?\*/|\s+", "", text)
+
+
+def require_no_answer(rubric: Rubric, files: dict[str, bytes]) -> None:
+    answers = {name: answers_of(path) for name, path in rubric.files.items()}
+    if not any(answers.values()):
+        raise UsageError(f"{rubric.path}: files: none has a line `// Exercise: HINT`, so the answers would stay in")
+    for name in rubric.given:
+        path = rubric.source(name)
+        if path != ROOT / name and name.endswith(SOURCES) and answers_of(path):
+            raise UsageError(
+                f"{rubric.path}: given: {name} marks an answer; list it under `files`, or take the mark out"
+            )
+    texts = {name: squeezed(content.decode(errors="replace")) for name, content in files.items()}
+    for name, own in answers.items():
+        for answer in (answer for answer in map(squeezed, own) if len(answer) >= SHORTEST_SECRET):
+            if copies := [other for other, text in texts.items() if answer in text]:
+                raise UsageError(f"{rubric.path}: {copies[0]} would give away an answer of {name}")
 
 
 def write_handout(rubric: Rubric, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not an empty folder, and may hold work: choose another, or remove it yourself")
-    if not any(ANSWER.search(path.read_text("utf-8", "replace")) for path in rubric.files.values()):
-        raise UsageError(f"{rubric.path}: files: none has a line `// Exercise: HINT`, so the answers would stay in")
-    files = starting_files(rubric)
-    files["README.md"] = page(rubric).encode()
+    tree.require_room(rubric, {**{name: rubric.source(name) for name in rubric.given}, **rubric.files})
+    ours = tree.names_of([*tree.harness_for(rubric.device), *tree.GRADER, *tree.FOR_STUDENTS])
+    files = {name: (ROOT / name).read_bytes() for name in tree.names_of(tree.manual_for(rubric.device))}
+    if is_ladder(rubric):  # the manual's examples
+        files = {name: text.replace(b"make step3", f"make {rubric.goal}".encode()) for name, text in files.items()}
+    files |= starting_files(rubric)
+    files["README.md"] = readme.page(rubric, start_of(rubric)).encode()
+    files |= fitted_pages(files, ours, targets_of(rubric), rubric.shelf)
+    require_no_answer(rubric, files)
     files["assignment.mk"] = make_settings(rubric).encode()
     files["assignment.json"] = json.dumps(visible_table(rubric), indent=1).encode()
-    tree.copy_files([*tree.harness_for(rubric.device), *tree.GRADER, *tree.FOR_STUDENTS], folder)
+    tree.copy_files(ours, folder)
     tree.write_files(files, folder)
 
 
@@ -119,5 +123,7 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     rubric = rubrics.load(options.assignment)
     write_handout(rubric, options.output)
+    if whole := [name for name, path in rubric.files.items() if not answers_of(path)]:
+        print(f"These mark no answer, and so are handed out as they are: {', '.join(whole)}.")
     print(f"Wrote {options.output}. Its README.md says what to do. To start:")
-    print(f"  cd {shlex.quote(str(options.output))} && make {rubric.goal} && ./test_gemm")
+    print(f"  cd {shlex.quote(str(options.output))} && {start_of(rubric)}")

@@ -6,12 +6,12 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from gemmlab.course import tree
+from gemmlab.course.builder import harness_goals
 from gemmlab.course.grades import Grade
-from gemmlab.course.rubric import ROOT, Rubric
+from gemmlab.course.rubric import Rubric
 from gemmlab.course.standings import ranked_mark
 from gemmlab.results import UsageError
 
@@ -25,7 +25,7 @@ if ! (command -v g++ && command -v make && command -v python3){also_missing}; th
   apt-get update
   DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends g++ make python3{packages}
 fi
-MAKELEVEL=1 make -s -C gemmlab grader-programs grader-{device}
+MAKELEVEL=1 make -s -C gemmlab grader-programs {goals}
 """
 OPENCL_PACKAGES = " ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd oclgrind"
 
@@ -35,10 +35,10 @@ cd "$(dirname "$0")"
 chmod go-rwx source submission results
 export MAKELEVEL=1
 # The image may have been built on another processor. The harness runs on any, so it is not built again.
-make -s -C source/gemmlab --touch grader-programs
+make -s -C source/gemmlab --touch grader-programs {portable_goals}
 python3 source/gemmlab/scripts/grade source/gemmlab/assignment.json submission --student You \\
   -o results/grading --report gradescope > results/results.json ||
-  echo '{"score": 0, "output": "The grader could not run. This is not your fault: tell your instructor."}' \\
+  echo '{{"score": 0, "output": "The grader could not run. This is not your fault: tell your instructor."}}' \\
     > results/results.json
 """
 
@@ -49,37 +49,33 @@ all:
 """
 
 
-def with_includes(names: Iterable[str]) -> set[str]:
-    """These files, and those of the project that they include."""
-    found, waiting = set(), [ROOT / name for name in names]
-    while waiting:
-        path = waiting.pop().resolve()
-        if path not in found and path.is_file() and ROOT in path.parents:
-            found.add(path)
-            for name in re.findall(r'(?m)^#include "(.*)"', path.read_text("utf-8", "replace")):
-                waiting += [path.parent / name, ROOT / name]
-    return {path.relative_to(ROOT).as_posix() for path in found}
-
-
 def export(rubric: Rubric, platform: str, folder: Path) -> list[Path]:
     """What is written holds the answers and the hidden sizes."""
-    if platform == "gradescope" and rubric.device == "cuda":
-        raise UsageError("Gradescope's graders have no NVIDIA card: grade this assignment on a machine that has")
+    if platform == "gradescope" and rubric.device == "cuda" and not rubric.simulated:
+        raise UsageError(
+            "Gradescope's graders have no NVIDIA card, and only a rubric with counts and no speed needs none"
+        )
+    own = {name: rubric.source(name) for name in rubric.given} | rubric.shelf.with_includes(rubric.baselines)
+    own |= {rubric.table.get("sources", {}).get(name, name): path for name, path in rubric.files.items()}
+    tree.require_room(rubric, own)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
-        top, worked = Path(name), [path.relative_to(ROOT).as_posix() for path in rubric.files.values()]
-        own = [*worked, *rubric.given, *with_includes(rubric.baselines)]
-        tree.copy_files([*tree.harness_for(rubric.device), *tree.GRADER, *own], top / "gemmlab")
-        tree.write_files({"gemmlab/assignment.json": json.dumps(rubric.table, indent=1).encode()}, top)
+        top, table = Path(name), json.dumps({**rubric.table, "given": rubric.given}, indent=1).encode()
+        tree.copy_files([*tree.harness_for(rubric.device), *tree.GRADER], top / "gemmlab")
+        files = {name: path.read_bytes() for name, path in own.items()}
+        tree.write_files({**files, "assignment.json": table}, top / "gemmlab")
         if platform == "autolab":
             (folder / "autograde-Makefile").write_text(AUTOLAB_MAKEFILE)
             shutil.make_archive(str(folder / "autograde"), "tar", top, "gemmlab")
             return [folder / "autograde.tar", folder / "autograde-Makefile"]
-        opencl = rubric.device == "opencl"
+        opencl, goals = rubric.device == "opencl", harness_goals(rubric)
         setup = SETUP.format(
-            device=rubric.device, packages=OPENCL_PACKAGES * opencl, also_missing=" || ! command -v oclgrind" * opencl
+            goals=" ".join(goals),
+            packages=OPENCL_PACKAGES * opencl,
+            also_missing=" || ! command -v oclgrind" * opencl,
         )
-        for script, text in (("setup.sh", setup), ("run_autograder", RUN_AUTOGRADER)):
+        run = RUN_AUTOGRADER.format(portable_goals=" ".join(goal for goal in goals if goal != "grader-cpu"))
+        for script, text in (("setup.sh", setup), ("run_autograder", run)):
             (top / script).write_text(text)
             (top / script).chmod(0o755)
         shutil.make_archive(str(folder / "autograder"), "zip", top)
@@ -90,8 +86,9 @@ def report(grade: Grade, rubric: Rubric, platform: str) -> str:
     ranked = ranked_mark(grade, rubric)
     ratio, gflops = (round(ranked.ratio or 0, 3), round(ranked.gflops or 0, 1)) if ranked else (0, 0)
     if platform == "autolab":
-        scores = {mark.name: mark.points for mark in grade.marks}
-        return grade.feedback(rubric.title) + json.dumps({"scores": scores, "scoreboard": [ratio, gflops]})
+        results = {"scores": {mark.name: mark.points for mark in grade.marks}, "scoreboard": [ratio, gflops]}
+        # Autolab puts quotes round any word that a colon follows, even within a string, before it reads the line.
+        return grade.feedback(rubric.title) + re.sub(r"(?<=[a-zA-Z0-9]):", r"\\u003a", json.dumps(results))
     tests = [
         {
             "name": mark.name,
@@ -105,7 +102,7 @@ def report(grade: Grade, rubric: Rubric, platform: str) -> str:
         }
         for number, mark in enumerate(grade.marks, 1)
     ]
-    results = {
+    summary = {
         "score": grade.score,
         "output": "\n".join(grade.notes),
         "output_format": "text",
@@ -113,4 +110,4 @@ def report(grade: Grade, rubric: Rubric, platform: str) -> str:
         "tests": tests,
         "leaderboard": [{"name": "Ratio to the baseline", "value": ratio}, {"name": "GFLOP/s", "value": gflops}],
     }
-    return json.dumps(results, indent=1)
+    return json.dumps(summary, indent=1)

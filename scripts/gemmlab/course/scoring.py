@@ -1,81 +1,66 @@
-"""From the verdicts and times that ./test_gemm wrote to points and feedback."""
+"""From the verdicts and counts that ./test_gemm wrote to points and feedback."""
 
 from __future__ import annotations
 
 import re
-import time
+import sys
 from collections.abc import Sequence
-from math import sqrt
-from statistics import geometric_mean, median, stdev
+from dataclasses import replace
 
+from gemmlab.course.counts import COUNTS, WATCH, implausible
 from gemmlab.course.grades import Mark
-from gemmlab.course.rubric import PEAK, PIECES, Part, Rubric, Speed
+from gemmlab.course.measures import Counts, share_at
+from gemmlab.course.rubric import PIECES, Limits, Part, Rubric
+from gemmlab.course.speeds import measure, points_for, speed_mark
+from gemmlab.course.submissions import Work
 from gemmlab.course.workshop import Run, Workshop
-from gemmlab.readers.sheet import LineError, printable
+from gemmlab.readers.sheet import printable
 from gemmlab.results import FAILURES, grouped
-from gemmlab.tables import Table, ratio_text, speed_text
+from gemmlab.tables import Table
 
-MOST_RUNS = 9
-FIRST_DOUBT = 0.1  # how far off a ratio may be, until three runs show their own scatter
-SETTLED = 0.005  # of the whole assignment's points
-
-
-def share_at(ratio: float, thresholds: Sequence[tuple[float, float]]) -> float:
-    """Nothing below the first threshold, everything from the last on, and straight lines between."""
-    for (low, least), (high, most) in zip(thresholds, thresholds[1:]):
-        if low <= ratio < high:
-            return least + (most - least) * (ratio - low) / (high - low)
-    return 1 if ratio >= thresholds[-1][0] else 0
-
-
-def mean_ratio(ratios: Sequence[float], speed: Speed) -> float:
-    """The lesser of the means over the published sizes and over the hidden ones, with each size capped."""
-    capped, published = [min(ratio, speed.cap) for ratio in ratios], len(speed.sizes)
-    return min(geometric_mean(some) for some in (capped[:published], capped[published:]) if some)
+# What the harness, the compiler and the system say when a limit is hit.
+SIGNS_OF_LIMITS = {
+    "ran out of memory|out of memory allocating|LLVM ERROR: out of|bad_alloc|memory exhausted|Cannot allocate memory": (
+        "It hit the limit of {0.memory_mb} MB of memory. Free what each call allocates: a replay of one call may pass."
+    ),
+    "Resource temporarily unavailable": (
+        "It hit the limit of {0.processes} threads, or their stacks that of {0.memory_mb} MB of memory."
+    ),
+    "File size limit exceeded": "It hit the limit of {0.file_mb} MB for a file.",
+    "it hangs: no answer": "It hit the limit of {0.hang_seconds:g} s for a call.",
+}
 
 
-def share_in_doubt(means: Sequence[float], speed: Speed) -> float:
-    """How much of the part's points could still change hands. None does, far from a threshold."""
-    middle = median(means)
-    doubt = FIRST_DOUBT * middle if len(means) < 3 else stdev(means) / sqrt(len(means))
-    return share_at(middle + doubt, speed.thresholds) - share_at(middle - doubt, speed.thresholds)
-
-
-def speeds_in(run: Run, speed: Speed) -> list[tuple[float, float]]:
-    """The kernel's and the baseline's GFLOP/s on each size. Empty unless all were measured."""
-    try:
-        own = [row.number("gflops") for row in run.own]
-    except LineError:  # a GPU kernel's own process reads the clock
-        return []
-    if speed.baseline == PEAK:
-        bases = [speed.peak_share * (row.number("peak_gflops") or 0) for row in run.own]
-    else:
-        bases = [row.number("gflops") or 0 for row in run.baseline]
-    pairs = [(mine, base) for mine, base in zip(own, bases) if mine and base]
-    return pairs if len(pairs) == len(speed.sizes + speed.hidden_sizes) else []
+def limit_hit(run: Run, limits: Limits) -> str:
+    """A line that names it, or nothing."""
+    said = " ".join([*run.output.split(), *(row.text("reason") for row in run.own)])
+    return next((f"{text.format(limits)}\n" for sign, text in SIGNS_OF_LIMITS.items() if re.search(sign, said)), "")
 
 
 def fault_in(run: Run, part: Part, rubric: Rubric) -> str:
     """Why the whole product earns nothing; empty if it is right."""
+    limit = limit_hit(run, rubric.limits)
     if not run.own:
-        return run.output.strip()
-    if run.own[0].text("signature") != "full" and not rubric.rules.square_dgemm:
+        return limit + (run.output.strip() or "The run was stopped.")
+    if run.own[0].text("signature") in ("square", "strided") and not rubric.rules.square_dgemm:
         return "This assignment needs the gemm() of <gemmlab/kernel.h>, and no other course's function."
+    measured = part.speed or part.counts
     for index, row in enumerate(run.own):
         inexpressible = row.text("signature") == "square" and len({row.text(side) for side in "mnk"}) > 1
         if row.text("status") == "pass" or (row.text("status") == "skipped" and inexpressible):
             continue
         # A crash's message is the kernel's own, and could spell the size out.
-        if part.speed and index >= len(part.speed.sizes):
-            return f"It fails on a size that is not published. Likely cause: {row.text('cause') or 'unknown'}."
+        if measured and index >= len(measured.sizes):
+            return f"{limit}It fails on a size that is not published. Likely cause: {row.text('cause') or 'unknown'}."
         report = re.search(r"(?ms)^yours: (.*)", run.output)
-        return report[1].strip() if report else row.text("diagnosis") or "It declined a product."
+        said = report[1].strip() if report else row.text("diagnosis") or row.text("reason")
+        return limit + (said or "It declined a product.")
     return ""
 
 
-def piece_fault(run: Run, piece: str) -> str:
+def piece_fault(run: Run, piece: str, limits: Limits) -> str:
     if not run.own:
-        return run.output.strip()
+        return limit_hit(run, limits) + (run.output.strip() or "The run was stopped.")
     status = run.own[0].text(piece)
     if status not in FAILURES:
         return "" if status == "pass" else f"kernel_parts() does not give {piece}."
@@ -89,52 +74,48 @@ def tile_fault(run: Run, rubric: Rubric) -> str:
     return f"This assignment sets the tile: {'; '.join(wrong)}." if wrong else ""
 
 
-def measure(workshop: Workshop, part: Part) -> list[Run]:
-    """Each run has new processes and pages, which is most of the noise. So a doubtful score gets more runs."""
-    rubric, speed, start = workshop.rubric, part.speed, time.monotonic()
-    runs, means = [workshop.run(part)], []
-    while speed and (pairs := speeds_in(runs[-1], speed)):
-        means.append(mean_ratio([mine / base for mine, base in pairs], speed))
-        settled = share_in_doubt(means, speed) * part.points <= SETTLED * rubric.max_score
-        if settled or len(runs) == MOST_RUNS or time.monotonic() - start > rubric.limits.measuring_seconds:
-            break
-        runs.append(workshop.run(part))
-    return runs
+def counts_mark(part: Part, counts: Counts, figures: dict[str, list[float | None]]) -> Mark:
+    """The worst count on the worst size settles the points. `figures` has each count on each size."""
+    lines, least = [], 1.0
+    for name, thresholds in counts.thresholds.items():
+        shares = [0 if figure is None else share_at(figure, thresholds) for figure in figures[name]]
+        share, worst = min(shares), figures[name][shares.index(min(shares))]
+        least = min(least, share)
+        wanted = f"{thresholds[-1][0]:g} or {'less' if thresholds[0] > thresholds[-1] else 'more'}"
+        lines.append([COUNTS[name].meaning, "none" if worst is None else f"{worst:.3g}", wanted, f"{share:.0%}"])
+    table = Table("", ["count", "yours", "all the points at", "earns"], lines, numeric=range(1, 4))
+    return Mark(part.name, points_for(least, part), part.points, table.as_text().strip("\n"))
 
 
-def speed_mark(part: Part, speed: Speed, runs: Sequence[Run]) -> Mark:
-    timed = [pairs for run in runs if (pairs := speeds_in(run, speed))]
-    if not timed:
-        return Mark(part.name, 0, part.points, runs[0].output if runs[0].late else "It was not timed on every size.")
-    by_size = list(zip(*timed))
-    own = [max(mine for mine, _ in pairs) for pairs in by_size]
-    ratios = [mine / max(base for _, base in pairs) for mine, pairs in zip(own, by_size)]
-    ratio = mean_ratio(ratios, speed)
-    baseline = "the baseline's speed" + f" (taken as {speed.peak_share:.0%} of the peak)" * (speed.baseline == PEAK)
-    title = f"{ratio_text(ratio)} {baseline}, in {len(timed)} run{'s' * (len(timed) > 1)}. "
-    title += f"All the points need {speed.thresholds[-1][0]:g}x."
-    title += f"\nNo size counts for more than {speed.cap:g}x." * (max(ratios) > speed.cap)
-    title += "\nThe mean is of these sizes or of the unpublished ones, whichever is lower." * bool(speed.hidden_sizes)
-    lines = [[size, speed_text(mine), ratio_text(each)] for size, mine, each in zip(speed.sizes, own, ratios)]
-    table = Table(title, ["size", "GFLOP/s", "ratio"], lines, numeric=range(3))
-    points = round(part.points * share_at(ratio, speed.thresholds), 1)
-    return Mark(
-        part.name,
-        points if points < part.points else part.points,
-        part.points,
-        table.as_text(),
-        ratio,
-        geometric_mean(own),
-    )
+def speed_ups(workshop: Workshop, part: Part) -> list[float | None]:
+    """Only Linux shows another process's threads. Elsewhere, what they gain stands in for their number."""
+    with workshop.turns.alone():
+        runs = [workshop.run(replace(part, threads=threads)).own for threads in (1, part.threads)]
+    rates = [(one.number("gflops"), many.number("gflops")) for one, many in zip(*runs)]
+    return [many / one if one and many else None for one, many in rates] or [None]
+
+
+def count(workshop: Workshop, part: Part, counts: Counts) -> Mark:
+    run = workshop.run(part)
+    why = fault_in(run, part, workshop.rubric) or next(filter(None, (implausible(r, counts.tool) for r in run.own)), "")
+    if why or len(run.own) < len(part.sizes):
+        return Mark(part.name, 0, part.points, why or run.output)
+    if counts.tool == WATCH and sys.platform != "linux":
+        return counts_mark(part, counts, {"threads_at_once": speed_ups(workshop, part)})
+    return counts_mark(part, counts, {name: list(map(COUNTS[name].of_row, run.own)) for name in counts.thresholds})
 
 
 def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:
-    """A fault in any run of a kernel costs it every point for the whole product."""
+    """A fault in any check or timing of a kernel costs it every point for the whole product."""
     rubric = workshop.rubric
     runs: dict[int, list[tuple[Part, Run]]] = {}  # by the number of threads
     for part in sorted(parts, key=lambda part: not part.speed):
-        if part.speed or part.threads not in runs:  # a timing includes the checks
-            runs.setdefault(part.threads, []).extend((part, run) for run in measure(workshop, part))
+        if part.speed:
+            workshop.plug_in(part.kernel, workshop.build_for(part))  # while others may still work
+            runs.setdefault(part.threads, []).extend((part, run) for run in measure(workshop, part, part.speed))
+        elif part.threads not in runs:  # a timing includes the checks
+            checked = replace(part, counts=None)
+            runs[part.threads] = [(checked, workshop.run(checked))]
     every = [pair for some in runs.values() for pair in some]
     firsts = [some[0][1] for some in runs.values()]
     # A later run that was cut short takes nothing away.
@@ -143,11 +124,14 @@ def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:
     off_tile = tile_fault(firsts[0], rubric) if any(part.check in PIECES for part in parts) else ""
     marks: list[Mark] = []
     for part in parts:
-        why = off_tile or (piece_fault(runs[part.threads][0][1], part.check) if part.check in PIECES else fault)
+        first = runs[part.threads][0][1]
+        why = off_tile or (piece_fault(first, part.check, rubric.limits) if part.check in PIECES else fault)
         if part.speed and not why:
             marks.append(speed_mark(part, part.speed, [run for owner, run in every if owner is part]))
+        elif part.counts and not why:
+            marks.append(count(workshop, part, part.counts))
         else:
-            marks.append(Mark(part.name, 0 if why else part.points, part.points, shortened(why, rubric)))
+            marks.append(Mark(part.name, 0 if why else part.points, part.points, why))
     return marks
 
 
@@ -156,10 +140,25 @@ def shortened(text: str, rubric: Rubric) -> str:
     return "\n".join(map(printable, text[:most].splitlines())) + "\n(and more)" * (len(text) > most)
 
 
-def mark(workshop: Workshop) -> list[Mark]:
-    """For the submission that the workshop has taken, in the rubric's order."""
-    parts = workshop.rubric.parts
-    # A simulator's verdict stands alone, since a student may not have the simulator.
-    by_kernel = grouped(parts, lambda part: (part.kernel, part.check == "oclgrind")).values()
-    marks = {mark.name: mark for own in by_kernel for mark in marks_of_kernel(workshop, own)}
-    return [marks[part.name] for part in parts]
+def capped(mark: Mark, part: Part, needed: Mark) -> Mark:
+    most = points_for(needed.points / needed.most, part)
+    if mark.points <= most:
+        return mark
+    why = f'It earns no larger a share of its points than "{needed.name}" does.'
+    return replace(mark, points=most, feedback=f"{why}\n{mark.feedback}")
+
+
+def mark(workshop: Workshop, work: Work, parts: Sequence[Part]) -> list[Mark]:
+    """For these parts, in their order. All that they depend on is run too."""
+    rubric, wanted = workshop.rubric, {part.name for part in parts}
+    for part in reversed(rubric.parts):
+        wanted |= {part.needs} if part.name in wanted else set()
+    workshop.take(work)
+    # Oclgrind's verdict stands alone, since a student may not have Oclgrind.
+    by_kernel = grouped(rubric.parts, lambda part: (part.kernel, part.check == "oclgrind")).values()
+    graded = [own for own in by_kernel if any(part.name in wanted for part in own)]
+    marks = {mark.name: mark for own in graded for mark in marks_of_kernel(workshop, own)}
+    for part in rubric.parts:
+        if part.needs and part.name in wanted:
+            marks[part.name] = capped(marks[part.name], part, marks[part.needs])
+    return [replace(marks[part.name], feedback=shortened(marks[part.name].feedback, rubric)) for part in parts]

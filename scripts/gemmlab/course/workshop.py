@@ -1,28 +1,33 @@
-"""Builds a submission's kernels against the instructor's harness, and runs ./test_gemm on them."""
+"""Builds one submission's kernels against the instructor's harness, and runs ./test_gemm on them."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from gemmlab.course import tree
-from gemmlab.course.rubric import PEAK, ROOT, Part, Rubric
+from gemmlab.course.builder import PLAIN, Lab, plug_in_name
+from gemmlab.course.counts import SIMULATOR, TRACER, WATCH
+from gemmlab.course.libraries import library_used
+from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
 from gemmlab.course.skeleton import starting_files
 from gemmlab.course.submissions import Work
-from gemmlab.readers.lab_csv import RESULT_COLUMNS
+from gemmlab.course.turns import Turns
 from gemmlab.readers.sheet import LineError, Record, find_sheet
-from gemmlab.results import UsageError, distinct
+from gemmlab.results import UsageError
 
-GOALS = {"cpu": "cpu-kernel", "cuda": "cu-kernel", "opencl": "cl-kernel"}
-BUILT = ("*settings", "test_gemm", "confine", "testcpp/plugin/*", "gpu/*/wrapper.a", "gpu/*/wrapper/*")
+COLUMNS = ("kernel", "m", "n", "k", "status")
+WATCH_SECONDS = 0.1  # for each size on which threads are watched
 
 
 @dataclass
@@ -35,128 +40,166 @@ class Run:
     baseline: list[Record] = field(default_factory=list)
 
 
-def build_harness(device: str, confined: bool) -> str:
-    """Once, in the project's own tree. Returns the build's folder."""
-    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
-    command = ["make", "-s", "--no-print-directory", "-C", str(ROOT), f"grader-{device}"]
-    command += ["grader-programs"] * confined
-    made = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
-    if made.returncode != 0:
-        raise UsageError(f"the harness does not build for {device}, as shown above")
-    return made.stdout.split()[-1]
+def worked_files(rubric: Rubric) -> dict[str, bytes]:
+    """The instructor's own tree, with the baselines and all that they include."""
+    given = {name: rubric.source(name) for name in rubric.given}
+    paths = {**given, **rubric.files, **rubric.shelf.with_includes(rubric.baselines)}
+    return {name: path.read_bytes() for name, path in paths.items()}
 
 
 class Workshop:
-    """`scratch` holds lab/, the harness; private/, the baselines; and work/, which each submission gets afresh."""
+    """`scratch` holds lab/, the harness; private/, the baselines; and for each workshop, a folder for its work."""
 
     def __init__(self, rubric: Rubric, scratch: Path, ways: Sequence[str], secrets: Sequence[Path]) -> None:
-        self.rubric, self.build = rubric, build_harness(rubric.device, bool(ways))
-        self.lab, self.private, self.work = scratch / "lab", scratch / "private", scratch / "work"
-        self.starting_files = starting_files(rubric)
-        self.deadline = time.monotonic() + rubric.limits.total_seconds
-        self.built: dict[str, Path] = {}
-        self.errors: dict[str, str] = {}
+        self.rubric, self.lab, self.turns = rubric, Lab(rubric, scratch / "lab"), Turns()
+        self.private, self.starting_files = scratch / "private", starting_files(rubric)
+        self.sandbox = Sandbox(rubric, self.lab.folder, scratch / "work", self.lab.program("confine"), self.lab.tools())
+        self.seconds_left = rubric.limits.total_seconds
+        self.c_files: set[str] = set()
+        self.errors: dict[Path, str] = {}  # for each plug-in that was asked for
         scratch.chmod(0o755)
         self.private.mkdir(0o700)
-        tree.copy_files([*tree.harness_for(rubric.device), *(f"{self.build}/{name}" for name in BUILT)], self.lab)
-        recorded = sorted((self.lab / self.build).glob("*settings"))
-        self.settings = [line for path in recorded for line in path.read_text().splitlines()]
-        compilers = ("CXX=", "NVCC=") if rubric.device == "cuda" else ("CXX=",)
-        tools = [word for line in self.settings if line.startswith(compilers) for word in line.split("=", 1)[1].split()]
-        self.sandbox = Sandbox(rubric, self.lab, self.work, self.lab / self.build / "confine", [*tools, "make"])
-        for number, name in enumerate(rubric.baselines):
-            # A GPU's baseline is a given file, which OpenCL reads only when it runs.
-            home = ROOT if rubric.device == "cpu" else self.lab
-            if home != ROOT:
-                tree.copy_files(rubric.given, home)
-            if error := self.compile(name, home, self.private / str(number), name.endswith(".c"), "baseline"):
-                raise UsageError(f"{rubric.path}: baseline: {name} does not build by itself:\n{error}")
+        self.build_baselines()
         if ways:
-            self.sandbox.choose(ways, [*secrets, *rubric.files.values(), rubric.path, self.private], self.work / "home")
+            hidden = [*secrets, *rubric.files.values(), rubric.path, self.private]
+            self.sandbox.choose(ways, hidden, self.sandbox.work / "home")
             self.rehearse()
+
+    @property
+    def most_at_once(self) -> int:
+        """Submissions that share a user and no namespace could use up each other's processes."""
+        return 1 if self.sandbox.way == "user" and not self.sandbox.user else os.cpu_count() or 1
+
+    def another(self) -> Workshop:
+        """For a submission that is graded at the same time."""
+        other = copy(self)
+        other.sandbox = self.sandbox.another(Path(tempfile.mkdtemp(prefix="work-", dir=self.private.parent)))
+        return other
+
+    def kill(self) -> None:
+        self.sandbox.kill()
+
+    def build_baselines(self) -> None:
+        rubric = self.rubric
+        if not rubric.baselines:
+            return
+        # A GPU's baseline is a given file, which OpenCL reads only when it runs.
+        sources = self.private / "sources" if rubric.device == "cpu" else self.lab.folder / "given"
+        tree.write_files(worked_files(rubric) if rubric.device == "cpu" else self.starting_files, sources)
+        for name in rubric.baselines:
+            if error := self.compile(name, PLAIN, sources, self.baseline_in(self.private, name)):
+                raise UsageError(f"{rubric.path}: baseline: {name} does not build by itself:\n{error}")
+
+    def baseline_in(self, folder: Path, name: str) -> Path:
+        return folder / "baselines" / str(self.rubric.baselines.index(name)) / plug_in_name("baseline", name, PLAIN)
 
     def rehearse(self) -> None:
         """With no compiler, card or simulator in the sandbox, the whole class would score 0."""
-        part = min(self.rubric.parts, key=lambda part: part.check != "oclgrind")
-        self.take(Work(), [part.kernel])
-        # With nothing to add, even a skeleton is right. Another course's signature takes no empty matrix, but on a
-        # CPU a wrong answer shows as well that the kernel ran.
-        on_cpu = self.rubric.device == "cpu"
-        case = "1" if on_cpu else "1x1x0" if self.sandbox.gpu else "0"
-        for check in {"gemm", part.check} & {"gemm", "oclgrind"}:
-            run = self.run(replace(part, check=check, speed=None), ["--case", case])
-            if not run.own or run.own[0].text("status") not in ({"pass", "wrong"} if on_cpu else {"pass"}):
-                raise UsageError(f"the handout's {part.kernel} cannot be graded here. {run.output.strip()}")
+        self.take(Work({name: path.read_bytes() for name, path in self.rubric.files.items()}))
+        for part in {(self.build_for(part), part.check == "oclgrind"): part for part in self.rubric.parts}.values():
+            if part.counts and part.counts.tool != WATCH:
+                run = self.run(replace(part, counts=replace(part.counts, sizes=["8"], hidden_sizes=[])))
+            else:
+                run = self.run(replace(part, speed=None, counts=None), ["--case", "1"])
+            if not run.own or run.own[0].text("status") not in ("pass", "wrong"):
+                said = f"{run.output.strip()} {run.own[0].text('reason') if run.own else ''}"
+                raise UsageError(f"the worked {part.kernel} cannot be graded here. {said.strip()}")
+        self.sandbox.empty_work()
 
     def execute(self, command: Sequence[str], home: Path, variables: dict[str, str], files: Sequence[int]) -> Finished:
         limits = self.rubric.limits
-        seconds = min(limits.run_seconds, self.deadline - time.monotonic())
-        finished = self.sandbox.run(command, home, seconds, variables, files) if seconds > 0 else Finished(None, "")
+        seconds = min(limits.run_seconds, self.seconds_left)
+        with self.turns.shared():
+            start = time.monotonic()
+            finished = self.sandbox.run(command, home, seconds, variables, files) if seconds > 0 else Finished(None, "")
+            self.seconds_left -= time.monotonic() - start
         if finished.status is None:
-            limit = f"{limits.run_seconds:g} s" if seconds == limits.run_seconds else "time for the whole submission"
-            finished.output = f"It ran past the limit of {limit}."
+            whole = f"{limits.total_seconds:g} s for the whole submission"
+            finished.output = (
+                f"It ran past the limit of {f'{seconds:g} s' if seconds == limits.run_seconds else whole}."
+            )
         return finished
 
-    def compile(self, name: str, sources: Path, folder: Path, as_c: bool, stem: str) -> str:
-        """Leaves the plug-in in `folder`, named so that ./test_gemm knows its device. Returns the errors."""
-        settings = [
-            f"BUILD={self.build}",
-            f"ELSEWHERE={os.path.relpath(folder, self.lab)}",
-            f"KERNEL_FILES=0.{'c' if as_c else 'cxx'}",
-            "KERNEL_INCLUDES=0",
-            f"KERNEL_STEP={PurePosixPath(name).parent}",
-            f"MORE_FLAGS={self.rubric.flags} -w",
-            f"PLUG_IN={stem}{PurePosixPath(name).suffix}.so",
-        ]
-        variables = {"KERNEL_FILE_0": str(sources / name), "KERNEL_INCLUDE_0": str(sources)}
-        command = ["make", "-s", *self.settings, *settings, f"graded-{GOALS[self.rubric.device]}"]
-        made = self.execute(command, folder, variables, ())
+    def compile(self, kernel: str, build: str, sources: Path, plug_in: Path) -> str:
+        """Returns the errors."""
+        command, variables = self.lab.make(kernel, build, sources, self.c_files, plug_in)
+        made = self.execute(command, plug_in.parent, variables, ())
         lines = (line for line in made.output.replace(f"{sources}/", "").splitlines() if not line.startswith("make"))
         return "" if made.status == 0 else "\n".join(lines) or "The compiler was stopped."
 
-    def take(self, work: Work, kernels: Iterable[str]) -> None:
-        """Builds the kernels, and only then brings the baselines in: a compiler can embed any file that it sees."""
-        self.deadline = time.monotonic() + self.rubric.limits.total_seconds
-        if self.work.exists():  # whatever the last submission did to its folders
-            subprocess.run(["sh", "-c", 'chmod -R u+rwx "$0"; rm -rf "$0"', self.work], check=True)
-        tree.write_files({**self.starting_files, **work.files}, self.work / "sources")
-        for number, name in enumerate(distinct(kernels)):
-            self.built[name] = self.work / "kernels" / str(number)
-            self.errors[name] = self.compile(
-                name, self.work / "sources", self.built[name], name in work.c_files, "yours"
-            )
-        for folder in self.private.iterdir():
-            shutil.copytree(folder, self.work / "baselines" / folder.name)
+    def take(self, work: Work) -> None:
+        self.seconds_left, self.c_files, self.errors = self.rubric.limits.total_seconds, work.c_files, {}
+        self.sandbox.empty_work()
+        tree.write_files({**self.starting_files, **work.files}, self.sandbox.work / "sources")
 
-    def run(self, part: Part, options: Sequence[str] = ()) -> Run:
-        """Checks the part's kernel and its pieces, and times it if the part is about speed."""
-        if self.errors[part.kernel]:
-            return Run(f"It does not build:\n{self.errors[part.kernel]}")
-        rubric, speed, suffix = self.rubric, part.speed, PurePosixPath(part.kernel).suffix
-        plug_in = self.built[part.kernel] / f"yours{suffix}.so"
-        command = [str(self.lab / self.build / "test_gemm"), str(plug_in), "--threads", str(part.threads)]
-        command += ["--timeout", str(rubric.limits.hang_seconds), "--ref", "builtin"]
-        command += ["--untrusted"] * (sys.platform == "linux") + ["--allow-strassen"] * rubric.rules.strassen
-        if speed:
-            command += ["--sizes", ",".join(speed.sizes + speed.hidden_sizes), "--budget", str(speed.budget)]
-            command += ["--vs", "none" if speed.baseline == PEAK else self.baseline_at(speed.baseline)]
-        else:
-            command += ["--oclgrind" if part.check == "oclgrind" else "--check-only", *options]
-        home = self.work / "home"
+    def build_for(self, part: Part) -> str:
+        if part.counts and part.counts.tool != WATCH:
+            return part.counts.tool
+        return SIMULATOR if self.rubric.simulated else PLAIN
+
+    def plug_in(self, kernel: str, build: str) -> Path:
+        """It is built when first needed. If that fails, self.errors says why."""
+        sources, number = self.sandbox.work / "sources", [part.kernel for part in self.rubric.parts].index(kernel)
+        plug_in = self.sandbox.work / f"{build}-{number}" / plug_in_name("yours", kernel, build)
+        if plug_in not in self.errors:
+            errors = self.compile(kernel, build, sources, plug_in)
+            library = library_used(plug_in.parent, sources, self.lab.folder, self.rubric.libraries)
+            self.errors[plug_in] = library or (errors and f"It does not build:\n{errors}")
+        return plug_in
+
+    @contextmanager
+    def baselines(self) -> Iterator[None]:
+        """They are never there during a build, since a compiler can embed any file that it sees."""
+        if self.rubric.baselines:
+            shutil.copytree(self.private / "baselines", self.sandbox.work / "baselines")
+        try:
+            yield
+        finally:
+            shutil.rmtree(self.sandbox.work / "baselines", ignore_errors=True)
+
+    def options(self, part: Part) -> list[str]:
+        """The last of them takes the file for the results."""
+        rubric, sizes = self.rubric, ["--sizes", ",".join(part.sizes)]
+        options = ["--threads", str(part.threads), "--timeout", str(rubric.limits.hang_seconds), "--ref", "builtin"]
+        options += ["--untrusted"] * (sys.platform == "linux") + ["--allow-strassen"] * rubric.rules.strassen
+        options += ["--layout", rubric.layout] * bool(rubric.layout)
+        if part.speed:
+            name, peer = part.speed.baseline, "none"
+            if name != PEAK:
+                peer = os.path.relpath(self.baseline_in(self.sandbox.work, name), self.lab.folder)
+            return [*options, *sizes, "--budget", str(part.speed.budget), "--vs", peer, "--csv"]
+        if not part.counts:
+            return [*options, "--oclgrind" if part.check == "oclgrind" else "--check-only", "--csv"]
+        if part.counts.tool == TRACER:
+            return [*options, *sizes, "--check-only", "--standard-caches", "--counts"]
+        return [*options, *sizes, "--budget", str(WATCH_SECONDS), "--vs", "none", "--csv"]
+
+    def run(self, part: Part, more: Sequence[str] = ()) -> Run:
+        """Checks the part's kernel and its pieces, and times it or counts if the part asks for that."""
+        plug_in = self.plug_in(part.kernel, self.build_for(part))
+        if self.errors[plug_in]:
+            return Run(self.errors[plug_in])
+        home = self.sandbox.work / "home"
         home.mkdir(exist_ok=True)
-        with tempfile.TemporaryFile(dir=home) as results:  # it has no name, so only ./test_gemm can reach it
+        # The file has no name, so only ./test_gemm can reach it.
+        with self.baselines(), tempfile.TemporaryFile(dir=home) as results:
             number = results.fileno()
             os.fchmod(number, 0o666)
-            finished = self.execute([*command, "--csv", f"/dev/fd/{number}"], home, {}, [number])
+            command = [
+                str(self.lab.program("test_gemm")),
+                str(plug_in),
+                *more,
+                *self.options(part),
+                f"/dev/fd/{number}",
+            ]
+            finished = self.execute(command, home, {}, [number])
             results.seek(0)
             text = results.read().decode(errors="replace")
-        run = Run(finished.output.replace(str(plug_in), part.kernel), finished.status is None)
+        output = re.sub(rf"(\.\./|{re.escape(str(self.private.parent))}/)work[^/]*/sources/", "", finished.output)
+        run = Run(output.replace(str(plug_in), part.kernel), finished.status is None)
         try:
-            for record in find_sheet(text, [RESULT_COLUMNS]):
+            for record in find_sheet(text, [COLUMNS]):
                 (run.baseline if record.text("role") == "peer" else run.own).append(record)
         except LineError:
-            return Run(run.output[max(0, run.output.rfind("test_gemm: ")) :])
+            return Run(run.output[max(0, run.output.rfind("test_gemm: ")) :], run.late)
         return run
-
-    def baseline_at(self, name: str) -> str:
-        return f"../work/baselines/{self.rubric.baselines.index(name)}/baseline{PurePosixPath(name).suffix}.so"

@@ -1,0 +1,88 @@
+"""A handout's README: what to do, the points and the rules."""
+
+from __future__ import annotations
+
+from gemmlab.course.counts import COUNTS
+from gemmlab.course.rubric import PEAK, Part, Rubric
+from gemmlab.tables import Table, markdown_text
+
+PAGE = """# {title}
+
+{reading} each `TODO` in these files. Only they are handed in.
+
+{files}
+
+```sh
+{start:28} # checks your kernels, explains a failure, and times them
+make chart                   # draws their speeds in build/chart/ (needs matplotlib)
+make grade                   # your score on the parts below
+make submit                  # writes submission.zip
+```
+
+## Points
+
+{parts}
+
+Counts and speeds earn points only for a kernel that is right. A count comes from following each load and store, and
+is the same on a busy machine. A speed is the geometric mean, over the sizes, of yours divided by the baseline's.
+Points rise evenly between the thresholds. The real grading may add sizes near these.
+
+## Rules
+
+{rules}
+"""
+
+
+def demand(part: Part, rubric: Rubric) -> str:
+    more = f", on {part.threads} threads" * (part.threads > 1) + f'; it needs "{part.needs}"' * bool(part.needs)
+    if counts := part.counts:
+        wanted = (
+            f"{COUNTS[name].meaning}: {', '.join(f'{share:.0%} at {figure:g}' for figure, share in thresholds)}"
+            for name, thresholds in counts.thresholds.items()
+        )
+        return f"{'; and '.join(wanted)}; sizes {', '.join(counts.sizes)}{more}"
+    if not (speed := part.speed):
+        whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
+        return whole.get(part.check, f"{part.check} is right by itself") + more
+    steps = ", ".join(f"{share:.0%} at {ratio:g}x" for ratio, share in speed.thresholds)
+    baseline = speed.baseline
+    if baseline not in rubric.given:
+        peak = f"{speed.peak_share:.0%} of the peak"
+        baseline = peak if baseline == PEAK else f"a worked solution, which make grade estimates as {peak}"
+    return f"{steps} the speed of {baseline}; sizes {', '.join(speed.sizes)}{more}"
+
+
+def rule_lines(rubric: Rubric) -> list[str]:
+    rules, tile, limits = rubric.rules, rubric.tile, rubric.limits
+    allowed = f" but {' and '.join(rubric.libraries)}" * bool(rubric.libraries)
+    lines = [f"Use no library{allowed} beyond the language's own. When it is graded, your code can open no file."]
+    lines.append(
+        f"It may use {limits.memory_mb} MB of memory over many calls. On macOS `make grade` cannot check that."
+    )
+    if rubric.layout:
+        lines.append(f"Matrices are stored {'row after row' if rubric.layout == 'row' else 'column after column'}.")
+    if rubric.device == "cpu":
+        lines.append("Start no thread." if rules.threads == 1 else "Use no more threads than `thread_count()` says.")
+    lines.append(f"Strassen's method is {'allowed' if rules.strassen else 'not allowed'}.")
+    if rules.square_dgemm:
+        lines.append("You may define [`square_dgemm`](docs/test_gemm.md#other-courses-kernels) in place of `gemm`.")
+    lines += [f"{side.upper()} must be {tile[side]}." for side in ("mr", "nr") if side in tile]
+    for key in sorted({"a_panels", "b_panels"} & tile.keys()):
+        order = "row after row" if tile[key] == "row" else "column after column"
+        lines.append(f"Each panel of {key[0].upper()} must be packed [{order}](docs/tutor.md#parts).")
+    return lines
+
+
+def page(rubric: Rubric, start: str) -> str:
+    lines = [[part.name, f"{part.points:g}", part.kernel, demand(part, rubric)] for part in rubric.parts]
+    lesson = f"docs/{rubric.goal}.md"
+    own = [name for name in rubric.given if name.endswith((".md", ".pdf", ".txt")) and not name.startswith("docs/")]
+    links = [f"[{name}]({name})" for name in own] + [f"[the lesson]({lesson})"] * (lesson in rubric.given)
+    return PAGE.format(
+        title=markdown_text(rubric.title),
+        reading=f"Read {' and '.join(links)}, then replace" if links else "Replace",
+        start=start,
+        files="\n".join(f"- `{name}`" for name in rubric.files),
+        parts=Table("", ["Part", "Points", "Kernel", "Earned when"], lines, numeric=[1]).as_markdown(),
+        rules="\n".join(f"- {line}" for line in rule_lines(rubric)),
+    )
