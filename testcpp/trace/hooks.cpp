@@ -5,7 +5,10 @@
 #include <cstring>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the compilers choose these names.
-#define REPORT(address, bytes, is_write) lab::on_access(address, bytes, is_write, __builtin_return_address(0))
+#define REPORT(address, bytes, is_write) \
+  lab::on_access(address, bytes, is_write, __builtin_return_address(0), true)
+#define REPORT_RANGE(address, bytes, is_write) \
+  lab::on_access(address, bytes, is_write, __builtin_return_address(0), false)
 
 #define PLAIN_HOOKS(bytes)                                                  \
   void __tsan_read##bytes(void* address) { REPORT(address, bytes, false); } \
@@ -51,8 +54,8 @@
 #define COPY_HOOK(name)                                                \
   void* __asan_##name(void* to, const void* from, std::size_t bytes) { \
     if (bytes == 0) return to;                                         \
-    REPORT(from, bytes, false);                                        \
-    REPORT(to, bytes, true);                                           \
+    REPORT_RANGE(from, bytes, false);                                  \
+    REPORT_RANGE(to, bytes, true);                                     \
     return std::name(to, from, bytes);                                 \
   }
 
@@ -73,15 +76,15 @@ COPY_HOOK(memcpy)
 COPY_HOOK(memmove)
 
 void* __asan_memset(void* to, int byte, std::size_t bytes) {
-  if (bytes > 0) REPORT(to, bytes, true);
+  if (bytes > 0) REPORT_RANGE(to, bytes, true);
   return std::memset(to, byte, bytes);
 }
 
 // Wider accesses, and those that may be misaligned.
-void __tsan_read_range(void* address, std::size_t bytes) { REPORT(address, bytes, false); }
-void __tsan_write_range(void* address, std::size_t bytes) { REPORT(address, bytes, true); }
-void __asan_loadN(void* address, std::size_t bytes) { REPORT(address, bytes, false); }
-void __asan_storeN(void* address, std::size_t bytes) { REPORT(address, bytes, true); }
+void __tsan_read_range(void* address, std::size_t bytes) { REPORT_RANGE(address, bytes, false); }
+void __tsan_write_range(void* address, std::size_t bytes) { REPORT_RANGE(address, bytes, true); }
+void __asan_loadN(void* address, std::size_t bytes) { REPORT_RANGE(address, bytes, false); }
+void __asan_storeN(void* address, std::size_t bytes) { REPORT_RANGE(address, bytes, true); }
 
 void __tsan_vptr_update(void* address, void*) { REPORT(address, sizeof(void*), true); }
 void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

@@ -1,0 +1,101 @@
+#include "trace.h"
+
+namespace lab {
+namespace {
+
+template <std::size_t Size, class T>
+void add_each(std::array<T, Size>& sums, const std::array<T, Size>& more) {
+  for (std::size_t index = 0; index < Size; ++index) sums[index] += more[index];
+}
+
+double bytes_of(const Problem& problem, Index rows, Index cols) {
+  return double(rows) * double(cols) * double(problem.batch * format_of(problem.precision).bytes());
+}
+
+}  // namespace
+
+Traffic& Traffic::operator+=(const Traffic& more) {
+  for (double Traffic::*field : {&Traffic::loads, &Traffic::stores, &Traffic::bytes_loaded,
+                                 &Traffic::bytes_stored, &Traffic::strided_loads, &Traffic::strided_stores,
+                                 &Traffic::repeated_stores, &Traffic::splits, &Traffic::falsely_shared})
+    this->*field += more.*field;
+  add_each(misses, more.misses);
+  add_each(conflicts, more.conflicts);
+  return *this;
+}
+
+Traffic Counts::in(std::initializer_list<Region> some) const {
+  Traffic sum;
+  for (const Region region : some) sum += regions[region];
+  return sum;
+}
+
+Counts& Counts::operator+=(const Counts& more) {
+  for (double Counts::*field :
+       {&Counts::instructions, &Counts::spills, &Counts::gathers, &Counts::atomics, &Counts::number_stores})
+    this->*field += more.*field;
+  add_each(executed, more.executed);
+  add_each(lanes, more.lanes);
+  add_each(regions, more.regions);
+  return *this;
+}
+
+Counts Trace::of_block(int block) const {
+  Counts sum;
+  for (int at = assembly->blocks()[block].begin; at < assembly->blocks()[block].end; ++at)
+    sum += by_instruction[at];
+  return sum;
+}
+
+Counts Trace::total() const {
+  Counts sum;
+  for (const Counts& counts : by_instruction) sum += counts;
+  return sum;
+}
+
+bool Trace::multiplies(int block) const {
+  const Counts counts = of_block(block);
+  if (counts.of(Work::kFma) + counts.of(Work::kMultiply) == 0) return false;
+  if (counts.in({kPackedA, kPackedB}).stores > 0 && counts.multiply_adds() == 0) return false;
+  return counts.operands().loads > 0 ||
+         (counts.regions[kMatrixC].accesses() == 0 && counts.multiply_adds() > 0);
+}
+
+Counts Trace::multiplying() const {
+  Counts sum;
+  for (int block = 0; block < std::ssize(assembly->blocks()); ++block) {
+    if (multiplies(block)) sum += of_block(block);
+  }
+  return sum;
+}
+
+double Trace::covered() const {
+  if (complete) return 1;
+  const Counts counts = total();
+  const double products =
+      counts.lanes_of(Work::kFma) +
+      (counts.of(Work::kFma) > counts.of(Work::kMultiply) / 4 ? 0 : counts.lanes_of(Work::kMultiply));
+  return std::clamp(2 * products / problem.flops(), 1e-9, 1.0);
+}
+
+double Trace::copies_of(Region matrix) const {
+  const double read = total().regions[matrix].bytes_loaded - multiplying().regions[matrix].bytes_loaded;
+  return per(read / covered(), bytes_of(problem, matrix == kMatrixA ? problem.m : problem.n, problem.k));
+}
+
+double Trace::passes_over_c() const {
+  return per(total().regions[kMatrixC].bytes_stored / covered(), bytes_of(problem, problem.m, problem.n));
+}
+
+int Trace::working_threads() const {
+  // One that only scales C has a tiny share.
+  const double least = busiest_thread_share() / 50;
+  return int(
+      std::count_if(thread_shares.begin(), thread_shares.end(), [&](double share) { return share > least; }));
+}
+
+double Trace::busiest_thread_share() const {
+  return thread_shares.empty() ? 0 : *std::max_element(thread_shares.begin(), thread_shares.end());
+}
+
+}  // namespace lab
