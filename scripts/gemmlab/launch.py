@@ -24,13 +24,17 @@ def has_matplotlib() -> bool:
         return False
 
 
-def require_matplotlib() -> None:
-    """If this Python lacks it, the script starts again under the one that `make setup` prepared."""
-    if has_matplotlib():
-        return
+def restart_in_venv() -> None:
+    """Starts the script again under the Python that `make setup` prepared, if there is one and this is not it."""
     python = VENV / "bin" / "python3"
     if python.exists() and Path(sys.prefix).resolve() != VENV.resolve():
         os.execv(python, [str(python), *sys.argv])
+
+
+def require_matplotlib() -> None:
+    if has_matplotlib():
+        return
+    restart_in_venv()
     raise UsageError("charts need matplotlib 3.6 or later: run `python3 -m pip install matplotlib` or `make setup`")
 
 

@@ -4,125 +4,123 @@ from __future__ import annotations
 
 import argparse
 import fcntl
-import hashlib
 import os
-import secrets
 import signal
 import sys
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
-from gemmlab.course import platforms, scoring, standings
+from gemmlab.course import platforms
 from gemmlab.course import rubric as rubrics
-from gemmlab.course.grades import Archive, Grade, Mark, replace_file
-from gemmlab.course.nodes import UnreadableError
-from gemmlab.course.rubric import ROOT, Rubric
+from gemmlab.course.classroom import Classroom
+from gemmlab.course.rubric import Rubric
 from gemmlab.course.sandbox import WAYS
-from gemmlab.course.skeleton import starting_files
-from gemmlab.course.submissions import Submission, Work, collect, file_name, find_submissions
-from gemmlab.course.workshop import Workshop
-from gemmlab.launch import typed_path
+from gemmlab.launch import restart_in_venv, typed_path
 from gemmlab.results import UsageError
+
+CLASS_PACKAGES = ("libarchive", "dateutil", "copydetect")  # one student's zip needs none of them
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("scripts/grade", description=__doc__, epilog="docs/course.md is the manual.")
+    parser = argparse.ArgumentParser("scripts/grade", description=__doc__, epilog="docs/grading.md is the manual.")
     add = parser.add_argument
     add("assignment", metavar="ASSIGNMENT", help="step1, step2, step3, opencl, cuda, contest, or a file")
-    given = "a folder, a zip or files: one's or a class's"
+    given = "a folder, an archive or files: one's or a class's"
     add("submissions", nargs="*", type=typed_path, metavar="SUBMISSION", help=given)
     out = "for the gradebook, feedback and leaderboard"
-    add("-o", "--output", type=typed_path, required=True, metavar="DIR", help=out)
+    add("-o", "--output", type=typed_path, metavar="DIR", help=out)
+    add("--dry-run", action="store_true", help="show who was found and which files would be graded; write nothing")
     add("--student", metavar="NAME", help="all that is given is this one student's")
-    add("--aliases", action="store_true", help="no names on the leaderboard; each student's feedback has the alias")
+    roster = "the learning system's export, to be filled in; repeat it for a list of groups"
+    add("--roster", type=typed_path, action="append", default=[], metavar="FILE", help=roster)
+    add("--column", metavar="NAME", help="the assignment to fill in, in an export that has several")
+    add("--policy", type=typed_path, metavar="FILE", help="lateness, extensions, points by hand and overrides")
+    aliases = "no names on the leaderboard; each student's feedback has the alias"
+    add("--aliases", action=argparse.BooleanOptionalAction, help=aliases)
+    add("--similarity", action="store_true", help="write a report of submissions that are alike")
+    earlier = "an earlier year's download or output folder, for that report; it may be repeated"
+    add("--earlier", type=typed_path, action="append", default=[], metavar="PATH", help=earlier)
     add("--again", action="store_true", help="grade even what has not changed since it was last graded into DIR")
+    add("-j", "--jobs", type=int, metavar="N", help="submissions to build and check at once; default: one a core")
     add("--confine", choices=(*WAYS, "none"), help="default: the first of these that works, but never none")
     add("--export", choices=platforms.PLATFORMS, type=str.lower, help="write this platform's autograder into DIR")
     add("--report", choices=("text", *platforms.PLATFORMS), help="print one submission's results in this form")
     return parser
 
 
-def digest(items: Iterable[object]) -> str:
-    return hashlib.sha256(repr(list(items)).encode()).hexdigest()
+def check(options: argparse.Namespace) -> None:
+    if not options.output and (options.export or not options.dry_run):
+        raise UsageError("-o DIR is needed, to say where the results go")
+    if options.export and (options.submissions or options.dry_run):
+        raise UsageError("--export takes no submissions, and no --dry-run")
+    graded_before = options.output and (options.output / "grades").is_dir()
+    if not (options.export or options.submissions or (graded_before and not options.student)):
+        raise UsageError("give either submissions or --export")
+    if options.jobs is not None and options.jobs < 1:
+        raise UsageError("--jobs should be 1 or more")
+    for path in (*options.submissions, *options.earlier):
+        if not (path.is_file() or path.is_dir()):
+            raise UsageError(f"there is no file or folder {path}")
 
 
-def grade_of(submission: Submission, workshop: Workshop, archive: Archive, again: bool) -> tuple[Grade, bool]:
-    """The grade, and whether it is new."""
-    rubric, old = workshop.rubric, archive.read(archive.path_of(submission.student))
-    try:
-        work = collect(submission, rubric)
-    except UnreadableError as error:
-        work = Work(notes=[scoring.shortened(f"This submission cannot be graded: {error}.", rubric)])
-    contents = digest([work.files, sorted(work.c_files), work.notes])
-    if old and old.work == contents and not again:
-        return old, False
-    if work.files:
-        workshop.take(work, (part.kernel for part in rubric.parts))
-    marks = scoring.mark(workshop) if work.files else [Mark(part.name, 0, part.points, "") for part in rubric.parts]
-    alias = old.alias if old else f"kernel-{secrets.token_hex(4)}"
-    return Grade(submission.student, alias, archive.rubric, contents, marks, work.notes), True
-
-
-def grade_all(
-    submissions: Sequence[Submission], workshop: Workshop, archive: Archive, options: argparse.Namespace
-) -> None:
-    rubric = workshop.rubric
-    for number, submission in enumerate(submissions, 1):
-        grade, new = grade_of(submission, workshop, archive, options.again)
-        archive.save(grade)
-        alias = f"\nOn the leaderboard you are {grade.alias}.\n" if options.aliases else ""
-        feedback = grade.feedback(rubric.title) + alias
-        replace_file(options.output / "feedback" / f"{file_name(grade.student)}.txt", feedback)
-        if options.report:
-            print(feedback if options.report == "text" else platforms.report(grade, rubric, options.report))
-        else:
-            remarks = " ".join(["(unchanged)"] * (not new) + grade.notes[:1])
-            line = f"{number}/{len(submissions)}  {grade.student}: {grade.score:g} of {grade.max_score:g}  {remarks}"
-            print(line.rstrip(), flush=True)
-
-
-def grade_into_folder(submissions: Sequence[Submission], rubric: Rubric, options: argparse.Namespace) -> None:
-    folder, ways = options.output, {None: WAYS, "none": ()}.get(options.confine, (options.confine,))
-    baselines = [(ROOT / name).read_bytes() for name in sorted(platforms.with_includes(rubric.baselines))]
-    archive = Archive(folder / "grades", digest([rubric.table, starting_files(rubric), *baselines]))
-    if (folder / "gradebook.csv").exists() and not archive.folder.is_dir():
-        raise UsageError(f"{folder} has a gradebook.csv that this program did not write: choose another folder")
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    for name in ("gradebook.csv", "files.csv"):
+        if (folder / name).exists() and not (folder / "grades").is_dir():
+            raise UsageError(f"{folder} has a {name} that this program did not write: choose another folder")
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    archive.folder.mkdir(0o700, exist_ok=True)
-    os.umask(0o022)  # the sandbox's user must read what it is given
-    with (archive.folder / ".lock").open("w") as lock, tempfile.TemporaryDirectory(prefix="gemmlab-") as scratch:
+    (folder / "grades").mkdir(0o700, exist_ok=True)
+    with (folder / "grades" / ".lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UsageError(f"another grading is writing to {folder}") from None
-        hidden = [path.resolve() for path in (folder, *options.submissions)]
-        workshop = Workshop(rubric, Path(scratch).resolve(), ways, hidden)
+        yield
+
+
+def report(classroom: Classroom, form: str) -> str:
+    """Of the work that was given, whether or not it is the attempt that counts."""
+    attempt, rubric = classroom.given[-1], classroom.rubric
+    row = next(row for row in classroom.rows if attempt in row.attempts)
+    grade = classroom.judge.outcome_of_attempt(row, attempt).grade
+    assert grade
+    return grade.feedback(rubric.title) if form == "text" else platforms.report(grade, rubric, form)
+
+
+def grade_into_folder(rubric: Rubric, options: argparse.Namespace) -> None:
+    with locked(options.output):
+        os.umask(0o022)  # the sandbox's user must read what it is given
+        classroom = Classroom(rubric, options)
+        classroom.take_in()
         try:
-            grade_all(submissions, workshop, archive, options)
+            classroom.grade()
         finally:
-            replace_file(folder / "gradebook.csv", standings.gradebook(archive, rubric))
-            replace_file(folder / "leaderboard.html", standings.leaderboard(archive, rubric, options.aliases))
-    if not options.report:
-        if stale := len(archive.paths()) - sum(1 for _ in archive):
-            print(f"Left out: {stale} graded under another rubric. Give those submissions again to bring them back.")
-        print(f"Wrote gradebook.csv, leaderboard.html and feedback/ in {folder}. Confinement: {workshop.sandbox.way}.")
+            told = classroom.publish()
+        print(report(classroom, options.report) if options.report else "\n".join(told))
+        if options.similarity or options.earlier:
+            print(classroom.compare(), file=sys.stderr if options.report else sys.stdout)
 
 
 def main(arguments: Sequence[str]) -> None:
     options = parser().parse_intermixed_args(arguments)
+    if not options.export and not all(map(find_spec, CLASS_PACKAGES)):
+        restart_in_venv()
     rubric = rubrics.load(options.assignment)
-    if bool(options.export) == bool(options.submissions):
-        raise UsageError("give either submissions or --export")
+    check(options)
     if options.export:
         print("Wrote", " and ".join(map(str, platforms.export(rubric, options.export, options.output))))
         return
-    submissions = find_submissions(options.submissions, rubric, options.student, options.output.resolve())
-    if options.report and len(submissions) != 1:
-        raise UsageError(f"--report takes one submission, and these are {len(submissions)}; --student makes them one")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        grade_into_folder(submissions, rubric, options)
+        if options.dry_run:
+            options.output = options.output or Path(os.devnull)  # a folder with no grades in it
+            classroom = Classroom(rubric, options)
+            classroom.take_in()
+            classroom.show_plan()
+        else:
+            grade_into_folder(rubric, options)
     except KeyboardInterrupt:
         print("\nInterrupted. The same command goes on from here.", file=sys.stderr)
         sys.exit(130)

@@ -1,25 +1,35 @@
-"""Folders and zips, seen alike. Nothing is unpacked, and no link is followed."""
+"""Folders and archives, seen alike. No name in an archive ever becomes a path on disk, and no link is followed."""
 
 from __future__ import annotations
 
 import io
+import re
 import stat
+import tempfile
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 from gemmlab.results import grouped
 
-MOST_INNER_ZIP_BYTES = 100 << 20
-MOST_ZIP_ENTRIES = 500_000
-# What reading a damaged, encrypted or oddly compressed zip may raise.
+MOST_INNER_ARCHIVE_BYTES = 100 << 20
+MOST_ENTRIES = 500_000
+# A tar, 7z or rar can only be read whole. It may grow to the larger of these.
+MOST_UNPACKED_BYTES, MOST_GROWTH = 200 << 20, 10
+ARCHIVE_SUFFIX = re.compile(r"(?i)(\.tar)?\.(zip|7z|rar|tar|tgz|tbz2?|txz|gz|bz2|xz|zst)$")
+SOURCE_SUFFIX = re.compile(r"(?i)\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|cu|cuh|cl)(\.txt)?$")
+LEFT_BEHIND = ("__macosx", "build", "thumbs.db", "desktop.ini")
+NO_LIBRARY = "only a zip can be opened without the Python package libarchive-c"
+# What reading a damaged or encrypted archive may raise.
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error)
+
+Opener = Callable[[], IO[bytes]]
 
 
 class UnreadableError(Exception):
@@ -28,28 +38,38 @@ class UnreadableError(Exception):
 
 @dataclass
 class Node:
+    """A file, a folder, or something that is neither, such as a link."""
+
     name: str
-    open: Callable[[], IO[bytes]] | None = None  # of a file
+    open: Opener | None = None
     list_folder: Callable[[], Iterator[Node]] | None = None
     on_disk: Path | None = None
+    path: str = ""  # from what was given, through any archives
 
     def __post_init__(self) -> None:
-        self.name = unicodedata.normalize("NFC", self.name)  # macOS keeps an accent apart from its letter
+        text = self.name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        self.name = unicodedata.normalize("NFC", text)  # macOS keeps an accent apart from its letter
+        self.path = self.path or self.name
 
     @property
-    def is_zip(self) -> bool:
-        return self.open is not None and self.name.lower().endswith(".zip")
+    def is_archive(self) -> bool:
+        return self.open is not None and ARCHIVE_SUFFIX.search(self.name) is not None
 
     @property
     def is_container(self) -> bool:
-        return self.is_zip or self.list_folder is not None
+        return self.is_archive or self.list_folder is not None
+
+    @property
+    def why_skipped(self) -> str:
+        if not (self.open or self.list_folder):
+            return "skipped: a link, or no ordinary file"
+        left_behind = self.name.startswith(".") or self.name.lower() in LEFT_BEHIND
+        return "skipped: hidden, or left behind by a tool" if left_behind else ""
 
     def children(self) -> list[Node]:
-        """Without what macOS, editors, git and make leave behind."""
         try:
-            nodes = self.list_folder() if self.list_folder else zip_children(self) if self.is_zip else iter(())
-            kept = (node for node in nodes if not node.name.startswith(".") and node.name not in ("__MACOSX", "build"))
-            return sorted(kept, key=lambda node: node.name)
+            nodes = self.list_folder() if self.list_folder else archive_folder(archive_entries(self))
+            return sorted((replace(node, path=f"{self.path}/{node.name}") for node in nodes), key=lambda n: n.name)
         except DAMAGE as error:
             raise UnreadableError(f"{self.name} cannot be read: {error}") from error
 
@@ -67,40 +87,90 @@ class Node:
 
 def node_at(path: Path, without: Path | None) -> Node:
     def list_folder() -> Iterator[Node]:
-        ordinary = (child for child in path.iterdir() if child.is_file() or child.is_dir())
-        return (node_at(child, without) for child in ordinary if not child.is_symlink() and child != without)
+        return (node_at(child, without) for child in path.iterdir() if child != without)
 
+    if path.is_symlink() or not (path.is_dir() or path.is_file()):
+        return Node(path.name)
     if path.is_dir():
         return Node(path.name, list_folder=list_folder)
     return Node(path.name, lambda: path.open("rb"), on_disk=path)
 
 
-def path_in_zip(entry: ZipInfo) -> list[str]:
-    name = entry.filename
-    with suppress(UnicodeError):  # macOS writes UTF-8 without the flag that says so
-        name = name if entry.flag_bits & 0x800 else name.encode("cp437").decode()
-    return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+Entry = tuple[list[str], "Opener | None"]  # a path in an archive, and how to open the file if it is an ordinary one
 
 
-def open_entry(archive: ZipFile, entry: ZipInfo) -> IO[bytes]:
-    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # Python would unpack the others whole, however large
-        raise ValueError("it is compressed in an unusual way; make an ordinary zip")
-    return archive.open(entry)
+def path_parts(name: str) -> list[str]:
+    return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
 
 
-def zip_folder(archive: ZipFile, entries: list[tuple[list[str], ZipInfo]]) -> Iterator[Node]:
+def archive_folder(entries: list[Entry]) -> Iterator[Node]:
     """Each entry comes with its path below this folder."""
-    for name, own in grouped(entries, lambda entry: entry[0][0]).items():
-        if deeper := [(path[1:], entry) for path, entry in own if len(path) > 1]:
-            yield Node(name, list_folder=partial(zip_folder, archive, deeper))
+    for name, own in grouped((entry for entry in entries if entry[0]), lambda entry: entry[0][0]).items():
+        if deeper := [(path[1:], opener) for path, opener in own if len(path) > 1]:
+            yield Node(name, list_folder=partial(archive_folder, deeper))
         else:
-            yield Node(name, partial(open_entry, archive, own[-1][1]))
+            yield Node(name, own[-1][1])
 
 
-def zip_children(node: Node) -> Iterator[Node]:
-    archive = ZipFile(node.on_disk or io.BytesIO(node.read(MOST_INNER_ZIP_BYTES)))
-    if len(archive.infolist()) > MOST_ZIP_ENTRIES:
-        raise ValueError(f"it has over {MOST_ZIP_ENTRIES} entries")
-    ordinary = (entry for entry in archive.infolist() if not stat.S_ISLNK(entry.external_attr >> 16))
-    files = (entry for entry in ordinary if not entry.filename.endswith(("/", "\\")))
-    return zip_folder(archive, [(path, entry) for entry in files if (path := path_in_zip(entry))])
+def archive_entries(node: Node) -> list[Entry]:
+    """Python reads an ordinary zip itself, so that an autograder needs nothing else."""
+    source = node.on_disk or io.BytesIO(node.read(MOST_INNER_ARCHIVE_BYTES))
+    if node.name.lower().endswith(".zip") and is_zipfile(source):
+        archive = ZipFile(source)
+        # Python would unpack a file in any other way whole, however large.
+        if all(entry.compress_type in (ZIP_STORED, ZIP_DEFLATED) for entry in archive.infolist()):
+            return zip_entries(archive)
+    return libarchive_entries(source, node.name)
+
+
+def name_in_zip(entry: ZipInfo) -> str:
+    with suppress(UnicodeError):  # macOS writes UTF-8 without the flag that says so
+        return entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
+    return entry.filename
+
+
+def zip_entries(archive: ZipFile) -> list[Entry]:
+    if len(archive.infolist()) > MOST_ENTRIES:
+        raise ValueError(f"it has over {MOST_ENTRIES} entries")
+    return [
+        (path_parts(name_in_zip(e)), None if stat.S_ISLNK(e.external_attr >> 16) else partial(archive.open, e))
+        for e in archive.infolist()
+        if not e.filename.endswith(("/", "\\"))
+    ]
+
+
+def open_slice(spool: IO[bytes], start: int, end: int) -> IO[bytes]:
+    spool.seek(start)
+    return io.BytesIO(spool.read(min(end - start, MOST_INNER_ARCHIVE_BYTES + 1)))
+
+
+def libarchive_entries(source: Path | io.BytesIO, name: str) -> list[Entry]:
+    """The files lie end to end in one temporary file, which goes when the last of their nodes does."""
+    try:
+        import libarchive
+    except ImportError:
+        raise ValueError("it is no ordinary zip" if name.lower().endswith(".zip") else NO_LIBRARY) from None
+    stem = ARCHIVE_SUFFIX.sub("", name)
+    one_file = re.fullmatch(r"(?i)\.(gz|bz2|xz|zst)", name[len(stem) :]) and SOURCE_SUFFIX.search(stem)  # dgemm.c.gz
+    spool = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115 (it outlives this function)
+    entries: list[Entry] = []
+    with source.open("rb") if isinstance(source, Path) else source as file:
+        most_bytes = max(MOST_UNPACKED_BYTES, MOST_GROWTH * file.seek(0, io.SEEK_END))
+        file.seek(0)
+        try:
+            with libarchive.stream_reader(file, "raw" if one_file else "all", block_size=1 << 16) as archive:
+                for number, entry in enumerate(archive):
+                    start = spool.tell()
+                    for block in entry.get_blocks(1 << 16):
+                        if max(start + (entry.size or 0), spool.tell()) > most_bytes:
+                            raise ValueError(f"it unpacks to over {most_bytes >> 20} MB")
+                        spool.write(block)
+                    if number >= MOST_ENTRIES:
+                        raise ValueError(f"it has over {MOST_ENTRIES} entries")
+                    path = stem if one_file else entry.pathname or "unnamed"
+                    path = path.decode(errors="backslashreplace") if isinstance(path, bytes) else path
+                    opener = partial(open_slice, spool, start, spool.tell()) if entry.isreg else None
+                    entries += [] if entry.isdir else [(path_parts(path), opener)]
+        except libarchive.ArchiveError as error:
+            raise ValueError(error.msg or "it is damaged") from error
+    return entries

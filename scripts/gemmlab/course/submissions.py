@@ -1,27 +1,39 @@
-"""Whose work is where, and which of its files are the ones that the rubric lists."""
+"""Which of a student's files are the ones that the rubric lists."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import count, islice
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from gemmlab.course.nodes import Node, UnreadableError, node_at
-from gemmlab.course.rubric import Rubric
+from gemmlab.course import tree
+from gemmlab.course.nodes import Node, UnreadableError
+from gemmlab.course.rubric import ROOT, Rubric
+from gemmlab.course.skeleton import starting_files
+from gemmlab.course.stamps import Stamp
 from gemmlab.readers.sheet import printable
-from gemmlab.results import UsageError, grouped
+from gemmlab.results import grouped
 
-MOST_FILES, DEEPEST, MOST_ZIPS = 20_000, 12, 4
-Found = tuple[tuple[str, ...], Node]  # a file, after its path in lower case
+MOST_FILES, DEEPEST, MOST_ARCHIVES, MOST_CANDIDATES = 20_000, 16, 16, 32
+# What a browser, a file manager or Canvas adds to a second copy. From the eighth, Canvas adds a UUID.
+COPY_MARK = re.compile(r"( ?\(\d+\)|-\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|( -)? copy( \d+)?| \d)+(?=\.|$)")
+SAME_SUFFIX = {"cc": "cpp", "cxx": "cpp", "c++": "cpp", "hh": "h", "hpp": "h"}
+CANNOT = "This submission cannot be graded"
 
 
 @dataclass
 class Submission:
+    """One attempt of one student or group."""
+
     student: str
     nodes: list[Node]
+    stamp: Stamp = field(default_factory=Stamp)
+    download: str = ""  # the path of the folder or archive that it lay in
 
 
 @dataclass
@@ -29,149 +41,144 @@ class Work:
     files: dict[str, bytes] = field(default_factory=dict)  # under the rubric's names
     c_files: set[str] = field(default_factory=set)  # those of them that came as C
     notes: list[str] = field(default_factory=list)
+    fates: dict[str, str] = field(default_factory=dict)  # what became of each file that was handed in
+
+
+class Found(NamedTuple):
+    node: Node
+    folders: tuple[str, ...]  # in lower case
+    archives: int  # how many it lies inside
+
+    @property
+    def shown(self) -> str:
+        return "/".join((*self.folders[-2:], self.node.name))
 
 
 def plain_name(name: str) -> str:
-    """Without what a browser or Canvas adds to a second copy: "pack (1).h", "pack-1.h"."""
-    return re.sub(r"( ?\(\d+\)|-\d+)(?=\.\w+$)", "", name.lower())
+    """The same for Pack.hpp, "pack (1).h", pack-1.h and pack.h.txt."""
+    stem, dot, suffix = re.sub(r"(\.[\w+]+)\.txt$", r"\1", COPY_MARK.sub("", name.lower())).rpartition(".")
+    return stem + dot + SAME_SUFFIX.get(suffix, suffix)
 
 
-def files_in(top: Sequence[Node]) -> list[Found]:
-    """A zip inside is opened only where no source file lies beside it."""
-    zips_opened = count()
+def files_in(top: Sequence[Node], fates: dict[str, str]) -> list[Found]:
+    """`fates` gets the reason for each thing that is skipped or cannot be opened."""
+    archives_opened = count()
 
-    def walk(nodes: Sequence[Node], path: tuple[str, ...]) -> Iterator[Found]:
-        loose = any(re.search(r"\.(c|cpp|h|cu|cuh|cl)$|^makefile$", node.name.lower()) for node in nodes)
+    def walk(nodes: Sequence[Node], folders: tuple[str, ...], archives: int) -> Iterator[Found]:
         for node in nodes:
-            below = (*path, node.name.lower())
-            if not node.is_container:
-                yield below, node
-            elif len(path) < DEEPEST and not (node.is_zip and (loose or next(zips_opened) >= MOST_ZIPS)):
-                yield from walk(node.children(), below)
+            if folders and node.why_skipped:
+                fates[node.path] = node.why_skipped
+            elif not node.is_container:
+                yield Found(node, folders, archives)
+            elif len(folders) >= DEEPEST or (node.is_archive and next(archives_opened) >= MOST_ARCHIVES):
+                fates[node.path] = f"{node.name} cannot be read: it is past {DEEPEST} levels or {MOST_ARCHIVES} archives"
+            else:
+                try:
+                    yield from walk(node.children(), (*folders, node.name.lower()), archives + node.is_archive)
+                except UnreadableError as error:
+                    fates[node.path] = str(error)
 
-    found = list(islice(walk(top, ()), MOST_FILES + 1))
+    found = list(islice(walk(top, (), 0), MOST_FILES + 1))
     if len(found) > MOST_FILES:
         raise UnreadableError(f"it holds over {MOST_FILES} files; hand in what `make submit` writes")
     return found
 
 
-def candidates(name: str, found: Sequence[Found], rubric: Rubric) -> list[Found]:
-    """The best matches for a listed file: by its name and folder, or else by the rubric's other names."""
-    wanted = PurePosixPath(name.lower())
-    for pattern in (wanted.name, *rubric.other_names.get(name, ())):
-        matches = [(path, node) for path, node in found if fnmatchcase(plain_name(path[-1]), plain_name(pattern))]
-        ranks = grouped(matches, lambda m: (m[0][-2:-1] != (wanted.parent.name,), len(m[0])))
-        if ranks:
-            return ranks[min(ranks)]
-    return []
+def squeezed(content: bytes) -> bytes:
+    """An editor may change the line ends and the indents of a file that was only opened."""
+    return b"".join(content.removeprefix(b"\xef\xbb\xbf").split())
 
 
-def collect(submission: Submission, rubric: Rubric) -> Work:
-    """Reads the listed files, and no other. Raises UnreadableError."""
-    found = files_in(submission.nodes)
-    work, most_bytes = Work(), rubric.limits.unpacked_mb << 20
-    for name in rubric.files:
-        matches = candidates(name, found, rubric)[:8]
-        contents = {node.read(most_bytes) for _, node in matches}
-        if len(contents) > 1:
-            raise UnreadableError(f"{name} could be any of {', '.join('/'.join(path[-3:]) for path, _ in matches)}")
-        if not contents:
-            work.notes.append(f"{name} was not handed in, so the handout's was used.")
-            continue
-        work.files[name] = contents.pop()
-        if matches[0][0][-1].endswith(".c"):
-            work.c_files.add(name)
-    if not work.files:
-        raise UnreadableError(f"it is not a folder or a zip with any of {', '.join(rubric.files)}")
-    if sum(map(len, work.files.values())) > most_bytes:
-        raise UnreadableError(f"its files are over the limit of {rubric.limits.unpacked_mb} MB")
-    return work
-
-
-class Finder:
+class Collector:
     def __init__(self, rubric: Rubric) -> None:
-        self.rubric = rubric
-        self.names = [PurePosixPath(name.lower()).name for name in rubric.files]
-        self.names += [name.lower() for names in rubric.other_names.values() for name in names if "*" not in name]
-        self.signs = {"makefile", *self.names, *(name.split("/")[0].lower() for name in rubric.files)}
+        self.rubric, self.most_bytes = rubric, rubric.limits.unpacked_mb << 20
+        self.skeletons = {name: squeezed(content) for name, content in starting_files(rubric).items()}
+        self.own_names = {PurePosixPath(name.lower()).name for name in self.skeletons}
+        harness = (path for pattern in tree.harness_for(rubric.device) for path in ROOT.glob(pattern))
+        self.harness = {(path.parent.name.lower(), path.name.lower()) for path in harness}
 
-    def holds_work(self, node: Node) -> bool:
+    def matches(self, name: str, found: Sequence[Found], guess: bool = True) -> list[list[Found]]:
+        """The files that may be this listed one, in groups of equally likely ones, the likeliest first."""
+        wanted = PurePosixPath(name.lower())
+        patterns = [wanted.name, *self.rubric.other_names.get(name, ()), f"*[-_ ]{wanted.name}"]
+        patterns = [plain_name(pattern) for pattern in patterns if guess or "*" not in pattern]
+        guesses = [f"{wanted.stem}[-_ ]*{wanted.suffix}"] * guess  # pack_final.h, if there is no pack.h at all
+
+        def ranked(patterns: Sequence[str]) -> dict[tuple[int, ...], list[Found]]:
+            ranks: dict[tuple[int, ...], list[Found]] = {}
+            for file in found:
+                lower, parent = file.node.name.lower(), "".join(file.folders[-1:])
+                if lower != wanted.name and (lower in self.own_names or (parent, lower) in self.harness):
+                    continue
+                plain = plain_name(lower)
+                place = next((n for n, pattern in enumerate(patterns) if fnmatchcase(plain, pattern)), None)
+                if place is not None:
+                    elsewhere = bool(wanted.parent.name) and parent != wanted.parent.name
+                    ranks.setdefault((place, file.archives, elsewhere, len(file.folders)), []).append(file)
+            return ranks
+
+        ranks = ranked(patterns) or ranked(guesses)
+        return [ranks[rank][:MOST_CANDIDATES] for rank in sorted(ranks)][:MOST_CANDIDATES]
+
+    def holds_work(self, node: Node, guess: bool = True) -> bool:
         try:
-            found = files_in([node])
+            found = files_in([node], {})
         except UnreadableError:
             return True  # for all that can be told
-        return any(candidates(name, found, self.rubric) for name in self.rubric.files)
+        return any(self.matches(name, found, guess) for name in self.rubric.files)
 
-    def of_loose_files(self, nodes: Sequence[Node], folder: str) -> list[Submission]:
-        """pack.h is the folder's; ada_pack.h and Canvas's ada_LATE_12_34_pack.h are Ada's; so is ada.c in a contest."""
-        owned = []
-        for node in nodes:
-            plain = plain_name(node.name)
-            listed = max((name for name in self.names if f"_{plain}".endswith(f"_{name}")), key=len, default="")
-            if listed:
-                prefix = node.name[: len(plain) - len(listed)].rstrip("_")
-                owned.append((prefix or folder, Node(listed, node.open)))
-            elif self.holds_work(node):
-                owned.append((Path(node.name).stem, node))
-        by_owner = grouped(owned, lambda pair: student_of(pair[0]))
-        return [Submission(owner, [node for _, node in own]) for owner, own in by_owner.items()]
+    def is_own_work(self, name: str, content: bytes) -> bool:
+        return squeezed(content) not in (b"", self.skeletons[name])
 
-    def of_container(self, node: Node, alone: bool) -> list[Submission]:
-        """One student's, or a class's with a folder, a zip or some files for each."""
-        whole = [Submission(student_of(node.name), [node])]
+    def choose(self, name: str, groups: Sequence[Sequence[Found]]) -> Found:
+        """The likeliest file that the student has written. A skeleton is taken only where there is none."""
+        for group in groups:
+            read = [(file, file.node.read(self.most_bytes)) for file in group]
+            own = [(file, content) for file, content in read if self.is_own_work(name, content)]
+            kernels = [pair for pair in own if not re.search(rb"\bint\s+main\s*\(", pair[1])] or own
+            if len(grouped(kernels, lambda pair: squeezed(pair[1]))) > 1:
+                raise UnreadableError(f"{name} could be any of {', '.join(file.shown for file, _ in kernels[:8])}")
+            if kernels:
+                return kernels[0][0]
+        return groups[0][0]
+
+    def rivals(self, name: str, content: bytes, found: Sequence[Found]) -> Iterator[Found]:
+        """Other versions of a listed file, which a person may want to know of."""
+        for file in (file for group in self.matches(name, found, guess=False) for file in group):
+            with suppress(UnreadableError):
+                other = file.node.read(self.most_bytes)
+                if self.is_own_work(name, other) and squeezed(other) != squeezed(content):
+                    yield file
+
+    def take_files(self, found: Sequence[Found], work: Work) -> None:
+        damage = [fate for fate in work.fates.values() if not fate.startswith("skipped")][:3]
+        work.fates.update((file.node.path, "not needed") for file in found)
+        for name in self.rubric.files:
+            if not (groups := self.matches(name, found)):
+                work.notes.append(f"{name} was not handed in, so the handout's was used.")
+                continue
+            chosen = self.choose(name, groups)
+            work.files[name] = chosen.node.read(self.most_bytes)
+            work.fates[chosen.node.path] = f"taken as {name}"
+            if plain_name(chosen.node.name).endswith(".c"):
+                work.c_files.add(name)
+            if others := [file.shown for file in islice(self.rivals(name, work.files[name], found), 3)]:
+                work.notes.append(f"{chosen.shown} was graded, and not {' or '.join(others)}.")
+        if not work.files:
+            held = ", ".join(file.node.name for file in found[:5]) + ", ..." * (len(found) > 5) or "nothing"
+            raise UnreadableError("; ".join(damage) or f"it has none of {', '.join(self.rubric.files)}, but {held}")
+        if sum(map(len, work.files.values())) > self.most_bytes:
+            raise UnreadableError(f"its files are over the limit of {self.rubric.limits.unpacked_mb} MB")
+        work.notes += [f"{fate}." for fate in damage]
+
+    def collect(self, submission: Submission) -> Work:
+        """Where it cannot be graded, the work has no files, and its note says why."""
+        work = Work()
         try:
-            inside = node.children()
-            for _ in range(DEEPEST):
-                if len(inside) != 1 or not inside[0].is_container or inside[0].name.lower() in self.signs:
-                    break
-                inside = inside[0].children()
-        except UnreadableError:
-            return whole
-        if any(plain_name(child.name) in self.signs for child in inside):
-            return whole
-        containers = [child for child in inside if child.is_container]
-        loose = self.of_loose_files([child for child in inside if not child.is_container], node.name)
-        with_work = len(loose) + len(list(islice(filter(self.holds_work, containers), 2)))
-        if with_work < 2 and not (alone and with_work and len(containers) + len(loose) > 1):
-            return whole
-        return [Submission(student_of(child.name), [child]) for child in containers] + loose
-
-
-def student_of(name: str) -> str:
-    """Without .zip, and without the numbers that Canvas and Moodle add."""
-    name = re.sub(r"(?i)\.zip$", "", name)
-    name = re.sub(r"(?i)(_late)?_(\d{4,})_(\d{4,}|assignsubmission)(_.*)?$", r"_\2", name)
-    return printable(name).strip() or "unnamed"
-
-
-def file_name(student: str) -> str:
-    return re.sub(r'[/\\:*?"<>|]|^\.', "_", student).encode()[:200].decode(errors="ignore")
-
-
-def find_submissions(
-    paths: Sequence[Path], rubric: Rubric, student: str | None = None, output: Path | None = None
-) -> list[Submission]:
-    """With a `student`, all of it is that student's. The `output` folder may lie among them, and is nobody's."""
-    for path in paths:
-        if not (path.is_file() or path.is_dir()):
-            raise UsageError(f"there is no file or folder {path}")
-    nodes = {path: node_at(path, output) for path in map(Path.resolve, paths) if path != output}
-    if student:
-        return [Submission(printable(student), list(nodes.values()))]
-    finder, found = Finder(rubric), []
-    folders = {PurePosixPath(part).name for name in rubric.files for part in name.split("/")[:-1]}
-    loose = [path for path, node in nodes.items() if not node.is_container]
-    for home, files in grouped(loose, lambda path: next(p for p in path.parents if p.name not in folders)).items():
-        own = finder.of_loose_files([nodes[path] for path in files], home.name)
-        strays = [path for path in files if not finder.of_loose_files([nodes[path]], home.name)]
-        if not any(submission.student == student_of(home.name) for submission in own):
-            own += [Submission(student_of(path.stem), [nodes[path]]) for path in strays]
-        found += own
-    for node in nodes.values():
-        found += finder.of_container(node, alone=len(nodes) == 1) if node.is_container else []
-    taken: set[str] = set()
-    for submission in found:
-        names = (submission.student if n == 1 else f"{submission.student[:40]} ({n})" for n in count(1))
-        submission.student = next(name for name in names if file_name(name).casefold() not in taken)
-        taken.add(file_name(submission.student).casefold())
-    return found
+            self.take_files(files_in(submission.nodes, work.fates), work)
+        except UnreadableError as error:
+            fates = {path: re.sub("^(taken as|not needed).*", "not graded", fate) for path, fate in work.fates.items()}
+            fates = fates or {node.path: "not graded" for node in submission.nodes}
+            work = Work(notes=[f"{CANNOT}: {str(error).rstrip('.')}."], fates=fates)
+        work.notes = [printable(note)[:1000] for note in work.notes]
+        return work
