@@ -17,7 +17,7 @@ from gemmlab.readers.sheet import printable
 from gemmlab.results import grouped
 
 # Names that are nobody's: those of a download, and those of the folders inside one student's work.
-DOWNLOAD_NAME = re.compile(r"(?i)(.*[-_ ])?(submissions|class|late|downloads?|students|handins)([-_ (].*|\d+)?")
+DOWNLOAD_NAME = re.compile(r"(?i)((.*[-_ ])?submissions|class|late([-_ ]?work)?|downloads?|students|handins)[-_ (\d)]*")
 INNER_NAME = re.compile(r"(?i)src|sources?|code|include|final|old|new|backup|submission|(v|lab|hw|step|part)[-_ ]?\d*")
 CROWD = 3  # so many folders of work make a class, whatever lies beside them
 NOBODYS = "nobody's"
@@ -94,9 +94,9 @@ class Finder:
             owners = {stamp.id for node, stamp in stamped if self.holds_work(replace(node, name=stamp.file))}
             return len(owners) > 1 and any(stamp.is_certain for _, stamp in stamped)
         believed = [(node, stamp) for node, stamp in stamped if given or stamp.is_certain]
-        if believed and len(stamped) == len(nodes):
+        if any(self.holds_work(replace(node, name=stamp.file)) for node, stamp in believed):
             return True
-        return any(self.holds_work(replace(node, name=stamp.file)) for node, stamp in believed)
+        return 2 * len(believed) >= len(nodes) > 0 and not any(map(self.holds_work, nodes))
 
     def of_stamped(self, nodes: Sequence[Node], download: str) -> tuple[list[Submission], list[Node]]:
         """Also returns the nodes that have no stamp."""

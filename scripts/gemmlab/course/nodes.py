@@ -25,6 +25,8 @@ MOST_UNPACKED_BYTES, MOST_GROWTH = 200 << 20, 10
 ARCHIVE_SUFFIX = re.compile(r"(?i)(\.tar)?\.(zip|7z|rar|tar|tgz|tbz2?|txz|gz|bz2|xz|zst)$")
 SOURCE_SUFFIX = re.compile(r"(?i)\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|cu|cuh|cl)(\.txt)?$")
 LEFT_BEHIND = ("__macosx", "build", "thumbs.db", "desktop.ini")
+# Left to itself, libarchive takes a rar that ends in a stored zip for that zip.
+RAR_SIGNATURES = {b"Rar!\x1a\x07\x00": "rar", b"Rar!\x1a\x07\x01": "rar5"}
 NO_LIBRARY = "only a zip can be opened without the Python package libarchive-c"
 # What reading a damaged or encrypted archive may raise.
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error)
@@ -157,8 +159,10 @@ def libarchive_entries(source: Path | io.BytesIO, name: str) -> list[Entry]:
     with source.open("rb") if isinstance(source, Path) else source as file:
         most_bytes = max(MOST_UNPACKED_BYTES, MOST_GROWTH * file.seek(0, io.SEEK_END))
         file.seek(0)
+        kind = "raw" if one_file else RAR_SIGNATURES.get(file.read(7), "all")
+        file.seek(0)
         try:
-            with libarchive.stream_reader(file, "raw" if one_file else "all", block_size=1 << 16) as archive:
+            with libarchive.stream_reader(file, kind, block_size=1 << 16) as archive:
                 for number, entry in enumerate(archive):
                     start = spool.tell()
                     for block in entry.get_blocks(1 << 16):
