@@ -7,6 +7,7 @@ import importlib
 import io
 import os
 import signal
+import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -14,7 +15,8 @@ from typing import Any
 
 from gemmlab.results import UsageError
 
-VENV = Path(__file__).resolve().parents[2] / "build" / "venv"
+ROOT = Path(__file__).resolve().parents[2]
+VENV = ROOT / "build" / "venv"
 
 
 def has_matplotlib() -> bool:
@@ -35,7 +37,8 @@ def require_matplotlib() -> None:
     if has_matplotlib():
         return
     restart_in_venv()
-    raise UsageError("charts need matplotlib 3.6 or later: run `python3 -m pip install matplotlib` or `make setup`")
+    missing = ["sh", str(ROOT / "scripts" / "missing"), "matplotlib"]
+    raise UsageError(subprocess.run(missing, stdout=subprocess.PIPE, text=True, check=False).stdout.strip())
 
 
 def typed_path(text: str) -> Path:

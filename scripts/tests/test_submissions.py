@@ -73,7 +73,10 @@ def test_a_folder_and_its_archives_are_read_alike(tmp_path, suffix):
         ({"late.zip": {"ada": PACK}}, ["ada"]),
         ({"late": {"ada_pack.h": "p", "ada_report.pdf": "x"}}, ["ada"]),
         ({"x.zip": {"ada_12_34_pack.h": "p"}}, ["ada_12"]),
-        ({"x.zip": {"team_1_1003_9003_pack.h": "p", "team_2_LATE_1004_9004_pack.h": "p"}}, ["team_1_1003", "team_2_1004"]),
+        (
+            {"x.zip": {"team_1_1003_9003_pack.h": "p", "team_2_LATE_1004_9004_pack.h": "p"}},
+            ["team_1_1003", "team_2_1004"],
+        ),
         ({"x.zip": {"ada_1003_9003_pack.h": "p", "bo_1004_9004_pack.h": "p", "pack.h": "x"}}, ["ada_1003", "bo_1004"]),
         ({"x.zip": {"Default group_assignsubmission_file": PACK}}, ["Default group"]),
         ({"x.zip": {f"HW_3_{user}_attempt_2027-01-01-10-00-00_pack.h": "p" for user in ("a_b", "c")}}, ["a_b", "c"]),
@@ -82,7 +85,10 @@ def test_a_folder_and_its_archives_are_read_alike(tmp_path, suffix):
         ({"x": {"Makefile": "x", "pack.h": "x", "ada": PACK, "bo": PACK, "cy": PACK}}, ["ada", "bo", "cy"]),
         ({"x": {"am": {"ada": PACK, "bo": PACK}, "pm": {"cy": PACK, "dee": PACK}}}, ["ada", "bo", "cy", "dee"]),
         ({"x": {"ada": PACK, "bo": PACK, "late": {"cy": PACK}}}, ["ada", "bo", "cy"]),
-        ({"x": {"a.zip": {"ada_1003_9003_pack.h": "p"}, "b.zip": {"bo_1004_9004_pack.h": "p"}}}, ["ada_1003", "bo_1004"]),
+        (
+            {"x": {"a.zip": {"ada_1003_9003_pack.h": "p"}, "b.zip": {"bo_1004_9004_pack.h": "p"}}},
+            ["ada_1003", "bo_1004"],
+        ),
         ({"ada_1003_9003_a.zip": {"a.png": "x"}, "ada_1003_9004_b.zip": PACK}, ["ada_1003"]),
         ({"a/Ada": PACK, "b/ada": PACK}, ["Ada", "ada (2)"]),
     ],
@@ -161,7 +167,12 @@ def test_odd_zips_are_read_and_an_ordinary_one_needs_no_package(tmp_path, monkey
     squeezed = io.BytesIO()
     with zipfile.ZipFile(squeezed, "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("pack.h", "p")
-    tree = {"ada.zip": {"step2\\pack.h": "p"}, "bo.zip": squeezed.getvalue(), "cy.zip": packed(".7z", PACK), "dee.7z": PACK}
+    tree = {
+        "ada.zip": {"step2\\pack.h": "p"},
+        "bo.zip": squeezed.getvalue(),
+        "cy.zip": packed(".7z", PACK),
+        "dee.7z": PACK,
+    }
     assert read_tree(tmp_path, tree) == dict.fromkeys(("ada", "bo", "cy", "dee"), PACK)
     monkeypatch.setitem(sys.modules, "libarchive", None)
     found = read(tmp_path)

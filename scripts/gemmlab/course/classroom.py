@@ -115,7 +115,9 @@ class Classroom:
 
     def grade(self) -> None:
         options, jobs, given = self.options, self.jobs(), set(self.given)
-        waiting = [row for row in self.rows if any(a in jobs or a in given for a in row.attempts) and not options.report]
+        waiting = [
+            row for row in self.rows if any(a in jobs or a in given for a in row.attempts) and not options.report
+        ]
         total = len(waiting)
 
         def print_rows_that_are_done() -> None:
@@ -134,7 +136,9 @@ class Classroom:
                 workshop = Workshop(self.rubric, Path(scratch).resolve(), ways, [path.resolve() for path in private])
                 self.confinement = workshop.sandbox.way
                 most = options.jobs or marking.cores_for(self.rubric)
-                marking.run_jobs(distinct(jobs.values()), workshop, most, self.judge, self.archive, print_rows_that_are_done)
+                marking.run_jobs(
+                    distinct(jobs.values()), workshop, most, self.judge, self.archive, print_rows_that_are_done
+                )
         print_rows_that_are_done()
 
     def show_plan(self) -> None:

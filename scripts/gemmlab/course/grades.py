@@ -149,7 +149,9 @@ def read_record(path: Path) -> Record:
         ]
         return Record(**{**stored, "attempts": attempts})
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise UsageError(f"{path} is damaged ({error}): restore it, or move it away to start that student afresh") from None
+        raise UsageError(
+            f"{path} is damaged ({error}): restore it, or move it away to start that student afresh"
+        ) from None
 
 
 class Archive:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import re
 import stat
 import tempfile
@@ -152,6 +153,7 @@ def libarchive_entries(source: Path | io.BytesIO, name: str) -> list[Entry]:
         import libarchive
     except ImportError:
         raise ValueError("it is no ordinary zip" if name.lower().endswith(".zip") else NO_LIBRARY) from None
+    logging.getLogger("libarchive").setLevel(logging.ERROR)  # its warnings name no student
     stem = ARCHIVE_SUFFIX.sub("", name)
     one_file = re.fullmatch(r"(?i)\.(gz|bz2|xz|zst)", name[len(stem) :]) and SOURCE_SUFFIX.search(stem)  # dgemm.c.gz
     spool = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115 (it outlives this function)
@@ -164,6 +166,8 @@ def libarchive_entries(source: Path | io.BytesIO, name: str) -> list[Entry]:
         try:
             with libarchive.stream_reader(file, kind, block_size=1 << 16) as archive:
                 for number, entry in enumerate(archive):
+                    if archive.format_name == b"mtree":  # a list of names, for which almost any text passes
+                        raise ValueError("it is no archive")
                     start = spool.tell()
                     for block in entry.get_blocks(1 << 16):
                         if max(start + (entry.size or 0), spool.tell()) > most_bytes:

@@ -1,4 +1,4 @@
-"""The files that carry grades and feedback back to Canvas, Moodle and Blackboard: the instructor's export, filled in."""
+"""Carries grades and feedback back to Canvas, Moodle and Blackboard, by filling in the instructor's export."""
 
 from __future__ import annotations
 

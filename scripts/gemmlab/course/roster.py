@@ -27,7 +27,16 @@ SYSTEMS: dict[Columns, str] = {
     **{(column,): "" for column in ("student", "name", "full_name", "last_name", "username")},
 }
 ID_COLUMNS = {"canvas": ("canvas_user_id", "id"), "moodle": ("identifier",), "blackboard": ("username",), "": ("id",)}
-HANDLE_COLUMNS = ("sis_login_id", "sis_user_id", "login_id", "username", "student_id", "id_number", "email_address", "email")
+HANDLE_COLUMNS = (
+    "sis_login_id",
+    "sis_user_id",
+    "login_id",
+    "username",
+    "student_id",
+    "id_number",
+    "email_address",
+    "email",
+)
 WANTED = (
     "Canvas's gradebook or groups export, Moodle's grading worksheet in English, Blackboard's Grade Center download, "
     "or a list with a column named student"

@@ -46,7 +46,9 @@ class Row:
 
 def may_be_a_groups(record: Record, person: Person) -> bool:
     """Canvas files a group's work under the group's name and one member's number."""
-    return record.system == person.system == "canvas" and not person.group and squashed(record.name) not in person.handles
+    return (
+        record.system == person.system == "canvas" and not person.group and squashed(record.name) not in person.handles
+    )
 
 
 def rows_of_roster(records: Sequence[Record], roster: Roster, policy: Policy) -> list[Row]:

@@ -143,7 +143,10 @@ def report(outcomes: Sequence[Outcome], archive: Archive, earlier: Sequence[Path
     pairs = flagged_pairs(students, before, rubric)
     lines = [[str(n), p.student.name, p.other.name, p.kind, f"{p.share:.0%}"] for n, p in enumerate(pairs, 1)]
     caption = f"{len(pairs)} pairs, among {len(students)} submissions and {len(before)} earlier ones"
-    body = [tag("p", ABOUT), markup.table(Table(caption, ["pair", "student", "other", "kind", "shared"], lines, (0, 4)))]
+    body = [
+        tag("p", ABOUT),
+        markup.table(Table(caption, ["pair", "student", "other", "kind", "shared"], lines, (0, 4))),
+    ]
     if lacking := [o.row.student for attempt, o in counted.items() if attempt.is_gradable and not attempt.files]:
         body.append(tag("p", f"Not compared, until their submissions are given again: {', '.join(lacking)}."))
     for number, pair in enumerate(pairs[:MOST_SHOWN], 1):

@@ -71,7 +71,9 @@ def files_in(top: Sequence[Node], fates: dict[str, str]) -> list[Found]:
             elif not node.is_container:
                 yield Found(node, folders, archives)
             elif len(folders) >= DEEPEST or (node.is_archive and next(archives_opened) >= MOST_ARCHIVES):
-                fates[node.path] = f"{node.name} cannot be read: it is past {DEEPEST} levels or {MOST_ARCHIVES} archives"
+                fates[node.path] = (
+                    f"{node.name} cannot be read: it is past {DEEPEST} levels or {MOST_ARCHIVES} archives"
+                )
             else:
                 try:
                     yield from walk(node.children(), (*folders, node.name.lower()), archives + node.is_archive)
