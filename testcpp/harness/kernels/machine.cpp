@@ -11,6 +11,10 @@ namespace lab {
 
 constexpr std::size_t kMostListedDevices = 200;  // the plug-in itself prints the list
 
+void ask_library_for(Precision precision) {
+  if (precision != Precision::kDouble) setenv("WHOLE_LIBRARY", "yes", 1);
+}
+
 std::string how_to_get(const Project& project, const std::string& thing) {
   char line[512] = "";
   if (std::FILE* script =

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "catalog.h"
+#include "testcpp/plugin/call.h"
 
 namespace lab {
 
@@ -13,6 +14,9 @@ struct Machine {
   bool is_cpu = true;        // as an OpenCL device may be
   bool only_single = false;  // whether the device lacks double precision
 };
+
+// Before kernels are built. The top rungs start with only the library's double precision: see lib/library.mk.
+void ask_library_for(Precision precision);
 
 // A line that names what is missing, with the command that gets it on this system. scripts/missing has the
 // things.
