@@ -6,6 +6,9 @@
 
 namespace lab {
 
+// The machine's name in a simulated run.
+constexpr char kSimulatedGpu[] = "simulated GPU";
+
 // An instruction's distance from the start of its plug-in. 0 stands for none.
 using CodeOffset = std::uint64_t;
 

@@ -1,0 +1,19 @@
+// Turns what CUDA adds to C++ into calls of include/simulator/. Each function is given the token where its
+// construct starts.
+#pragma once
+
+#include "tokens.h"
+
+namespace simulator {
+
+// Thrown for what the simulator cannot run. Its text starts with the file and the line.
+struct Untranslatable {
+  std::string why;
+};
+
+void rewrite_launch(Tokens& tokens, int chevrons);
+void rewrite_kernel(Tokens& tokens, int global);
+void rewrite_shared(Tokens& tokens, int shared);
+void rewrite_asm(Tokens& tokens, int keyword);
+
+}  // namespace simulator
