@@ -7,6 +7,7 @@
 
 #include "app/command_line.h"
 #include "app/contest.h"
+#include "app/counts_file.h"
 #include "app/debug.h"
 #include "app/groups.h"
 #include "app/output.h"
@@ -41,7 +42,7 @@ void adopt_single_precision(Options& options, Group& group) {
 }
 
 // Returns whether a kernel failed.
-bool run_group(Project& project, Options options, Group group, Csv& csv) {
+bool run_group(Project& project, Options options, Group group, Csv& csv, CountsFile& counts) {
   adopt_single_precision(options, group);
   std::optional<Contest> contest;
   contest.emplace(project, options, group.kernels, group.machine,
@@ -49,6 +50,7 @@ bool run_group(Project& project, Options options, Group group, Csv& csv) {
   contest->check();
   contest->print_conditions();
   contest->time_and_report(csv);
+  counts.add(contest->entrants(), group.problems);
   const bool failed = contest->failed();
   const Entrant& first = contest->entrants().front();
   if (options.debug && first.verdict.status != Status::kBuildError) open_debugger(first, options, project);
@@ -101,11 +103,12 @@ int run(const Options& options, const char* program) {
   std::vector<Group> groups = make_groups(project, options);
   if (options.debug) require_debuggable(groups);
   Csv csv(options.csv);
+  CountsFile counts(options, project);
   prepare(project, options, groups);
   bool failed = false;
   for (const Group& group : groups) {
     if (&group != groups.data()) std::puts("");
-    failed = run_group(project, options, group, csv) || failed;
+    failed = run_group(project, options, group, csv, counts) || failed;
   }
   return failed ? 1 : 0;
 }

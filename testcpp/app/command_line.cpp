@@ -123,6 +123,10 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value&) { o.device = "oclgrind"; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
      [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a file name") : void(o.csv = v.text); }},
+    {"counts", "FILE", "trace the CPU kernels, and write their loads, stores and cache misses as CSV",
+     [](Options& o, const Value& v) { v.text.empty() ? v.refuse("a file name") : void(o.counts = v.text); }},
+    {"standard-caches", "", "trace with the same caches on every machine, not with this one's",
+     [](Options& o, const Value&) { o.standard_caches = true; }},
     {"list", "", "list the rungs",
      [](Options& o, const Value&) { o.list = true; }},
     {"help", "", "show this",
@@ -172,7 +176,7 @@ Options parse_options(int argc, char** argv) {
     if (code >= kFirstFlag) {
       const Flag& flag = kFlags[code - kFirstFlag];
       flag.apply(options, {flag.name, optarg ? with_home_expanded(optarg) : ""});
-      if (const std::string name = flag.name; name == "seed" || name == "csv") continue;
+      if (const std::string name = flag.name; name == "seed" || name == "csv" || name == "counts") continue;
       options.other_words.push_back(std::string("--") + flag.name);
       if (optarg) options.other_words.push_back(with_home_expanded(optarg));
     } else if (code == 'h') {

@@ -15,7 +15,8 @@ struct Options {
   std::vector<Problem> sizes;
   std::vector<Problem> cases;      // if any, they replace the checks
   std::vector<std::string> peers;  // empty for all that are installed
-  std::string reference, csv;
+  std::string reference, csv, counts;
+  bool standard_caches = false;
   std::string device;      // of OpenCL
   bool simulated = false;  // whether that is Oclgrind
   Fixed fixed;
