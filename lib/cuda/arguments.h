@@ -32,11 +32,6 @@ struct Stored<std::complex<Real>> {
   using Type = Number<Real, 2>;
 };
 
-template <class To, class From>
-Matrix<To> view_as(Matrix<From> x) {
-  return {reinterpret_cast<To*>(x.data), x.rows, x.cols, x.row_stride, x.col_stride};
-}
-
 template <class T, class N = typename Stored<T>::Type>
 Product<N> make_product(std::complex<double> alpha, In<T> A, In<T> B, std::complex<double> beta, Matrix<T> C,
                         Index c_batch_stride, Index count) {

@@ -4,23 +4,25 @@
 #include <type_traits>
 
 #include "product.h"
+#include "shapes.h"
 
 #define GEMMLAB_DEVICE __device__ __forceinline__
 
 namespace gemmlab::cuda {
 
-// Data-centre cards have FP64 tensor cores at least as fast as their FP32 units, so those serve every
-// precision.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr bool kFastDoubles = true;
+#ifdef __CUDA_ARCH__
+constexpr bool kHasFp64TensorCores = uses_fp64_tensor_cores(__CUDA_ARCH__ / 10);
 #else
-constexpr bool kFastDoubles = false;
+constexpr bool kHasFp64TensorCores = false;
 #endif
+
+template <class T>
+constexpr bool kIsSummedInDouble = sizeof(typename T::Part) == 8 ||
+                                   (kHasFp64TensorCores && !kIsSummedInFloat<T>);
 
 // The type in which products of T are summed.
 template <class T>
-using Sum =
-    Number<std::conditional_t<kFastDoubles || sizeof(typename T::Part) == 8, double, float>, T::kParts>;
+using Sum = Number<std::conditional_t<kIsSummedInDouble<T>, double, float>, T::kParts>;
 
 // The same as &X(i, j), but 32-bit indices take half the instructions.
 template <class T>
@@ -55,7 +57,7 @@ GEMMLAB_DEVICE To convert(From from, bool conjugate = false) {
 // numbers in neighbouring registers, and after one wide load they would have to be moved there.
 template <class T>
 GEMMLAB_DEVICE T load_by_parts(const T& from) {
-  if constexpr (sizeof(T) == 16 && kFastDoubles) {
+  if constexpr (sizeof(T) == 16 && kHasFp64TensorCores) {
     const volatile double* parts = from.part;
     return {{parts[0], parts[1]}};
   } else {
@@ -63,16 +65,16 @@ GEMMLAB_DEVICE T load_by_parts(const T& from) {
   }
 }
 
-template <class N>
-GEMMLAB_DEVICE void add(N& sum, N term) {
+template <class SumType>
+GEMMLAB_DEVICE void add(SumType& sum, SumType term) {
 #pragma unroll
-  for (int p = 0; p < N::kParts; ++p) sum.part[p] += term.part[p];
+  for (int p = 0; p < SumType::kParts; ++p) sum.part[p] += term.part[p];
 }
 
-template <class N>
-GEMMLAB_DEVICE void add_product(N& sum, N a, N b) {
+template <class SumType>
+GEMMLAB_DEVICE void add_product(SumType& sum, SumType a, SumType b) {
   sum.part[0] = fma(a.part[0], b.part[0], sum.part[0]);
-  if constexpr (N::kParts == 2) {
+  if constexpr (SumType::kParts == 2) {
     sum.part[0] = fma(-a.part[1], b.part[1], sum.part[0]);
     sum.part[1] = fma(a.part[1], b.part[0], fma(a.part[0], b.part[1], sum.part[1]));
   }
@@ -80,16 +82,16 @@ GEMMLAB_DEVICE void add_product(N& sum, N a, N b) {
 
 // results += factor xs, for Count numbers. As in the BLAS, the imaginary part of a factor of 1 is left out,
 // because 0 times an infinity would be NaN.
-template <int Count, class N>
-GEMMLAB_DEVICE void add_scaled(N* results, Number<double, 2> factor, const N* xs) {
-  const N by = convert<N>(factor);
+template <int Count, class SumType>
+GEMMLAB_DEVICE void add_scaled(SumType* results, Number<double, 2> factor, const SumType* xs) {
+  const SumType by = convert<SumType>(factor);
 #pragma unroll
   for (int e = 0; e < Count; ++e) {
 #pragma unroll
-    for (int p = 0; p < N::kParts; ++p)
+    for (int p = 0; p < SumType::kParts; ++p)
       results[e].part[p] = fma(by.part[0], xs[e].part[p], results[e].part[p]);
   }
-  if constexpr (N::kParts == 2) {
+  if constexpr (SumType::kParts == 2) {
     if (by.part[0] == 1 && by.part[1] == 0) return;
 #pragma unroll
     for (int e = 0; e < Count; ++e) {
@@ -101,12 +103,12 @@ GEMMLAB_DEVICE void add_scaled(N* results, Number<double, 2> factor, const N* xs
 
 // entries = alpha sums + beta entries, for Count entries of C in registers. Taking several at once spreads
 // the cost of the branch in add_scaled(). If C is not read, the entries are 0 or `with_old` is false.
-template <int Count, class T, class N>
-GEMMLAB_DEVICE void update_values(const Product<T>& product, const N* sums, T* entries,
+template <int Count, class T, class SumType>
+GEMMLAB_DEVICE void update_values(const Product<T>& product, const SumType* sums, T* entries,
                                   bool with_old = true) {
-  N old[Count], results[Count] = {};
+  SumType old[Count], results[Count] = {};
 #pragma unroll
-  for (int e = 0; e < Count; ++e) old[e] = convert<N>(entries[e]);
+  for (int e = 0; e < Count; ++e) old[e] = convert<SumType>(entries[e]);
   if (with_old) add_scaled<Count>(results, product.beta, old);
   add_scaled<Count>(results, product.alpha, sums);
 #pragma unroll
@@ -117,8 +119,8 @@ GEMMLAB_DEVICE void update_values(const Product<T>& product, const N* sums, T* e
 template <class T>
 constexpr int kUpdatedTogether = T::kParts == 2 ? 4 : 1;
 
-template <class N>
-GEMMLAB_DEVICE N sum_over_warp(N value) {
+template <class SumType>
+GEMMLAB_DEVICE SumType sum_over_warp(SumType value) {
 #pragma unroll
   for (int distance = 16; distance > 0; distance /= 2) {
 #pragma unroll

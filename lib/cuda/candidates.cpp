@@ -44,8 +44,9 @@ bool fit_pipeline(const Shape& shape, const Card& card, const BlockShape& block,
   return stages >= 2;
 }
 
-// Cuts the last round's tiles along k. The senders get `lead` fewer steps than the block that receives.
-bool split_last_round(Schedule& s, int blocks, int slices, bool with_tails, double lead) {
+// Cuts the last round's tiles along k, as drawn in schedule.h. A block that sends its sums to another needs
+// time for that, so it gets `lead_steps` fewer steps than the block that receives them.
+bool split_last_round(Schedule& s, int blocks, int slices, bool with_tails, double lead_steps) {
   s.blocks = blocks;
   s.split_tiles = s.whole_tiles % s.blocks;
   s.whole_tiles -= s.split_tiles;
@@ -53,15 +54,17 @@ bool split_last_round(Schedule& s, int blocks, int slices, bool with_tails, doub
   const int idle_blocks = s.blocks - s.mailboxes();
   if (s.split_tiles == 0 || idle_blocks < (with_tails ? 1 : 0)) return false;
   if (with_tails) {
-    const int tails_each = static_cast<int>(ceil_div(s.split_tiles, idle_blocks));
-    s.tail_blocks = static_cast<int>(ceil_div(s.split_tiles, tails_each));
-    // This length makes a block's tails, with their sending, take as long as one slice.
-    s.tail_steps =
-        static_cast<int>((s.steps - (slices * (tails_each - 1) + 1) * lead) / (slices * tails_each + 1));
+    const int tails_per_block = static_cast<int>(ceil_div(s.split_tiles, idle_blocks));
+    s.tail_blocks = static_cast<int>(ceil_div(s.split_tiles, tails_per_block));
+    // A block with tails should end when a block with a slice does:
+    //     tails_per_block (tail_steps + lead_steps) = slice_steps + lead_steps
+    // And a tile has  steps = slices slice_steps + lead_steps + tail_steps.  This solves for tail_steps.
+    s.tail_steps = static_cast<int>((s.steps - (slices * (tails_per_block - 1) + 1) * lead_steps) /
+                                    (slices * tails_per_block + 1));
     if (s.tail_steps < 1) return false;
   }
   const int sliced_steps = s.steps - s.tail_steps;
-  s.slice_steps = static_cast<int>(std::lround((sliced_steps - lead) / slices));
+  s.slice_steps = static_cast<int>(std::lround((sliced_steps - lead_steps) / slices));
   if (s.whole_tiles == 0) s.blocks = s.tail_blocks + s.mailboxes();
   return s.slice_steps >= 1 && (slices - 1) * s.slice_steps < sliced_steps;
 }
@@ -71,7 +74,7 @@ bool split_last_round(Schedule& s, int blocks, int slices, bool with_tails, doub
 std::optional<Plan> tiled_plan(const Shape& shape, const Card& card, int shape_index, int slices,
                                bool with_tails) {
   const BlockShape block = block_shapes(shape.element)[shape_index];
-  if (block.rows == 0 || card.capability < 80 || shape.k == 0) return {};
+  if (block.rows == 0 || card.capability < kOldestTiledCapability || shape.k == 0) return {};
   if (block.borrows_registers(shape.element) && card.capability != 90) return {};
   const Index down = ceil_div(shape.m, block.rows), across = ceil_div(shape.n, block.cols);
   if (shape.count * down * across > kMostTiles) return {};
@@ -82,7 +85,7 @@ std::optional<Plan> tiled_plan(const Shape& shape, const Card& card, int shape_i
                                       int(ceil_div(shape.k, block.depth)), card.multiprocessors);
   if (slices == 1 && !with_tails) return plan;
   if (!split_last_round(plan.schedule, card.multiprocessors, slices, with_tails,
-                        fixup_lead_steps(shape, plan)))
+                        fixup_lead_steps(shape, card, plan)))
     return {};
   const std::size_t sums = Index{block.rows} * block.cols * shape.element.sum_bytes();
   plan.workspace_bytes = plan.schedule.mailboxes() * (sums + block.warps() * sizeof(MailboxFlag));
@@ -100,7 +103,7 @@ std::optional<Plan> wgmma_plan(const Shape& shape, const Card& card, int shape_i
   plan.schedule =
       whole_tile_schedule(grid, int(shape.count), int(ceil_div(shape.k, kSwizzledLength)), clusters);
   if (slices == 1 && !with_tails) return plan;
-  if (!split_last_round(plan.schedule, clusters, slices, with_tails, fixup_lead_steps(shape, plan)))
+  if (!split_last_round(plan.schedule, clusters, slices, with_tails, fixup_lead_steps(shape, card, plan)))
     return {};
   plan.workspace_bytes = plan.schedule.mailboxes() * kClusterMailboxBytes;
   return plan;
@@ -126,11 +129,11 @@ std::optional<Plan> copying_plan(const Shape& shape, const Card& card, Index row
 }
 
 std::optional<Plan> sliced_tiled_plan(const Shape& shape, const Card& card, int shape_index, int slices) {
-  std::optional<Plan> plan = tiled_plan(shape, card, shape_index, 1, false);
+  std::optional<Plan> plan = tiled_plan(shape, card, shape_index, /*slices=*/1, /*with_tails=*/false);
   if (!plan || !block_shapes(shape.element)[shape_index].leaves_slices(shape.element)) return {};
   Schedule& s = plan->schedule;
   s.slice_steps = static_cast<int>(ceil_div(s.steps, slices));
-  plan->slices = s.slices = static_cast<int>(ceil_div(s.steps, s.slice_steps));
+  plan->split_k_slices = s.slices = static_cast<int>(ceil_div(s.steps, s.slice_steps));
   if (s.slices < 2 || s.whole_tiles > card.multiprocessors / s.slices) return {};
   s.split_tiles = std::exchange(s.whole_tiles, 0);
   s.blocks = s.mailboxes();
@@ -141,12 +144,12 @@ std::optional<Plan> sliced_tiled_plan(const Shape& shape, const Card& card, int 
 Plan direct_plan(const Shape& shape, int shape_index, Index slices) {
   return {.path = Path::kDirect,
           .shape_index = shape_index,
-          .slices = slices,
+          .split_k_slices = slices,
           .workspace_bytes = bytes_for_slices(shape, slices)};
 }
 
 Plan dot_plan(const Shape& shape, Index blocks) {
-  return {.path = Path::kDots, .slices = blocks, .workspace_bytes = bytes_for_slices(shape, blocks)};
+  return {.path = Path::kDots, .split_k_slices = blocks, .workspace_bytes = bytes_for_slices(shape, blocks)};
 }
 
 }  // namespace gemmlab::cuda

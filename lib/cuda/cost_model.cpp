@@ -1,3 +1,5 @@
+// Estimates a plan's time in cycles. Read it from cost(), at the bottom. A tile takes its steps and then an
+// epilogue. A step takes the longer of multiplying and copying. All tiles of a round run at the same time.
 #include "cost_model.h"
 
 #include <algorithm>
@@ -11,16 +13,24 @@ namespace {
 
 using namespace fitted;
 
-double step_cycles(const Shape& shape, const BlockShape& block) {
+// Real multiply-adds a cycle, in the type in which the card sums these elements.
+double sum_rate(Element element, const Card& card) {
+  if (card.has_fast_doubles()) return kDoubleRate;
+  return element.has_double_parts() ? kFloatRate / card.double_slowdown : kFloatRate;
+}
+
+double step_cycles(const Shape& shape, const Card& card, const BlockShape& block) {
   const Element element = shape.element;
-  const double rate = element.is_half() ? kHalfRate : kDoubleRate / (element.parts * element.parts);
-  const Index lines = std::min<Index>(block.rows, shape.m) + std::min<Index>(block.cols, shape.n);
-  const auto bytes = double(lines * block.depth * element.bytes);
+  const double rate =
+      element.is_half() ? kHalfRate : sum_rate(element, card) / (element.parts * element.parts);
+  const Index rows_and_cols = std::min<Index>(block.rows, shape.m) + std::min<Index>(block.cols, shape.n);
+  const auto bytes = double(rows_and_cols * block.depth * element.bytes);
   const double multiplying = block.rows * block.cols * block.depth / rate;
   const double copying = bytes / (element.is_half() && !shape.aligned ? kSingleHalvesRate : kCopyRate);
   // Copying overlaps multiplying, but it takes power, and so lowers the clock.
-  const double drag = bytes / (shape.aligned ? kAlignedCopyDrag : kUnalignedCopyDrag);
-  return std::max(multiplying, copying) + kStepOverhead + drag;
+  const double cycles_lost_to_power =
+      bytes / (shape.aligned ? kAlignedBytesPerLostCycle : kUnalignedBytesPerLostCycle);
+  return std::max(multiplying, copying) + kStepOverhead + cycles_lost_to_power;
 }
 
 double epilogue_cycles(const Shape& shape, const BlockShape& block) {
@@ -33,7 +43,7 @@ struct Times {
   double step, fixup, epilogue;
 };
 
-Times times_of(const Shape& shape, const Plan& plan) {
+Times times_of(const Shape& shape, const Card& card, const Plan& plan) {
   if (plan.path == Path::kWgmma) {
     const bool c_is_aligned = shape.c_period <= kSectorBytes / kVectorBytes;
     const int width = kWgmmaWidths[plan.shape_index];
@@ -42,16 +52,16 @@ Times times_of(const Shape& shape, const Plan& plan) {
   }
   const BlockShape block = block_shapes(shape.element)[plan.shape_index];
   const double fixup = kFixupLatency + block.rows * block.cols * shape.element.sum_bytes() / kFixupRate;
-  return {step_cycles(shape, block), fixup, epilogue_cycles(shape, block)};
+  return {step_cycles(shape, card, block), fixup, epilogue_cycles(shape, block)};
 }
 
 // schedule.h explains the rounds, the slices and the tails.
-double schedule_cycles(const Shape& shape, const Plan& plan) {
+double schedule_cycles(const Shape& shape, const Card& card, const Plan& plan) {
   const Schedule& s = plan.schedule;
-  const auto [step, fixup, epilogue] = times_of(shape, plan);
+  const auto [step, fixup, epilogue] = times_of(shape, card, plan);
   const double whole_rounds = double(ceil_div(s.whole_tiles, s.blocks)) * (s.steps * step + epilogue);
   if (s.split_tiles == 0) return whole_rounds;
-  if (plan.slices > 1) return s.slice_steps * step + epilogue + kSecondKernel;
+  if (plan.split_k_slices > 1) return s.slice_steps * step + epilogue + kSecondKernel;
 
   // The last round lasts until its slowest block has ended, and the sums have been received.
   const bool has_tails = s.tail_blocks > 0;
@@ -88,10 +98,11 @@ double copying_cycles(const Shape& shape, const Card& card, const Copies& copies
 }
 
 // Padding costs as much as real entries do, so the best tile is one that fits the product closely.
-double direct_loads(const Shape& shape, const Plan& plan) {
+double direct_loads(const Shape& shape, const Card& card, const Plan& plan) {
   const WarpShape warp = kWarpShapes[plan.shape_index];
   const double tiles = double(ceil_div(shape.m, warp.rows)) * double(ceil_div(shape.n, warp.cols));
-  const double term = warp.rows + warp.cols + warp.rows * warp.cols / kMultiplyAddsPerLoad;
+  const double term =
+      warp.rows + warp.cols + warp.rows * warp.cols / (kLoadCycles * sum_rate(shape.element, card));
   const double steps = double(ceil_div(shape.k, warp.depth)) * (warp.depth * term + kDirectStepOverhead);
   return tiles * (steps + warp.rows * warp.cols + kDirectTileOverhead);
 }
@@ -100,15 +111,15 @@ double direct_loads(const Shape& shape, const Plan& plan) {
 
 double cost(const Shape& shape, const Card& card, const Plan& plan) {
   switch (plan.path) {
-    case Path::kTiled: return schedule_cycles(shape, plan);
-    case Path::kWgmma: return schedule_cycles(shape, plan) + kWgmmaLaunch;
+    case Path::kTiled: return schedule_cycles(shape, card, plan);
+    case Path::kWgmma: return schedule_cycles(shape, card, plan) + kWgmmaLaunch;
     case Path::kCopiesThenWgmma: return copying_cycles(shape, card, plan.copies);
-    default: return direct_loads(shape, plan);
+    default: return direct_loads(shape, card, plan);
   }
 }
 
-double fixup_lead_steps(const Shape& shape, const Plan& plan) {
-  const Times times = times_of(shape, plan);
+double fixup_lead_steps(const Shape& shape, const Card& card, const Plan& plan) {
+  const Times times = times_of(shape, card, plan);
   return kFixupLead * times.fixup / times.step;
 }
 

@@ -11,6 +11,6 @@ namespace gemmlab::cuda {
 double cost(const Shape& shape, const Card& card, const Plan& plan);
 
 // How many steps sooner a block should end if it sends its sums to another, so that they arrive in time.
-double fixup_lead_steps(const Shape& shape, const Plan& plan);
+double fixup_lead_steps(const Shape& shape, const Card& card, const Plan& plan);
 
 }  // namespace gemmlab::cuda

@@ -18,6 +18,8 @@ cudaError_t inspect(int ordinal, Device& device) {
   GEMMLAB_TRY(cudaDeviceGetAttribute(&device.card.multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
   GEMMLAB_TRY(
       cudaDeviceGetAttribute(&device.card.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
+  GEMMLAB_TRY(cudaDeviceGetAttribute(&device.card.double_slowdown,
+                                     cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal));
 
   int has_pools = 0;
   GEMMLAB_TRY(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal));
@@ -40,13 +42,8 @@ cudaError_t current_device(Device& device) {
   GEMMLAB_TRY(cudaGetDevice(&ordinal));
   const std::lock_guard lock(mutex);
   if (!known.contains(ordinal)) {
-    // The first call may come while a graph is being captured, which by default forbids making a pool.
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
     Device inspected{};
-    const cudaError_t status = inspect(ordinal, inspected);
-    GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
-    GEMMLAB_TRY(status);
+    GEMMLAB_TRY(despite_capture([&] { return inspect(ordinal, inspected); }));
     known[ordinal] = inspected;
   }
   device = known[ordinal];

@@ -20,6 +20,16 @@ struct Device {
 
 cudaError_t current_device(Device& device);
 
+// Makes calls that allocate, which by default are forbidden while a graph is being captured.
+template <class Calls>
+cudaError_t despite_capture(const Calls& calls) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
+  const cudaError_t status = calls();
+  GEMMLAB_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
+  return status;
+}
+
 // A value that no earlier launch has used, and that stale memory will not hold by chance.
 unsigned long long fresh_token();
 

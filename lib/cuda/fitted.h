@@ -11,12 +11,11 @@ namespace gemmlab::cuda::fitted {
 
 // ---- The tiled kernel's costs, for cost_model.cpp. From an H100. Only their proportions matter.
 constexpr double kDoubleRate        = 128;   // multiply-adds a cycle, on the FP64 tensor cores
+constexpr double kFloatRate         = 128;   // multiply-adds a cycle, on the FP32 units. From the data sheets
 constexpr double kHalfRate          = 1024;  // multiply-adds a cycle, with the instruction mma.sync
 constexpr double kCopyRate          = 36;    // bytes a cycle into shared memory
 constexpr double kSingleHalvesRate  = 5;     // the same for unaligned halves, which cp.async cannot copy
 constexpr double kStepOverhead      = 40;    // cycles for a stage's barriers
-constexpr double kAlignedCopyDrag   = 280;   // bytes copied for each cycle lost to their use of power
-constexpr double kUnalignedCopyDrag = 190;   // the same, for lines that are not aligned to 16 bytes
 constexpr double kEpilogueLatency   = 1100;  // cycles
 constexpr double kEpilogueRate      = 34;    // bytes of C a cycle
 constexpr double kHalfEpilogueRate  = 2;     // the same for halves, which are stored one at a time
@@ -25,6 +24,9 @@ constexpr double kFixupRate         = 64;    // bytes of sums a cycle
 constexpr double kFixupReceiving    = 0.43;  // time to receive and add the sums, over the time to send them
 constexpr double kFixupLead         = 0.7;   // how much sooner a sender should end, over the time to send
 constexpr double kSecondKernel      = 6000;  // cycles for the kernel that adds up slices
+// Copying takes power, and so lowers the clock. These are the bytes copied for each cycle that is lost.
+constexpr double kAlignedBytesPerLostCycle   = 280;
+constexpr double kUnalignedBytesPerLostCycle = 190;  // for lines that are not aligned to 16 bytes
 
 // ---- The wgmma kernel's costs in half precision, for cost_model.cpp. From an H100.
 constexpr double kWgmmaStepOverhead   = 250;   // cycles for each step
@@ -38,7 +40,7 @@ constexpr double kAlignLaunch         = 6000;  // cycles to start and end a kern
 constexpr double kAlignRate           = 6;     // bytes of that copy a cycle
 
 // ---- The direct kernel's costs, for cost_model.cpp, in loads of one element. From Hopper (H100 or H200).
-constexpr double kMultiplyAddsPerLoad = 128;  // multiply-adds that take as long as a load
+constexpr double kLoadCycles          = 1;    // cycles of arithmetic that take as long as a load
 constexpr double kDirectStepOverhead  = 200;  // loads, for each turn of the loop along k
 constexpr double kDirectTileOverhead  = 400;  // loads, for each tile
 
@@ -60,6 +62,7 @@ constexpr int   kMostStages          = 6;          // stages of the pipeline
 constexpr int   kMostStreamingStages = 3;          // stages, for a tile bound by memory
 constexpr int   kStreamingAspect     = 8;          // rows over columns, from which a tile is bound by memory
 constexpr int   kSharedBytesBesideL1 = 195 << 10;  // bytes that leave enough L1 for unaligned copies
+constexpr int   kPrefetchCAheadTerms = 256;        // terms before a large tile ends, to prefetch C
 constexpr Index kDirectSliceTerms    = 128;        // terms in a slice, at least
 constexpr Index kDirectRounds        = 4;          // rounds of warps, where one round cannot come out even
 constexpr Index kEvenSlices          = 16;         // slices of each tile, from which one round is even enough

@@ -1,6 +1,7 @@
 // The call on device pointers: check, plan, find a workspace, launch.
 #include "arguments.h"
 #include "launch.h"
+#include "workspace.h"
 
 namespace gemmlab::cuda {
 namespace {
@@ -19,20 +20,20 @@ cudaError_t multiply(const Product<T>& product, cudaStream_t stream) {
   Device device;
   GEMMLAB_TRY(current_device(device));
   Plan plan = device.pool ? remembered_plan(shape_of(product), device.card)
-                          : make_plan(shape_of(product), device.card, false);
-  void* workspace = nullptr;
+                          : make_plan(shape_of(product), device.card, /*may_split=*/false);
+  Workspace workspace;
   if (plan.workspace_bytes > 0) {
-    const cudaError_t status = cudaMallocFromPoolAsync(&workspace, plan.workspace_bytes, device.pool, stream);
+    const cudaError_t status = workspace.take(plan.workspace_bytes, device.pool, stream);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // handled here, so the caller should not find it later
-      plan = make_plan(shape_of(product), device.card, false);
+      plan = make_plan(shape_of(product), device.card, /*may_split=*/false);
     } else {
       GEMMLAB_TRY(status);
     }
   }
   const cudaError_t status =
-      launch(plan.transpose ? product.transposed() : product, plan, device.card, workspace, stream);
-  if (plan.workspace_bytes > 0) GEMMLAB_TRY(cudaFreeAsync(workspace, stream));
+      launch(plan.transpose ? product.transposed() : product, plan, device.card, workspace.data(), stream);
+  GEMMLAB_TRY(workspace.give_back(stream));
   return status;
 }
 

@@ -12,6 +12,16 @@
 
 namespace gemmlab::cuda {
 
+// Whether it is true of any capability that is being compiled for. Kernels that none would run are left out.
+constexpr bool is_compiled_for(bool (*wanted)(int capability)) {
+  for (const int arch : {__CUDA_ARCH_LIST__}) {
+    if (wanted(arch / 10)) return true;
+  }
+  return false;
+}
+
+constexpr bool can_run_tiled_kernel(int capability) { return capability >= kOldestTiledCapability; }
+
 template <class T>
 class Launcher {
  public:
@@ -36,7 +46,8 @@ class Launcher {
                    make_padding_maps(lines_of(product.bt, product.count), block.cols, block.depth, b_along_k,
                                      job.b_maps);
 
-    // Each shape is compiled for the four pairs of directions that the lines of A and B can have.
+    // A kernel is compiled for each tile size and each layout of A and B. The three choices are packed into
+    // one number, which with_constant() turns into a template argument.
     return with_constant<4 * kCount>(4 * plan.shape_index + 2 * a_along_k + b_along_k, [&](auto variant) {
       constexpr int kVariant = decltype(variant)::value;
       const auto kernel = tiled_kernel<Tiling<T, kVariant / 4, kVariant / 2 % 2 == 1, kVariant % 2 == 1>>;
@@ -52,11 +63,11 @@ class Launcher {
       const Index most_shift = plan.period > 1 ? kSectorBytes / sizeof(T) - 1 : 0;
       const Index down = ceil_div(product.m() + most_shift, kShape.rows);
       const Index tiles = down * ceil_div(product.n(), kShape.cols * plan.period) * plan.period;
-      const Index warps = tiles * plan.slices * product.count;
+      const Index warps = tiles * plan.split_k_slices * product.count;
       if (warps > UINT_MAX - kDirectWarps) return cudaErrorInvalidValue;  // no card holds that much
       return start(direct_kernel<T, kShape.rows, kShape.cols, kShape.depth, kShape.resident / T::kParts>,
-                   {ceil_div(warps, kDirectWarps), 32 * kDirectWarps}, product, down, tiles, plan.slices,
-                   plan.period, workspace);
+                   {ceil_div(warps, kDirectWarps), 32 * kDirectWarps}, product, down, tiles,
+                   plan.split_k_slices, plan.period, workspace);
     });
   }
 
@@ -74,16 +85,16 @@ class Launcher {
   cudaError_t dots() const {
     const auto kernel =
         std::max(product.m(), product.n()) <= 2 ? dot_kernel<T, 2> : dot_kernel<T, kWidestInRegisters>;
-    return start(kernel, {plan.slices, kDotThreads}, product, workspace);
+    return start(kernel, {plan.split_k_slices, kDotThreads}, product, workspace);
   }
 
   cudaError_t add_up_slices() const {
     const Index entries = product.m() * product.n() * product.count;
-    const bool block_each =
-        plan.slices >= fitted::kBlockSumSlices && entries < fitted::kBlockSumEntries * plan.slices;
+    const bool block_each = plan.split_k_slices >= fitted::kBlockSumSlices &&
+                            entries < fitted::kBlockSumEntries * plan.split_k_slices;
     return start(block_each ? reduce_kernel<T, true> : reduce_kernel<T, false>,
                  {block_each ? entries : ceil_div(entries, kReduceThreads), kReduceThreads}, product,
-                 plan.slices, workspace);
+                 plan.split_k_slices, workspace);
   }
 
  private:
@@ -97,9 +108,20 @@ class Launcher {
 template <class T>
 cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card, void* workspace,
                    cudaStream_t stream) {
+  if constexpr (sizeof(typename T::Part) < 8 && !kIsSummedInFloat<T>) {
+    if (plan.float_sums) return launch_with_float_sums(product, plan, card, workspace, stream);
+  }
+  // The tiled kernel sums halves in float anyway, so it needs no twin for them.
+  constexpr bool kHasTiledKernel =
+      is_compiled_for(can_run_tiled_kernel) && !std::is_same_v<T, SummedInFloat<Half>>;
   const Launcher<T> launcher{product, plan, card, workspace, stream};
   switch (plan.path) {
-    case Path::kTiled: GEMMLAB_TRY(launcher.tiled()); break;
+    case Path::kTiled:
+      if constexpr (kHasTiledKernel) {
+        GEMMLAB_TRY(launcher.tiled());
+        break;
+      }
+      return cudaErrorNotSupported;  // the planner does not choose it
     case Path::kRows: return launcher.rows();
     case Path::kEntries: return launcher.entries();
     case Path::kDirect: GEMMLAB_TRY(launcher.direct()); break;
@@ -108,7 +130,7 @@ cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card
     case Path::kCopiesThenWgmma:
       if constexpr (std::is_same_v<T, Half>) return launch_wgmma(product, plan, card, workspace, stream);
   }
-  return plan.slices > 1 ? launcher.add_up_slices() : cudaSuccess;
+  return plan.split_k_slices > 1 ? launcher.add_up_slices() : cudaSuccess;
 }
 
 }  // namespace gemmlab::cuda

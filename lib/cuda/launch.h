@@ -19,6 +19,11 @@ cudaError_t launch(const Product<T>& product, const Plan& plan, const Card& card
 cudaError_t launch_wgmma(const Product<Half>& product, const Plan& plan, const Card& card, void* workspace,
                          cudaStream_t stream);
 
+// The part of launch() for a plan with float_sums, in float_sums.cu.
+template <class T>
+cudaError_t launch_with_float_sums(const Product<T>& product, const Plan& plan, const Card& card,
+                                   void* workspace, cudaStream_t stream);
+
 // The lines of a batch of `count` matrices.
 template <class T>
 Lines lines_of(const Batch<T>& batch, Index count, bool by_rows) {

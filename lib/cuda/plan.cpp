@@ -45,6 +45,8 @@ bool suits_tiled_kernel(const Shape& s, const Card& card) {
     return true;
   // Otherwise only doubles have thin tiles.
   if (!s.element.is_double() || s.k < kFewestThinTerms) return false;
+  // With slow doubles, padding costs more than memory does, and the direct kernel's tiles have half as much.
+  if (!card.has_fast_doubles() && s.narrow_side() <= kThinTile / 2) return false;
   if (s.wide_side() <= kThinTile) return s.m + s.n >= kThinTile && s.a_along_k && s.b_along_k;
   return s.count == 1 || s.a_along_k || s.narrow_side() > kVeryThinSide || s.wide_side() <= kThinSide;
 }
@@ -70,10 +72,11 @@ bool suits(const BlockShape& block, const Shape& shape) {
 // Considers the ways to share a last round of `tiles` among `blocks`. make(slices, with_tails) gives each.
 template <class Make>
 void consider_splits(Cheapest& cheapest, const Shape& shape, int tiles, int blocks, const Make& make) {
+  // Try the most slices that fit, and then a third fewer each time.
   for (int slices = blocks / tiles; slices > 1; slices = slices * 2 / 3)
-    cheapest.consider(make(slices, false));
+    cheapest.consider(make(slices, /*with_tails=*/false));
   // A thin product is bound by memory, so more blocks at work would not hurry it.
-  if (shape.narrow_side() > kThinSide) cheapest.consider(make(blocks / tiles, true));
+  if (shape.narrow_side() > kThinSide) cheapest.consider(make(blocks / tiles, /*with_tails=*/true));
 }
 
 void consider_tiled(Cheapest& cheapest, const Shape& shape, const Card& card, bool may_split) {
@@ -83,7 +86,7 @@ void consider_tiled(Cheapest& cheapest, const Shape& shape, const Card& card, bo
     const auto make = [&](int slices, bool with_tails) {
       return tiled_plan(shape, card, index, slices, with_tails);
     };
-    const std::optional<Plan> whole = make(1, false);
+    const std::optional<Plan> whole = make(/*slices=*/1, /*with_tails=*/false);
     cheapest.consider(whole);
     const int in_last_round = whole ? whole->schedule.whole_tiles % card.multiprocessors : 0;
     if (in_last_round == 0 || !may_split) continue;
@@ -98,7 +101,7 @@ void consider_wgmma(Cheapest& cheapest, const Shape& shape, const Card& card, bo
     const auto make = [&](int slices, bool with_tails) {
       return wgmma_plan(shape, card, index, slices, with_tails);
     };
-    const std::optional<Plan> whole = make(1, false);
+    const std::optional<Plan> whole = make(/*slices=*/1, /*with_tails=*/false);
     cheapest.consider(whole);
     const int in_last_round = whole ? whole->schedule.whole_tiles % clusters : 0;
     if (in_last_round > 0 && may_split) consider_splits(cheapest, shape, in_last_round, clusters, make);
@@ -139,7 +142,7 @@ std::optional<Plan> best_direct_plan(const Shape& s, const Card& card, bool may_
   Cheapest cheapest(s, card);
   for (int index = 0; index < shapes; ++index) {
     Plan plan = direct_plan(s, index, may_split ? direct_slices(s, card, kWarpShapes[index]) : 1);
-    if (plan.slices == 1 && wide && !s.c_by_rows) plan.period = s.c_period;
+    if (plan.split_k_slices == 1 && wide && !s.c_by_rows) plan.period = s.c_period;
     cheapest.consider(plan);
   }
   return cheapest.plan();
@@ -162,6 +165,14 @@ Plan best_plan(const Shape& s, const Card& card, bool may_split) {
 
 }  // namespace
 
+bool needs_float_sums(Element element, Path path, const Card& card) {
+  if (card.has_fast_doubles() || !uses_fp64_tensor_cores(card.capability) || element.has_double_parts())
+    return false;
+  const bool on_half_tensor_cores =
+      element.is_half() && (path == Path::kTiled || path == Path::kWgmma || path == Path::kCopiesThenWgmma);
+  return !on_half_tensor_cores;
+}
+
 Plan plan_for_piece(const Shape& whole, const Card& card, const Copies& copies, Index rows, Index cols) {
   Shape piece = whole;
   piece.m = rows;
@@ -178,6 +189,7 @@ Plan make_plan(const Shape& shape, const Card& card, bool may_split) {
   const bool transpose = thin ? shape.n > shape.m : shape.c_by_rows;
   Plan plan = best_plan(transpose ? shape.transposed() : shape, card, may_split);
   plan.transpose = transpose;
+  plan.float_sums = needs_float_sums(shape.element, plan.path, card);
   return plan;
 }
 

@@ -12,10 +12,14 @@ namespace gemmlab::cuda {
 
 struct Card {
   int multiprocessors;
-  int shared_bytes;  // the most that a block may have
-  int capability;    // of the code that it runs, which may be older than the card: 90 for 9.0
+  int shared_bytes;         // the most that a block may have
+  int capability;           // of the code that it runs, which may be older than the card: 90 for 9.0
+  int double_slowdown = 2;  // its speed in floats over its speed in doubles
 
   bool operator==(const Card&) const = default;
+  // The slowdown is 2 on cards that are made for doubles, and 32 or more on the others. The capability does
+  // not tell: an H20 runs the H100's code, and an RTX 3090 can run the A100's.
+  bool has_fast_doubles() const { return double_slowdown <= 8; }
 };
 
 // A line is a row or a column, whichever is contiguous in memory.
@@ -48,14 +52,15 @@ struct Copies {
 
 struct Plan {
   Path path;
-  bool transpose = false;  // compute C' = B' A'; the other members then describe that product
-  int shape_index = 0;     // into block_shapes(), kWarpShapes or kWgmmaWidths
-  Index slices = 1;        // of k, whose sums a second kernel adds up
-  Index period = 1;        // for kDirect with one slice: how far apart a tile's columns are. A power of two
-  Schedule schedule{};     // for kTiled and kWgmma
-  Copies copies{};         // for kCopiesThenWgmma
+  bool transpose = false;    // compute C' = B' A'; the other members then describe that product
+  int shape_index = 0;       // into block_shapes(), kWarpShapes or kWgmmaWidths
+  Index split_k_slices = 1;  // that a second kernel adds up. It is 1 if the blocks do that (Stream-K)
+  Index period = 1;          // for kDirect with one slice: how far apart a tile's columns are. A power of two
+  Schedule schedule{};       // for kTiled and kWgmma
+  Copies copies{};           // for kCopiesThenWgmma
   int pipeline_bytes = 0, shared_bytes = 0;
   std::size_t workspace_bytes = 0;
+  bool float_sums = false;  // run the kernel's twin in float_sums.cu, since the card's doubles are slow
 };
 
 // These are more than any card holds, and small enough that tiles and steps can be counted in 32 bits.
@@ -66,6 +71,9 @@ constexpr std::size_t kMostWorkspace = std::size_t{64} << 20;
 
 // Without `may_split`, no sum is shared between blocks and the plan needs no workspace.
 Plan make_plan(const Shape& shape, const Card& card, bool may_split = true);
+
+// Whether this kernel would send floats or halves through FP64 units that are slow.
+bool needs_float_sums(Element element, Path path, const Card& card);
 
 // The best plan for one piece of a kCopiesThenWgmma plan, once its operands have been copied.
 Plan plan_for_piece(const Shape& whole, const Card& card, const Copies& copies, Index rows, Index cols);

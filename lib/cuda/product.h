@@ -16,6 +16,20 @@ struct alignas(sizeof(Real) * Parts) Number {
 
 using Half = Number<__half, 1>;
 
+// The same number in memory, for the kernels that sum it in float on every card: see float_sums.cu.
+template <class T>
+struct SummedInFloat : T {};
+
+template <class T>
+constexpr bool kIsSummedInFloat = false;
+template <class T>
+constexpr bool kIsSummedInFloat<SummedInFloat<T>> = true;
+
+template <class To, class From>
+Matrix<To> view_as(Matrix<From> x) {
+  return {reinterpret_cast<To*>(x.data), x.rows, x.cols, x.row_stride, x.col_stride};
+}
+
 template <class T>
 struct Batch {
   Matrix<T> first;

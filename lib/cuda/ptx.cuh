@@ -185,12 +185,20 @@ struct BoxCorner {
 
 // Has the TMA fetch a box. Its bytes count towards those that `full` expects.
 GEMMLAB_DEVICE void tma_load(void* to, const void* map, BoxCorner at, Barrier& full) {
+  // For capability 12.0, a copy that might go to another block compiles to a call into the driver. The form
+  // that stays in the block needs PTX 8.6, which every toolkit that knows 10.0 has.
+#if __CUDA_ARCH__ >= 1000
+#define GEMMLAB_TMA_DESTINATION "shared::cta"
+#else
+#define GEMMLAB_TMA_DESTINATION "shared::cluster"
+#endif
 #if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
-      "{%2,%3,%4,%5}], [%6];" ::"r"(shared_address(to)),
-      "l"(map), "r"(at.along), "r"(at.segment), "r"(at.line), "r"(at.in_batch), "r"(shared_address(&full))
-      : "memory");
+  asm volatile("cp.async.bulk.tensor.4d." GEMMLAB_TMA_DESTINATION
+               ".global.mbarrier::complete_tx::bytes [%0], [%1, "
+               "{%2,%3,%4,%5}], [%6];" ::"r"(shared_address(to)),
+               "l"(map), "r"(at.along), "r"(at.segment), "r"(at.line), "r"(at.in_batch),
+               "r"(shared_address(&full))
+               : "memory");
 #endif
 }
 

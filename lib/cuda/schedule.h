@@ -23,7 +23,7 @@
 namespace gemmlab::cuda {
 
 // Where a tile lies: in which product of the batch, and how many tiles down and across its C.
-struct Place {
+struct TileCoord {
   int in_batch, down, across;
 };
 
@@ -33,7 +33,7 @@ struct TileGrid {
 
   // Tiles are numbered column by column within bands of `band` rows. The tiles of one round then cover
   // nearly a square of C, and so need few panels of A and B, which stay in L2.
-  GEMMLAB_ANYWHERE Place place(int tile, int band) const {
+  GEMMLAB_ANYWHERE TileCoord tile_coord(int tile, int band) const {
     const int in_product = tile % (down * across);
     const int top = in_product / across / band * band, in_band = in_product - top * across;
     const int height = down - top < band ? down - top : band;
@@ -65,7 +65,7 @@ struct Schedule {
   // A split tile has one for its tail, and one for each slice but the last.
   GEMMLAB_ANYWHERE int mailboxes() const { return split_tiles * slices; }
 
-  GEMMLAB_ANYWHERE Place place(int tile) const { return grid.place(tile, kBand); }
+  GEMMLAB_ANYWHERE TileCoord tile_coord(int tile) const { return grid.tile_coord(tile, kBand); }
 
   GEMMLAB_ANYWHERE WorkUnit unit(int block, int round) const {
     if (round * blocks + block < whole_tiles) return {round * blocks + block, 0, steps};

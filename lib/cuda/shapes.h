@@ -13,8 +13,17 @@ struct Element {
   bool operator==(const Element&) const = default;
   constexpr bool is_half() const { return bytes == 2; }
   constexpr bool is_double() const { return bytes == 8 && parts == 1; }
+  constexpr bool has_double_parts() const { return bytes == 8 * parts; }
   constexpr int sum_bytes() const { return 8 * parts; }  // at most: some cards sum floats in float
 };
+
+// Data-centre cards have FP64 tensor cores at least as fast as their FP32 units, so the code for their
+// compute capabilities uses those for every precision.
+GEMMLAB_ANYWHERE constexpr bool uses_fp64_tensor_cores(int capability) {
+  return capability == 80 || capability == 90 || capability == 100;
+}
+
+constexpr int kOldestTiledCapability = 80;  // older cards have no asynchronous copies
 
 // These sizes are the hardware's.
 constexpr int kVectorBytes = 16;  // the widest load or copy of one thread
@@ -37,17 +46,20 @@ struct BlockShape {
     return element.is_double() && rows * cols <= 64 * 64;
   }
 
-  // Sums that fill 96 registers of a thread leave it too few for the rest, unless the producer gives up some
-  // of its own.
+  // Whether a consumer needs some of the producer's registers: see give_up_registers() in ptx.cuh.
   constexpr bool borrows_registers(Element element) const {
     const int sums = rows * cols * teams / (32 * warps()) * element.parts;
-    return sums * (element.is_half() ? 1 : 2) >= 96;
+    const int registers_per_sum = element.is_half() ? 1 : 2;  // a float takes one, and a double two
+    constexpr int kTooManyForSums = 96;                       // these leave a thread too few for the rest
+    return sums * registers_per_sum >= kTooManyForSums;
   }
 };
 
 // The shortest and the longest column of any tile below.
 constexpr int kThinTile = 16, kTallestTile = 128;
 
+// Each entry is {rows, cols, depth, warps_down, warps_across, teams}. So {128, 128, 32, 2, 4} is a tile of
+// 128 x 128 with 32 terms in a stage, shared by 2 x 4 warps.
 // Unused entries are empty. Each precision has a shape that fits a card with 99 KB of shared memory.
 constexpr std::array<BlockShape, 11> block_shapes(Element element) {
   if (element.is_half()) return {{{128, 256, 64, 2, 4}, {128, 64, 64, 4, 2}}};

@@ -14,19 +14,19 @@ GEMMLAB_DEVICE Matrix<Sum<T>> partial_sums(const Product<T>& product, void* work
 }
 
 // Adds up each value over a block of Threads threads. Only the first thread gets the totals.
-template <int Threads, class N, int Count>
-GEMMLAB_DEVICE void sum_over_block(N (&values)[Count]) {
-  __shared__ N of_warp[Count][Threads / 32];
+template <int Threads, class SumType, int Count>
+GEMMLAB_DEVICE void sum_over_block(SumType (&values)[Count]) {
+  __shared__ SumType of_warp[Count][Threads / 32];
 #pragma unroll
   for (int e = 0; e < Count; ++e) {
-    const N total = sum_over_warp(values[e]);
+    const SumType total = sum_over_warp(values[e]);
     if (threadIdx.x % 32 == 0) of_warp[e][threadIdx.x / 32] = total;
   }
   __syncthreads();
   if (threadIdx.x >= 32) return;
 #pragma unroll
   for (int e = 0; e < Count; ++e)
-    values[e] = sum_over_warp(threadIdx.x < Threads / 32 ? of_warp[e][threadIdx.x] : N{});
+    values[e] = sum_over_warp(threadIdx.x < Threads / 32 ? of_warp[e][threadIdx.x] : SumType{});
 }
 
 constexpr int kReduceThreads = 256;

@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
   const Index k = product.k();
   const Matrix<const T> a = product.a[in_batch].block(top, 0, rows, k);
   b = b.block(left, 0, Cols, k);
-  WarpTile<Sum<T>, Rows / 16, Cols / 8, true> tile;
+  WarpTile<Sum<T>, Rows / 16, Cols / 8, /*SplitCols=*/true> tile;
   // The slices interleave, so that neighbouring warps read neighbouring memory.
 #pragma unroll 1
   for (Index first = Index{slice} * Depth; first < k; first += Index{slices} * Depth) {
@@ -115,8 +115,8 @@ __global__ void __launch_bounds__(32 * kDirectWarps, Warps / kDirectWarps)
 // products. It also fetches one entry of each A and B, for its neighbours to read from shared memory.
 template <class T>
 __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_constant__ Product<T> product) {
-  using N = Sum<T>;
-  __shared__ N as[kEntriesEach][kEntryThreads], bs[kEntriesEach][kEntryThreads];
+  using SumType = Sum<T>;
+  __shared__ SumType as[kEntriesEach][kEntryThreads], bs[kEntriesEach][kEntryThreads];
   const unsigned m = product.m(), n = product.n(), side_by_side = kEntryThreads / (m * n);
   const unsigned local = threadIdx.x / (m * n), corner = local * m * n, j = (threadIdx.x - corner) / m,
                  i = threadIdx.x - corner - j * m;
@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_const
 #pragma unroll
   for (int e = 0; e < kEntriesEach; ++e)
     values[e] = product.reads_c() && exists(e) ? *entry(product.c, e, i, j) : T{};
-  N sums[kEntriesEach] = {};
+  SumType sums[kEntriesEach] = {};
   for (unsigned done = 0; done < product.k(); done += min(m, n)) {
     const unsigned terms = min(min(m, n), unsigned(product.k()) - done);
     if (done > 0) __syncthreads();
@@ -144,8 +144,8 @@ __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_const
     }
 #pragma unroll
     for (int e = 0; e < kEntriesEach; ++e) {
-      as[e][threadIdx.x] = convert<N>(a[e], product.a.conjugate);
-      bs[e][threadIdx.x] = convert<N>(b[e], product.bt.conjugate);
+      as[e][threadIdx.x] = convert<SumType>(a[e], product.a.conjugate);
+      bs[e][threadIdx.x] = convert<SumType>(b[e], product.bt.conjugate);
     }
     __syncthreads();
 #pragma unroll 1
@@ -165,7 +165,7 @@ __global__ void __launch_bounds__(kEntryThreads) entry_kernel(const __grid_const
 // For one product with a B of at most Width x Width. A thread takes a few whole rows of A and C.
 template <class T, int Width>
 __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant__ Product<T> product) {
-  using N = Sum<T>;
+  using SumType = Sum<T>;
   const int n = product.n(), k = product.k();
   const Index top = Index{blockIdx.x} * kRowThreads * kRowsEach + threadIdx.x;
   const auto A = product.a.first.block(top, 0, kRowThreads * kRowsEach, k);
@@ -182,13 +182,14 @@ __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant_
 #pragma unroll
   for (int j = 0; j < Width; ++j) {
     if (j >= n) break;
-    N sums[kRowsEach] = {};
+    SumType sums[kRowsEach] = {};
 #pragma unroll
     for (int p = 0; p < Width; ++p) {
-      const N b = convert<N>(p < k ? *address_of(product.bt.first, j, p) : T{}, product.bt.conjugate);
+      const SumType b =
+          convert<SumType>(p < k ? *address_of(product.bt.first, j, p) : T{}, product.bt.conjugate);
 #pragma unroll
       for (int row = 0; row < kRowsEach; ++row)
-        add_product(sums[row], convert<N>(a[row][p], product.a.conjugate), b);
+        add_product(sums[row], convert<SumType>(a[row][p], product.a.conjugate), b);
     }
     update_values<kRowsEach>(product, sums, c[j], T::kParts == 1 || product.reads_c());
   }
@@ -204,10 +205,10 @@ __global__ void __launch_bounds__(kRowThreads) row_kernel(const __grid_constant_
 template <class T, int Width>
 __global__ void __launch_bounds__(kDotThreads, T::kParts == 1 ? kDotBlocks : 1)
     dot_kernel(const __grid_constant__ Product<T> product, void* workspace) {
-  using N = Sum<T>;
+  using SumType = Sum<T>;
   constexpr int kTerms = 16 / Width / T::kParts;  // in flight at once
   const int m = product.m(), n = product.n();
-  N sums[Width * Width] = {};
+  SumType sums[Width * Width] = {};
   wait_for_earlier_kernels();
 #pragma unroll 1
   for (Index first = blockIdx.x * kDotThreads * kTerms + threadIdx.x; first < product.k();
@@ -227,8 +228,8 @@ __global__ void __launch_bounds__(kDotThreads, T::kParts == 1 ? kDotBlocks : 1)
     for (int term = 0; term < kTerms; ++term) {
 #pragma unroll
       for (int e = 0; e < Width * Width; ++e) {
-        add_product(sums[e], convert<N>(a[term][e % Width], product.a.conjugate),
-                    convert<N>(b[term][e / Width], product.bt.conjugate));
+        add_product(sums[e], convert<SumType>(a[term][e % Width], product.a.conjugate),
+                    convert<SumType>(b[term][e / Width], product.bt.conjugate));
       }
     }
   }

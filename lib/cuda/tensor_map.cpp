@@ -15,7 +15,11 @@ constexpr Index kLongestBoxSide = 256, kStrideBytesLimit = Index{1} << 40;
 // It is looked up in the driver at run time, so that the library links where there is no driver.
 PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
   void* function = nullptr;
+#if CUDART_VERSION >= 12050  // this call came with 12.5, and 13.0 deprecates the other
   cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault);
+#endif
   return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
 }
 

@@ -9,8 +9,7 @@
 //
 //     A, B  --producer-->  pipeline in shared memory  --consumers-->  sums in registers  --epilogue-->  C
 //
-// Read tiled/ in this order: tiling, pipeline, producer, consumer, epilogue. The kernel needs compute
-// capability 8.0.
+// docs/cuda_library.md gives the order in which to read the files. The kernel needs compute capability 8.0.
 #pragma once
 
 #include "tiled/consumer.cuh"
@@ -34,11 +33,11 @@ __global__ void __launch_bounds__(Tiling::kThreads, 1)
     Producer<Tiling>(job, pipeline).run(warp - Tiling::kConsumerWarps);
   } else {
     if constexpr (Tiling::kBorrowsRegisters) take_registers();
-    const WarpPlace<Tiling> place(warp);
+    const WarpPosition<Tiling> position(warp);
     job.schedule.for_each_unit(blockIdx.x, [&](const WorkUnit& unit) {
       typename Tiling::Accumulator tile;
-      Consumer<Tiling>(job.product, pipeline, place).add_steps(unit.end_step - unit.first_step, tile);
-      Epilogue<Tiling>(job, place, pipeline.end()).finish(unit, tile);
+      Consumer<Tiling>(job.product, pipeline, position).add_steps(unit.end_step - unit.first_step, tile);
+      Epilogue<Tiling>(job, position, pipeline.end()).finish(unit, tile);
     });
   }
 #else

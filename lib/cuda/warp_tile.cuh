@@ -1,6 +1,7 @@
-// The GPU's micro-kernel: a tile of C in one warp's registers. The tile is made of MA x NA atoms. An atom is
-// the 16 x 8 entries that one tensor-core instruction updates, and each lane holds four of them (see mma() in
-// ptx.cuh). On a card without fast FP64 tensor cores, each lane works out the same entries by itself.
+// The GPU's micro-kernel: a tile of C in one warp's registers. The tile is made of AtomsDown x AtomsAcross
+// atoms. An atom is the 16 x 8 entries that one tensor-core instruction updates, and each lane holds four of
+// them (see mma() in ptx.cuh). Without FP64 tensor cores, or with sums in float, each lane works out the same
+// entries by itself.
 #pragma once
 
 #include "ptx.cuh"
@@ -19,22 +20,25 @@ struct Origin {
 // Four lanes share a row of an atom, and lane t of them holds columns 2 t and 2 t + 1. With SplitCols the
 // columns of B are loaded in another order, so that it holds t and t + 4. The four lanes then store
 // neighbours together, which suits a narrow or row-major C.
-template <class N, int MA, int NA, bool SplitCols>
+template <class SumType, int AtomsDown, int AtomsAcross, bool SplitCols>
 class WarpTile {
- public:
-  static constexpr int kEntries = MA * NA * 4;  // in each lane
+  static constexpr bool kOnFp64TensorCores = kHasFp64TensorCores && sizeof(typename SumType::Part) == 8;
 
-  GEMMLAB_DEVICE static Origin a_origin() { return {first_row(), kFastDoubles ? lane() % 4 : 0}; }
+ public:
+  static constexpr int kEntries = AtomsDown * AtomsAcross * 4;  // in each lane
+
+  GEMMLAB_DEVICE static Origin a_origin() { return {first_row(), kOnFp64TensorCores ? lane() % 4 : 0}; }
   GEMMLAB_DEVICE static Origin b_origin() {
     const int g = lane() / 4;
-    return kFastDoubles ? Origin{SplitCols ? g / 2 + g % 2 * 4 : g, lane() % 4} : Origin{first_col(), 0};
+    return kOnFp64TensorCores ? Origin{SplitCols ? g / 2 + g % 2 * 4 : g, lane() % 4}
+                              : Origin{first_col(), 0};
   }
 
-  // Adds K terms to each sum. a(i, p) and b(j, p) give the numbers, of type N, at those offsets from the
-  // origins.
+  // Adds K terms to each sum. a(i, p) and b(j, p) give the numbers, of type SumType, at those offsets from
+  // the origins.
   template <int K, class A, class B>
   GEMMLAB_DEVICE void add_terms(const A& a, const B& b) {
-    if constexpr (kFastDoubles) {
+    if constexpr (kOnFp64TensorCores) {
       add_on_tensor_cores<K>(a, b);
     } else {
 #pragma unroll 4
@@ -54,18 +58,18 @@ class WarpTile {
   // Adds 16 terms. a(i, p) and b(j, p) give references to the halves at those offsets.
   template <bool AAlongK, bool BAlongK, class A, class B>
   GEMMLAB_DEVICE void add_halves(const A& a, const B& b) {
-    static_assert(!SplitCols && NA % 2 == 0);
-    unsigned as[MA][4], bs[NA / 2][4];
+    static_assert(!SplitCols && AtomsAcross % 2 == 0);
+    unsigned as[AtomsDown][4], bs[AtomsAcross / 2][4];
 #pragma unroll
-    for (int m = 0; m < MA; ++m) load_matrices<!AAlongK>(as[m], &a(16 * m, 0));
+    for (int m = 0; m < AtomsDown; ++m) load_matrices<!AAlongK>(as[m], &a(16 * m, 0));
 #pragma unroll
-    for (int n = 0; n < NA / 2; ++n) load_matrices<!BAlongK>(bs[n], &b(16 * n, 0));
+    for (int n = 0; n < AtomsAcross / 2; ++n) load_matrices<!BAlongK>(bs[n], &b(16 * n, 0));
 #pragma unroll
-    for (int atom = 0; atom < MA * NA; ++atom) {
-      N* c = sums + 4 * atom;
-      const int n = atom / MA;
-      mma_halves(c[0].part[0], c[1].part[0], c[2].part[0], c[3].part[0], as[atom % MA], bs[n / 2][n % 2],
-                 bs[n / 2][n % 2 + 2]);
+    for (int atom = 0; atom < AtomsDown * AtomsAcross; ++atom) {
+      SumType* c = sums + 4 * atom;
+      const int n = atom / AtomsDown;
+      mma_halves(c[0].part[0], c[1].part[0], c[2].part[0], c[3].part[0], as[atom % AtomsDown],
+                 bs[n / 2][n % 2], bs[n / 2][n % 2 + 2]);
     }
   }
 
@@ -75,21 +79,21 @@ class WarpTile {
   GEMMLAB_DEVICE void update(const Product<T>& product, Matrix<T> C) const {
     // The usual case has contiguous columns and all its rows. Code just for it takes a quarter of the
     // instructions, which shows in small products.
-    if (C.row_stride != 1 || int(C.rows) < 16 * MA)
+    if (C.row_stride != 1 || int(C.rows) < 16 * AtomsDown)
       return update_entries<AtOnce, false>(product, C, product.reads_c());
     C.row_stride = 1;
     product.reads_c() ? update_entries<AtOnce, true>(product, C, true)
                       : update_entries<AtOnce, true>(product, C, false);
   }
 
-  GEMMLAB_DEVICE void store(Matrix<N> to) const {
+  GEMMLAB_DEVICE void store(Matrix<SumType> to) const {
 #pragma unroll
     for (int e = 0; e < kEntries; ++e) {
       if (inside(to, e)) entry(to, e) = sums[e];
     }
   }
 
-  N sums[kEntries] = {};
+  SumType sums[kEntries] = {};
 
  private:
   GEMMLAB_DEVICE static int lane() { return threadIdx.x % 32; }
@@ -97,8 +101,8 @@ class WarpTile {
   // An entry's place is the lane's first place plus an offset that is known when compiling.
   GEMMLAB_DEVICE static int first_row() { return lane() / 4; }
   GEMMLAB_DEVICE static int first_col() { return lane() % 4 * (SplitCols ? 1 : 2); }
-  GEMMLAB_DEVICE static int row_offset(int e) { return e / 4 % MA * 16 + e / 2 % 2 * 8; }
-  GEMMLAB_DEVICE static int col_offset(int e) { return e / 4 / MA * 8 + e % 2 * (SplitCols ? 4 : 1); }
+  GEMMLAB_DEVICE static int row_offset(int e) { return e / 4 % AtomsDown * 16 + e / 2 % 2 * 8; }
+  GEMMLAB_DEVICE static int col_offset(int e) { return e / 4 / AtomsDown * 8 + e % 2 * (SplitCols ? 4 : 1); }
 
   template <class T>
   GEMMLAB_DEVICE static T& entry(Matrix<T> C, int e) {
@@ -136,24 +140,28 @@ class WarpTile {
     }
   }
 
+  // Loads this lane's fragments of A, then those of B, and calls mma() once for each atom. In K terms a lane
+  // holds K / 2 numbers of A and K / 4 of B for each atom. For real numbers kParts is 1: the loops over
+  // `part` and `pair` then run once, and of_a, of_b and of_c are 0.
   template <int K, class A, class B>
   GEMMLAB_DEVICE void add_on_tensor_cores(const A& a, const B& b) {
-    constexpr int kParts = N::kParts;
-    double as[MA][kParts][K / 2], bs[NA][2 * kParts - 1][K / 4];  // B's third part is its second, negated
+    constexpr int kParts = SumType::kParts;
+    double as[AtomsDown][kParts][K / 2],
+        bs[AtomsAcross][2 * kParts - 1][K / 4];  // B's third part is its second, negated
 #pragma unroll
-    for (int m = 0; m < MA; ++m) {
+    for (int m = 0; m < AtomsDown; ++m) {
 #pragma unroll
       for (int i = 0; i < K / 2; ++i) {
-        const N value = a(16 * m + i % 2 * 8, i / 2 * 4);
+        const SumType value = a(16 * m + i % 2 * 8, i / 2 * 4);
 #pragma unroll
         for (int part = 0; part < kParts; ++part) as[m][part][i] = value.part[part];
       }
     }
 #pragma unroll
-    for (int n = 0; n < NA; ++n) {
+    for (int n = 0; n < AtomsAcross; ++n) {
 #pragma unroll
       for (int i = 0; i < K / 4; ++i) {
-        const N value = b(8 * n, 4 * i);
+        const SumType value = b(8 * n, 4 * i);
 #pragma unroll
         for (int part = 0; part < 2 * kParts - 1; ++part)
           bs[n][part][i] = part < 2 ? value.part[part % 2] : -value.part[kParts - 1];
@@ -164,12 +172,15 @@ class WarpTile {
       // A complex product is four real ones, of these parts of A and B: re re, re im, im re and im (-im).
       const int of_a = pair / 2, of_b = pair == 3 ? 2 : pair % 2, of_c = pair == 1 || pair == 2;
 #pragma unroll
-      for (int turn = 0; turn < MA * NA; ++turn) {
-        // The atoms are taken in a zigzag, so that one operand is the same as last time. That saves power.
-        const int atom = turn / NA + MA * (turn / NA % 2 ? NA - 1 - turn % NA : turn % NA);
-        N* c = sums + 4 * atom;
-        mma<K>(c[0].part[of_c], c[1].part[of_c], c[2].part[of_c], c[3].part[of_c], as[atom % MA][of_a],
-               bs[atom / MA][of_b]);
+      for (int turn = 0; turn < AtomsDown * AtomsAcross; ++turn) {
+        // The atoms are taken in a zigzag, so each mma() shares a fragment with the one before. That saves
+        // power.
+        const int atom =
+            turn / AtomsAcross +
+            AtomsDown * (turn / AtomsAcross % 2 ? AtomsAcross - 1 - turn % AtomsAcross : turn % AtomsAcross);
+        SumType* c = sums + 4 * atom;
+        mma<K>(c[0].part[of_c], c[1].part[of_c], c[2].part[of_c], c[3].part[of_c], as[atom % AtomsDown][of_a],
+               bs[atom / AtomsDown][of_b]);
       }
     }
   }

@@ -57,9 +57,9 @@ template <class Job>
 constexpr int kWgmmaPipelineStart = kWgmmaConsumerWarps* Job::kEpilogueBytes;
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-GEMMLAB_DEVICE Place place_of(const Schedule& schedule, const WorkUnit& unit) {
+GEMMLAB_DEVICE TileCoord coord_of(const Schedule& schedule, const WorkUnit& unit) {
   constexpr int kBand = 8;  // rows of tiles: about the square root of an H100's 66 clusters
-  return schedule.grid.place(unit.tile, kBand);
+  return schedule.grid.tile_coord(unit.tile, kBand);
 }
 
 // One thread runs this.
@@ -67,7 +67,7 @@ template <class Job>
 GEMMLAB_DEVICE void wgmma_producer(const Job& job, WgmmaPipeline<Job::kCols>& pipeline, int rank) {
   unsigned turn = 0;
   job.schedule.for_each_unit(blockIdx.x / kClusterBlocks, [&](const WorkUnit& unit) {
-    typename Job::Loader loader(job, place_of(job.schedule, unit), unit.first_step, rank);
+    typename Job::Loader loader(job, coord_of(job.schedule, unit), unit.first_step, rank);
     if (turn == 0) wait_for_earlier_kernels();
     for (int step = unit.first_step; step < unit.end_step; ++step, ++turn) {
       const unsigned index = pipeline.index(turn);
@@ -107,7 +107,7 @@ GEMMLAB_DEVICE void wgmma_consumer(const Job& job, WgmmaPipeline<Job::kCols>& pi
   job.schedule.for_each_unit(blockIdx.x / kClusterBlocks, [&](const WorkUnit& unit) {
     const int steps = unit.end_step - unit.first_step, pause = max(steps - kPrepareSteps, 1);
     start_steps(0, pause);
-    epilogue.prepare(unit, place_of(job.schedule, unit));
+    epilogue.prepare(unit, coord_of(job.schedule, unit));
     start_steps(pause, steps);
     wait_for_wgmma_groups<0>();
 #pragma unroll

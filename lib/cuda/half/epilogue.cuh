@@ -43,9 +43,9 @@ class HalfEpilogue {
   GEMMLAB_DEVICE HalfEpilogue(const Job& job, int warp_in_cluster, char* staging)
       : output_(job.output), warp_(warp_in_cluster), staging_(staging) {}
 
-  GEMMLAB_DEVICE void prepare(const WorkUnit& unit, Place place) {
+  GEMMLAB_DEVICE void prepare(const WorkUnit& unit, TileCoord coord) {
     store_waiting_chunks();
-    corner_ = {place.across * Cols, 0, place.down * kClusterTile + kChunkRows * warp_, place.in_batch};
+    corner_ = {coord.across * Cols, 0, coord.down * kClusterTile + kChunkRows * warp_, coord.in_batch};
     if (output_.product.reads_c() && unit.sends_to < 0) prefetch(rows_of_c());
   }
 

@@ -30,12 +30,12 @@ struct HalfJob {
 
   class Loader {
    public:
-    GEMMLAB_DEVICE Loader(const HalfJob& job, Place place, int first_step, int rank)
+    GEMMLAB_DEVICE Loader(const HalfJob& job, TileCoord coord, int first_step, int rank)
         : job_(job),
-          in_a_(job.output.product.a.stride == 0 ? 0 : place.in_batch),
-          in_b_(job.output.product.bt.stride == 0 ? 0 : place.in_batch),
-          top_(place.down * kClusterTile + rank * kWgmmaBlockRows),
-          left_(place.across * Cols),
+          in_a_(job.output.product.a.stride == 0 ? 0 : coord.in_batch),
+          in_b_(job.output.product.bt.stride == 0 ? 0 : coord.in_batch),
+          top_(coord.down * kClusterTile + rank * kWgmmaBlockRows),
+          left_(coord.across * Cols),
           own_line_(rank * kLinesOfB),
           term_(first_step * kSwizzledLength) {}
 

@@ -59,9 +59,9 @@ struct Int8Job {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   class Loader {
    public:
-    GEMMLAB_DEVICE Loader(const Int8Job& job, Place place, int /*first_step*/, int rank)
-        : a_(job.a.first_tile(place.in_batch, place.down * kClusterTile + rank * Layout::kTileRows)),
-          b_(job.b.first_tile(place.in_batch, place.across * kClusterTile + rank * Layout::kTileRows)),
+    GEMMLAB_DEVICE Loader(const Int8Job& job, TileCoord coord, int /*first_step*/, int rank)
+        : a_(job.a.first_tile(coord.in_batch, coord.down * kClusterTile + rank * Layout::kTileRows)),
+          b_(job.b.first_tile(coord.in_batch, coord.across * kClusterTile + rank * Layout::kTileRows)),
           rank_(rank) {}
 
     GEMMLAB_DEVICE void load_next(WgmmaStage<kCols>& stage, Barrier& full) {
@@ -94,16 +94,16 @@ struct Int8Job {
     GEMMLAB_DEVICE Epilogue(const Int8Job& job, int warp_in_cluster, char* /*staging*/)
         : job_(job), row_(16 * warp_in_cluster) {}
 
-    GEMMLAB_DEVICE void prepare(const WorkUnit&, Place place) { place_ = place; }
+    GEMMLAB_DEVICE void prepare(const WorkUnit&, TileCoord coord) { coord_ = coord; }
     GEMMLAB_DEVICE void finish(const int (&sums)[kSums], const WorkUnit&) {
-      job_.use_sums(sums, place_.in_batch, place_.down * kClusterTile + row_, place_.across * kClusterTile);
+      job_.use_sums(sums, coord_.in_batch, coord_.down * kClusterTile + row_, coord_.across * kClusterTile);
     }
     GEMMLAB_DEVICE void drain() {}
 
    private:
     const Int8Job& job_;
     int row_;
-    Place place_{};
+    TileCoord coord_{};
   };
 #endif
 };

@@ -20,13 +20,13 @@ class Consumer {
 
  public:
   GEMMLAB_DEVICE Consumer(const Product<T>& product, Pipeline<typename Tiling::Stage>& pipeline,
-                          const WarpPlace<Tiling>& place)
+                          const WarpPosition<Tiling>& position)
       : product_(product), pipeline_(pipeline) {
     const Origin a = Tiling::kHalf ? Accumulator::halves_origin(Tiling::kAAlongK) : Accumulator::a_origin();
     const Origin b = Tiling::kHalf ? Accumulator::halves_origin(Tiling::kBAlongK) : Accumulator::b_origin();
-    const int first_term = place.team * Tiling::kTeamDepth;
-    a_offset_ = in_register(TileOfA::offset(place.top + a.row, first_term + a.term));
-    b_offset_ = in_register(TileOfB::offset(place.left + b.row, first_term + b.term) + sizeof(TileOfA));
+    const int first_term = position.team * Tiling::kTeamDepth;
+    a_offset_ = in_register(TileOfA::offset(position.top + a.row, first_term + a.term));
+    b_offset_ = in_register(TileOfB::offset(position.left + b.row, first_term + b.term) + sizeof(TileOfA));
   }
 
   GEMMLAB_DEVICE void add_steps(int steps, Accumulator& tile) {
@@ -40,7 +40,7 @@ class Consumer {
 
  private:
   GEMMLAB_DEVICE void add_stage(Accumulator& tile) const {
-    using N = typename Tiling::N;
+    using SumType = typename Tiling::SumType;
     const char* const a_start = at_shared_address<char>(pipeline_.position() + a_offset_);
     const char* const b_start = at_shared_address<char>(pipeline_.position() + b_offset_);
 #pragma unroll
@@ -55,8 +55,8 @@ class Consumer {
         tile.template add_halves<Tiling::kAAlongK, Tiling::kBAlongK>(a, b);
       } else {
         tile.template add_terms<kTerms>(
-            [&](int i, int p) { return convert<N>(load_by_parts(a(i, p)), product_.a.conjugate); },
-            [&](int j, int p) { return convert<N>(load_by_parts(b(j, p)), product_.bt.conjugate); });
+            [&](int i, int p) { return convert<SumType>(load_by_parts(a(i, p)), product_.a.conjugate); },
+            [&](int j, int p) { return convert<SumType>(load_by_parts(b(j, p)), product_.bt.conjugate); });
       }
     }
   }

@@ -15,18 +15,18 @@ class Epilogue {
   static constexpr int kTeamWarps = Tiling::kTeamWarps;
 
   // The entries of C that a lane loads together, which is as many as it has spare registers for.
-  static constexpr int kLoadsAtOnce = sizeof(T) == 16 ? 16 : 36;
+  static constexpr int kLoadsAtOnce = sizeof(T) == sizeof(Number<double, 2>) ? 16 : 36;
 
  public:
   // `team_memory` is the address in shared memory through which the teams pass their sums.
-  GEMMLAB_DEVICE Epilogue(const TiledJob<T>& job, const WarpPlace<Tiling>& place, unsigned team_memory)
-      : job_(job), place_(place), team_memory_(team_memory) {}
+  GEMMLAB_DEVICE Epilogue(const TiledJob<T>& job, const WarpPosition<Tiling>& position, unsigned team_memory)
+      : job_(job), position_(position), team_memory_(team_memory) {}
 
   GEMMLAB_DEVICE void finish(const WorkUnit& unit, Accumulator& tile) const {
     wait_for_earlier_kernels();
     if constexpr (Tiling::kTeams > 1) {
       add_up_teams(tile);
-      if (place_.team > 0) return;
+      if (position_.team > 0) return;
     }
     if constexpr (Tiling::kLeavesSlices) {
       if (job_.schedule.split_tiles > 0 && !job_.fixup.flags) return leave_for_second_kernel(unit, tile);
@@ -36,21 +36,21 @@ class Epilogue {
     for (int mailbox = unit.end_received - 1; mailbox >= unit.first_received; --mailbox)
       job_.fixup.receive_and_add(own_share_of(mailbox), tile.sums);
 
-    const Matrix<T> c = Tiling::tile_of_c(job_.product, job_.schedule.place(unit.tile));
+    const Matrix<T> c = Tiling::tile_of_c(job_.product, job_.schedule.tile_coord(unit.tile));
     tile.template update<kLoadsAtOnce>(
-        job_.product, c.block(place_.top, place_.left, Tiling::kWarpRows, Tiling::kWarpCols));
+        job_.product, c.block(position_.top, position_.left, Tiling::kWarpRows, Tiling::kWarpCols));
   }
 
  private:
-  GEMMLAB_DEVICE int own_share_of(int mailbox) const { return mailbox * kTeamWarps + place_.warp; }
+  GEMMLAB_DEVICE int own_share_of(int mailbox) const { return mailbox * kTeamWarps + position_.warp; }
 
   // Leaves the totals with the first team.
   GEMMLAB_DEVICE void add_up_teams(Accumulator& tile) const {
     constexpr int kEntries = Accumulator::kEntries;
-    const int warp = place_.warp;
+    const int warp = position_.warp;
     const auto sums_of = [&](int other) {
-      return at_shared_address<typename Tiling::N>(team_memory_) + (other - kTeamWarps) * 32 * kEntries +
-             threadIdx.x % 32;
+      return at_shared_address<typename Tiling::SumType>(team_memory_) +
+             (other - kTeamWarps) * 32 * kEntries + threadIdx.x % 32;
     };
     sync_first_threads<Tiling::kConsumerThreads>();  // the previous tile's sums have been read
     if (warp >= kTeamWarps) {
@@ -67,16 +67,16 @@ class Epilogue {
 
   GEMMLAB_DEVICE void leave_for_second_kernel(const WorkUnit& unit, const Accumulator& tile) const {
     const Schedule& schedule = job_.schedule;
-    const Place place = schedule.place(unit.tile);
-    const Index slice = Index{place.in_batch} * schedule.slices + unit.first_step / schedule.slice_steps;
-    const int top = place.down * Tiling::kRows + place_.top,
-              left = place.across * Tiling::kCols + place_.left;
+    const TileCoord coord = schedule.tile_coord(unit.tile);
+    const Index slice = Index{coord.in_batch} * schedule.slices + unit.first_step / schedule.slice_steps;
+    const int top = coord.down * Tiling::kRows + position_.top,
+              left = coord.across * Tiling::kCols + position_.left;
     tile.store(partial_sums(job_.product, job_.fixup.sums, slice)
                    .block(top, left, Tiling::kWarpRows, Tiling::kWarpCols));
   }
 
   const TiledJob<T>& job_;
-  const WarpPlace<Tiling>& place_;
+  const WarpPosition<Tiling>& position_;
   unsigned team_memory_;
 };
 

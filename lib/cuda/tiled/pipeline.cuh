@@ -17,7 +17,8 @@ class Pipeline {
   GEMMLAB_DEVICE Pipeline(char* memory, unsigned bytes)
       : begin_(in_register(shared_address(memory))), end_(in_register(begin_ + bytes)), position_(begin_) {}
 
-  // The whole block calls this, and then synchronises. It takes the number of threads that mark a stage.
+  // The whole block calls this, and then synchronises. Thread i sets up stage i, if there is one.
+  // `producers` threads must arrive to mark a stage full, and `consumers` threads to mark it empty.
   GEMMLAB_DEVICE void init_barriers(int producers, int consumers) {
     if (threadIdx.x * sizeof(Stage) >= end_ - begin_) return;
     Stage& own = at_shared_address<Stage>(begin_)[threadIdx.x];

@@ -6,6 +6,7 @@
 //     fill_slowly   the same, but with every edge tested       any strides, and a last, short step of k
 #pragma once
 
+#include "lib/cuda/fitted.h"
 #include "tiling.cuh"
 
 namespace gemmlab::cuda {
@@ -28,9 +29,9 @@ class Producer {
     }
     if (!job_.uses_tma) {
       copy_all_units(BlockShape::kProducerThreads,
-                     [&](Place place, int first, int end) { copy_by_threads(place, first, end); });
+                     [&](TileCoord coord, int first, int end) { copy_by_threads(coord, first, end); });
     } else if (warp == 0) {
-      copy_all_units(32, [&](Place place, int first, int end) { copy_by_tma(place, first, end); });
+      copy_all_units(32, [&](TileCoord coord, int first, int end) { copy_by_tma(coord, first, end); });
     }
     wait_for_own_copies();
   }
@@ -38,56 +39,58 @@ class Producer {
  private:
   GEMMLAB_DEVICE static int thread() { return threadIdx.x - Tiling::kConsumerThreads; }
 
-  // Shortly before a unit ends, its `threads` threads pause to prefetch the tile of C for the epilogue.
+  // Copies the steps of every work unit. Shortly before a unit's last step, `threads` threads prefetch the
+  // tile of C.
   template <class CopySteps>
   GEMMLAB_DEVICE void copy_all_units(int threads, const CopySteps& copy_steps) {
-    // A large tile of C needs a lead of 256 terms. For a small one, the pipeline's own lead is enough.
-    constexpr int kLeadSteps = Tiling::kBorrowsRegisters ? 256 / kDepth : 0;
+    // A large tile, which is one that borrows registers, prefetches C early. A small one does it at the end.
+    constexpr int kLeadSteps = Tiling::kBorrowsRegisters ? fitted::kPrefetchCAheadTerms / kDepth : 0;
     job_.schedule.for_each_unit(blockIdx.x, [&](const WorkUnit& unit) {
-      const Place place = job_.schedule.place(unit.tile);
+      const TileCoord coord = job_.schedule.tile_coord(unit.tile);
       const bool reads_c = job_.product.reads_c() && unit.sends_to < 0;
-      // The first two steps go out before the pause, so that the consumers can start.
-      const int pause =
+      // The first two steps go out before the prefetch, so that the consumers can start.
+      const int prefetch_step =
           reads_c ? min(unit.end_step, max(unit.end_step - kLeadSteps, unit.first_step + 2)) : unit.end_step;
-      // This loop has a turn before the pause and one after it, so that copy_steps is compiled only once.
+      // This loop means: copy up to prefetch_step, prefetch C, copy the rest. It is a loop so that the
+      // compiler inlines copy_steps only once.
 #pragma unroll 1
-      for (int first = unit.first_step, end = pause; first < end; first = end, end = unit.end_step) {
-        copy_steps(place, first, end);
-        if (reads_c && end == pause) prefetch_c(place, threads);
+      for (int first = unit.first_step, end = prefetch_step; first < end; first = end, end = unit.end_step) {
+        copy_steps(coord, first, end);
+        if (reads_c && end == prefetch_step) prefetch_c(coord, threads);
       }
     });
   }
 
-  GEMMLAB_DEVICE void prefetch_c(Place place, int threads) const {
+  GEMMLAB_DEVICE void prefetch_c(TileCoord coord, int threads) const {
     constexpr int kRun = kCacheLineBytes / sizeof(T), kRunsDown = kRows / kRun;
-    const Matrix<T> c = Tiling::tile_of_c(job_.product, place);
+    const Matrix<T> c = Tiling::tile_of_c(job_.product, coord);
     for (int run = thread(); run < kRunsDown * c.cols; run += threads) {
       const int i = run % kRunsDown * kRun, j = run / kRunsDown;
       if (i < c.rows) prefetch_to_l2(address_of(c, i, j));
     }
   }
 
-  GEMMLAB_DEVICE void copy_by_tma(Place place, int first, int end) {
+  GEMMLAB_DEVICE void copy_by_tma(TileCoord coord, int first, int end) {
     // An operand that the whole batch shares is a batch of one to the TMA.
-    const int in_a = job_.product.a.stride == 0 ? 0 : place.in_batch;
-    const int in_b = job_.product.bt.stride == 0 ? 0 : place.in_batch;
+    const int in_a = job_.product.a.stride == 0 ? 0 : coord.in_batch;
+    const int in_b = job_.product.bt.stride == 0 ? 0 : coord.in_batch;
     wait_for_earlier_kernels();
     if (threadIdx.x % 32 == 0) {
       for (int step = first; step < end; ++step, pipeline_.advance()) {
         pipeline_.wait_until_empty();
         Stage& stage = pipeline_.stage();
         stage.full.arrive_expecting(sizeof stage.a.lines + sizeof stage.b.lines);
-        stage.a.fill_by_tma(job_.a_maps, in_a, place.down, step, stage.full);
-        stage.b.fill_by_tma(job_.b_maps, in_b, place.across, step, stage.full);
+        stage.a.fill_by_tma(job_.a_maps, in_a, coord.down, step, stage.full);
+        stage.b.fill_by_tma(job_.b_maps, in_b, coord.across, step, stage.full);
       }
     }
     __syncwarp();
   }
 
-  GEMMLAB_DEVICE void copy_by_threads(Place place, int first, int end) {
+  GEMMLAB_DEVICE void copy_by_threads(TileCoord coord, int first, int end) {
     const Product<T>& product = job_.product;
-    const auto a = product.a[place.in_batch].block(Index{place.down} * kRows, 0, kRows, product.k());
-    const auto b = product.bt[place.in_batch].block(Index{place.across} * kCols, 0, kCols, product.k());
+    const auto a = product.a[coord.in_batch].block(Index{coord.down} * kRows, 0, kRows, product.k());
+    const auto b = product.bt[coord.in_batch].block(Index{coord.across} * kCols, 0, kCols, product.k());
     wait_for_earlier_kernels();
 
     // Steps with all their terms take the fast loop, if the lines are contiguous.

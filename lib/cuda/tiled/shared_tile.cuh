@@ -1,6 +1,6 @@
-// One operand's tile in shared memory, and the ways to fill it. B is held transposed, so both operands are
-// panels with k along their rows. A line is a row or a column, whichever is contiguous in global memory. A
-// tile keeps that direction, so no copy ever transposes.
+// One operand's tile in shared memory, and the ways to fill it. B is held transposed, so both tiles are
+// Rows x Depth, with a column for each term. AlongK says whether the operand is contiguous in k in global
+// memory (K-major). The tile keeps that order, so no copy ever transposes.
 #pragma once
 
 #include <numeric>
@@ -37,7 +37,8 @@ struct SharedTile {
     const int segment = AlongK ? step : down, first_line = (AlongK ? down : step) * kLines;
     const bool whole = segment < maps.whole_segments;
     tma_load(lines, whole ? &maps.segmented : &maps.plain,
-             {whole ? 0 : segment * kLength * T::kParts, whole ? segment : 0, first_line, in_batch}, full);
+             BoxCorner{whole ? 0 : segment * kLength * T::kParts, whole ? segment : 0, first_line, in_batch},
+             full);
   }
 
   alignas(128) T lines[kLines][kPitch];

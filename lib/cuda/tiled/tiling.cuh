@@ -32,8 +32,8 @@ struct Tiling {
   static constexpr bool kLeavesSlices = kShape.leaves_slices(kElement);
 
   // Halves have tensor cores of their own, which sum in float.
-  using N = std::conditional_t<kHalf, Number<float, 1>, Sum<T>>;
-  using Accumulator = WarpTile<N, kWarpRows / 16, kWarpCols / 8, false>;
+  using SumType = std::conditional_t<kHalf, Number<float, 1>, Sum<T>>;
+  using Accumulator = WarpTile<SumType, kWarpRows / 16, kWarpCols / 8, /*SplitCols=*/false>;
   using TileOfA = SharedTile<T, kRows, kDepth, AAlongK>;
   using TileOfB = SharedTile<T, kCols, kDepth, BAlongK>;
 
@@ -45,16 +45,16 @@ struct Tiling {
   static_assert(sizeof(Stage) == sizeof(TileOfA::lines) + sizeof(TileOfB::lines) + kStageBarrierBytes,
                 "the planner counts a stage's bytes this way");
 
-  GEMMLAB_DEVICE static Matrix<T> tile_of_c(const Product<T>& product, Place place) {
-    return product.c[place.in_batch].block(Index{place.down} * kRows, Index{place.across} * kCols, kRows,
+  GEMMLAB_DEVICE static Matrix<T> tile_of_c(const Product<T>& product, TileCoord coord) {
+    return product.c[coord.in_batch].block(Index{coord.down} * kRows, Index{coord.across} * kCols, kRows,
                                            kCols);
   }
 };
 
 // A consumer warp's team, and the corner of its share in the block's tile.
 template <class Tiling>
-struct WarpPlace {
-  GEMMLAB_DEVICE explicit WarpPlace(int warp)
+struct WarpPosition {
+  GEMMLAB_DEVICE explicit WarpPosition(int warp)
       : warp(warp),
         team(warp / Tiling::kTeamWarps),
         top(warp % Tiling::kWarpsDown * Tiling::kWarpRows),

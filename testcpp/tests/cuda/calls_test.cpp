@@ -157,6 +157,10 @@ void expect_right_when_replayed(Case<T> c) {
   ASSERT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   ASSERT_CUDA(c.queue(stream));
   ASSERT_CUDA(cudaStreamEndCapture(stream, &graph));
+  // A graph with allocation nodes could not be cloned. The clone must keep the workspace by itself.
+  cudaGraph_t original = graph;
+  ASSERT_CUDA(cudaGraphClone(&graph, original));
+  ASSERT_CUDA(cudaGraphDestroy(original));
   ASSERT_CUDA(cudaGraphInstantiate(&replay, graph));
   ASSERT_CUDA(cudaMemset(c.A.device.get(), 0, c.A.values.size() * sizeof(T)));
   ASSERT_CUDA(cudaGraphLaunch(replay, stream));

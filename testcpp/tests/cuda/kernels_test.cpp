@@ -23,9 +23,13 @@ class Kernels : public testing::Test {
     const auto product =
         make_product<T>(c.alpha, {c.A.on_card(), c.A.stride, c.conjugate_a},
                         {c.B.on_card(), c.B.stride, c.conjugate_b}, c.beta, c.C.on_card(), c.C.stride, count);
-    const std::optional<Plan> plan = choose(shape_of(product));
+    const Shape shape = shape_of(product);
+    std::optional<Plan> plan = choose(shape);
     if (!plan) return;
-    ++plans_run;
+    // Every third plan runs as it would on a card with slow doubles.
+    Card slow = card;
+    slow.double_slowdown = 64;
+    plan->float_sums = ++plans_run % 3 == 0 && needs_float_sums(shape.element, plan->path, slow);
     const auto workspace = on_device<char>(plan->workspace_bytes);
     ASSERT_CUDA(launch(product, *plan, card, workspace.get(), nullptr));
     ASSERT_CUDA(c.C.download());

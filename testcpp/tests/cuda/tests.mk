@@ -50,3 +50,43 @@ targets-cuda: $(BUILD)/residue_bench $(BUILD)/test_gemm $(CUDA_PLUG_INS)
 	$(BUILD)/test_gemm cuda/tuned --beta 0 --precision h --sizes 8K --budget 5
 	$(BUILD)/test_gemm cuda/streamed --beta 0 --sizes 16K
 	$(BUILD)/residue_bench
+
+# ---- With no card: does it all compile? ----
+
+$(BUILD)/workspace_tests: testcpp/tests/cuda/mock/workspace_test.cpp lib/cuda/workspace.cpp $(wildcard lib/cuda/*.h)
+	$(Q)$(CXX) $(COMMON) $(CXXFLAGS) -isystem $(CUDA_INCLUDE) $(filter %.cpp,$^) -lgtest_main -lgtest -o $@
+
+.PHONY: test-cuda-workspace
+test-cuda-workspace: $(BUILD)/workspace_tests
+	$< --gtest_brief=1
+
+# Nothing will run this code, and from CUDA 12.9 on nvcc can leave it unoptimised.
+quickly = $(if $(shell $(1) --help | grep -e --Ofast-compile),-Ofc=max)
+# strictly NVCC,CAPABILITY,FOLDER: a make with warnings as errors.
+strictly = $(MAKE) --no-print-directory NVCC=$(1) CUDA_ARCH=$(2) BUILD=build/strict-$(3) NVCCFLAGS="-Werror=all-warnings $(call quickly,$(1))"
+# The oldest toolkit that is supported. `make setup` installs it if there is micromamba.
+OLDEST_NVCC ?= $(wildcard build/peers/cuda-12.0/bin/nvcc)
+
+SAMPLES = $(BUILD)/testcpp/tests/cuda/builds/samples.cu.o
+.PHONY: cuda-samples cuda-samples-and-rungs cuda-samples-and-host cuda-without-tiles
+cuda-samples: $(SAMPLES)
+cuda-samples-and-rungs: $(SAMPLES) $(patsubst %,$(BUILD)/gpu/cuda/%.cu.o,5_pipeline 6_tensor_cores wrapper/peak)
+cuda-samples-and-host: $(SAMPLES) $(patsubst %,$(BUILD)/lib/cuda/%.o,device.cu tensor_map.cpp workspace.cpp)
+cuda-without-tiles: $(patsubst %,$(BUILD)/lib/cuda/%.cu.o,precisions/half float_sums)
+
+# Everything is compiled and linked for Hopper. Samples take the source's branches for the other cards.
+CUDA_BUILDS := $(addprefix cuda-build-for-,90 75 80 120 oldest-toolkit)
+.PHONY: cuda-builds $(CUDA_BUILDS)
+cuda-builds: $(CUDA_BUILDS) test-cuda-workspace
+cuda-build-for-90:
+	+@$(call strictly,$(NVCC),90,cuda) build-cuda-code test-cuda-links
+cuda-build-for-75:
+	+@$(call strictly,$(NVCC),75,cuda-75) cuda-samples-and-rungs cuda-without-tiles
+cuda-build-for-80:
+	+@$(call strictly,$(NVCC),80,cuda-80) cuda-samples-and-rungs
+cuda-build-for-120:
+	+@$(if $(filter compute_120,$(shell $(NVCC) --list-gpu-arch)),$(call strictly,$(NVCC),120,cuda-120) cuda-samples,\
+	       echo "Skipped: this nvcc does not know compute capability 12.0.")
+cuda-build-for-oldest-toolkit:
+	+@$(if $(OLDEST_NVCC),$(call strictly,$(OLDEST_NVCC),90,cuda-oldest) cuda-samples-and-host,\
+	       echo "Skipped: CUDA 12.0 is not installed.")

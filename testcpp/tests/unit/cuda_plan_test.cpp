@@ -12,9 +12,17 @@
 namespace gemmlab::cuda {
 namespace {
 
-constexpr Card kH100{132, 227 << 10, 90}, kA100{108, 163 << 10, 80}, kRtx3060{28, 99 << 10, 86},
-    kT4{40, 64 << 10, 75};
-constexpr Element kDouble{8, 1};
+// From NVIDIA's data sheets: multiprocessors, shared memory for a block, capability, and FP32 over FP64.
+constexpr Card kT4{40, 64 << 10, 75, 32}, kA100{108, 163 << 10, 80, 2}, kRtx3090{82, 99 << 10, 86, 64},
+    kRtx4090{128, 99 << 10, 89, 64}, kH100{132, 227 << 10, 90, 2}, kH20{78, 227 << 10, 90, 44},
+    kB200{148, 227 << 10, 100, 2}, kB300{148, 227 << 10, 103, 64}, kRtx5090{170, 99 << 10, 120, 64};
+
+constexpr Card running_code_for(int capability, Card card) {
+  card.capability = capability;
+  return card;
+}
+
+constexpr Element kHalf{2, 1}, kSingle{4, 1}, kDouble{8, 1}, kComplex{8, 2}, kDoubleComplex{16, 2};
 
 Shape plain(Index m, Index n, Index k, Index count = 1) {
   return {m, n, k, count, kDouble, false, true, false};
@@ -51,7 +59,7 @@ void expect_sound(const Schedule& s, bool has_fixup) {
     int step = 0;
     for (const auto& [first, end] : units) ASSERT_EQ(first, std::exchange(step, end));
     ASSERT_EQ(step, s.steps);
-    const auto [in_batch, down, across] = s.place(tile);
+    const auto [in_batch, down, across] = s.tile_coord(tile);
     ASSERT_TRUE(down < s.grid.down && across < s.grid.across &&
                 places.emplace(in_batch, down, across).second);
   }
@@ -70,9 +78,9 @@ TEST(CudaPlan, EveryTermOfEveryTileIsDoneOnceAndNobodyWaitsForALaterBlock) {
                                      : tiled_plan(shape, card, index, slices, random.bits() % 2);
     if (!plan) continue;
     SCOPED_TRACE(round);
-    expect_sound(plan->schedule, plan->slices == 1);
+    expect_sound(plan->schedule, plan->split_k_slices == 1);
     with_tails += plan->schedule.tail_blocks > 0;
-    with_second_kernel += plan->slices > 1;
+    with_second_kernel += plan->split_k_slices > 1;
   }
   EXPECT_GT(std::min(with_tails, with_second_kernel), 50);
 }
@@ -89,7 +97,7 @@ TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
                       size(),
                       size() - coin(),
                       coin() ? 1 : size(),
-                      random.one_of<Element>({{2, 1}, {4, 1}, kDouble, kDouble, {8, 2}, {16, 2}}),
+                      random.one_of({kHalf, kSingle, kDouble, kDouble, kComplex, kDoubleComplex}),
                       coin(),
                       coin(),
                       coin(),
@@ -98,7 +106,8 @@ TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
                       coin(),
                       coin()};
     if (double(given.m) * double(given.n) * double(given.count) > kMostEntries) continue;
-    const Card card = random.one_of({kH100, kA100, kRtx3060, kT4});
+    const Card card =
+        random.one_of({kH100, kH100, kH20, kT4, kA100, kRtx3090, kRtx4090, kB200, kB300, kRtx5090});
     const bool may_split = round % 5 != 0;
     const Plan plan = make_plan(given, card, may_split);
     const Shape s = plan.transpose ? given.transposed() : given;
@@ -127,7 +136,8 @@ TEST(CudaPlan, StaysWithinTheCardAndTheKernelsLimits) {
     }
     EXPECT_TRUE(plan.path != Path::kEntries || s.m * s.n <= kEntryThreads);
     EXPECT_TRUE(plan.path != Path::kRows || (s.count == 1 && s.n <= 4 && s.k <= 4));
-    EXPECT_TRUE(plan.path != Path::kDots || (s.count == 1 && s.m <= 4 && s.n <= 4 && plan.slices > 1));
+    EXPECT_TRUE(plan.path != Path::kDots ||
+                (s.count == 1 && s.m <= 4 && s.n <= 4 && plan.split_k_slices > 1));
   }
   EXPECT_EQ(paths.size(), 7);
 }
@@ -146,6 +156,69 @@ TEST(CudaPlan, SendsEachKindOfShapeItsOwnWay) {
   EXPECT_EQ(make_plan(plain(24, 24, 24, 100'000), kH100).path, Path::kDirect);
   EXPECT_EQ(make_plan(plain(2, 2, 4'000'000), kH100).path, Path::kDots);
   EXPECT_EQ(make_plan(plain(2, 4'000'000, 2), kH100).path, Path::kRows);
+}
+
+Shape of(Element element, Shape shape) {
+  shape.element = element;
+  return shape;
+}
+
+TEST(CudaPlan, IsTheOneThatTheManualFollows) {
+  const Plan plan = make_plan(plain(4096, 4096, 4096), kH100);
+  const BlockShape block = block_shapes(kDouble)[plan.shape_index];
+  const int stage_bytes =
+      8 * (shared_tile_elements(128, 32, false, 8) + shared_tile_elements(128, 32, true, 8));
+  EXPECT_EQ((std::array{block.depth, block.warps(), plan.pipeline_bytes / stage_bytes}),
+            (std::array{32, 8, 3}));
+  EXPECT_EQ((std::array{plan.schedule.blocks, plan.schedule.whole_tiles, plan.schedule.split_tiles}),
+            (std::array{132, 7 * 132, 100}));
+}
+
+TEST(CudaPlan, EveryCardFromAmpereOnHasATiledKernelThatFitsItsSharedMemory) {
+  for (const Card& card : {kA100, kRtx3090, kRtx4090, kH100, kH20, kB200, kB300, kRtx5090}) {
+    for (const Element element : {kHalf, kSingle, kDouble, kComplex, kDoubleComplex}) {
+      for (int layout = 0; layout < 8; ++layout) {
+        const Shape shape{
+            4096, 4096, 4096, 1, element, bool(layout & 1), bool(layout & 2), false, bool(layout & 4)};
+        const Plan plan = make_plan(shape, card, /*may_split=*/false);
+        EXPECT_TRUE(plan.path == Path::kTiled && plan.shared_bytes <= card.shared_bytes)
+            << card.capability << ", " << element.bytes << " bytes, layout " << layout;
+      }
+    }
+  }
+}
+
+TEST(CudaPlan, KeepsFloatsAndHalvesOffSlowFp64Units) {
+  const Shape large = plain(4096, 4096, 4096), thin = plain(4096, 1, 4096);
+  const auto twins = [&](const Card& card) {
+    std::vector<bool> answers;
+    for (const Shape& shape : {of(kSingle, large), of(kComplex, thin), of(kHalf, thin), of(kHalf, large),
+                               large, of(kDoubleComplex, thin)})
+      answers.push_back(make_plan(shape, card).float_sums);
+    return answers;
+  };
+  for (const Card& card : {kH20, running_code_for(100, kB300), running_code_for(80, kRtx3090)})
+    EXPECT_EQ(twins(card), (std::vector{true, true, true, false, false, false})) << card.capability;
+  // The first three have fast doubles, and the code for the others sums in float anyway.
+  for (const Card& card : {kA100, kH100, kB200, kT4, kRtx3090, kRtx4090, kB300, kRtx5090})
+    EXPECT_EQ(twins(card), std::vector(6, false)) << card.capability;
+}
+
+TEST(CudaPlan, SpendsLessOnPaddingWhereDoublesAreSlow) {
+  const auto padded_entries = [](const Shape& shape, const Card& card) {
+    const Plan plan = make_plan(shape, card);
+    const auto cover = [&](const auto& tile) {
+      return round_up(shape.m, tile.rows) * round_up(shape.n, tile.cols);
+    };
+    return plan.path == Path::kTiled ? cover(block_shapes(kDouble)[plan.shape_index])
+                                     : cover(kWarpShapes[plan.shape_index]);
+  };
+  const Card fast_h20{kH20.multiprocessors, kH20.shared_bytes, kH20.capability};
+  EXPECT_LT(padded_entries(plain(8192, 4, 8192), kH20), padded_entries(plain(8192, 4, 8192), fast_h20));
+  Index saved = 0;
+  for (Index n = 500; n < 3000; n += 50)
+    saved += padded_entries(plain(n, n, n), fast_h20) - padded_entries(plain(n, n, n), kH20);
+  EXPECT_GT(saved, 0);
 }
 
 TEST(CudaPlan, GivesLargeHalvesToWgmmaAndCopiesThemIfMisaligned) {
