@@ -1,11 +1,12 @@
 // New idea: pack, as step 2 did. The library in lib/opencl/ then runs a kernel made for the device,
 // with tuned parameters. It takes every precision and whole batches, so this rung is C++, and gets the call
 // itself. Lesson: docs/opencl.md. Run: make opencl && ./test_gemm opencl/double_buffer opencl/tuned
+#include "wrapper/plug_in.h"
+
 #include <gemmlab/opencl.h>
 
 #include "testcpp/plugin/library_call.h"
 #include "testcpp/plugin/space.h"
-#include "wrapper/plug_in.h"
 
 namespace library = gemmlab::opencl;
 

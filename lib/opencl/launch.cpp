@@ -10,7 +10,7 @@ namespace {
 // A call's launches. Each waits for the one before, so that an out-of-order queue works too.
 class Launches {
  public:
-  Launches(Session& session, const cl::CommandQueue& queue, const Shape& shape)
+  Launches(Session& session, cl_command_queue queue, const Shape& shape)
       : session_(session),
         queue_(queue),
         path_(path_for(session.device(), shape)),
@@ -21,7 +21,7 @@ class Launches {
   }
 
   // Returns the last launch's event.
-  cl::Event queue_all(const Product& whole) {
+  cl::Owned<cl_event> queue_all(const Product& whole) {
     const auto [precision, m, n, k, count] = largest_;
     Product piece = whole;
     for (Index first = 0; first < whole.count; first += count) {
@@ -38,7 +38,7 @@ class Launches {
         }
       }
     }
-    return after_.front();
+    return after_;
   }
 
  private:
@@ -58,7 +58,7 @@ class Launches {
     const auto [mc, nc, kc, bytes] =
         blocks_for(session_.device(), x.shape(), program_.build, program_.values);
     launch(program_.multiply, ceil_div(x.C.rows, mc) * ceil_div(x.C.cols, nc) * x.count, 1, x.alpha, x.a, x.A,
-           x.b, x.Bt, x.beta, x.c, x.C, mc, nc, kc, cl::Local(bytes));
+           x.b, x.Bt, x.beta, x.c, x.C, mc, nc, kc, cl::Local{std::size_t(bytes)});
   }
 
   void queue_packed(const Product& x) {
@@ -67,72 +67,73 @@ class Launches {
     const Index patches =
         (ceil_div(packed.rows, kPatch) + ceil_div(packed.cols, kPatch)) * ceil_div(packed.depth, kPatch);
     const Index tiles = packed.rows / build.tile_rows * (packed.cols / build.tile_cols);
-    launch(program_.pack, patches * x.count, build.pack_items, x.a, x.A, x.b, x.Bt, workspace_, packed);
-    launch(program_.multiply, tiles * x.count, build.items, x.alpha, workspace_, packed, x.beta, x.c, x.C);
+    launch(program_.pack, patches * x.count, build.pack_items, x.a, x.A, x.b, x.Bt, workspace_.get(), packed);
+    launch(program_.multiply, tiles * x.count, build.items, x.alpha, workspace_.get(), packed, x.beta, x.c,
+           x.C);
   }
 
   template <class... Arguments>
-  void launch(cl::Kernel& kernel, Index groups, Index items, const Arguments&... arguments) {
+  void launch(const cl::Owned<cl_kernel>& kernel, Index groups, Index items, const Arguments&... arguments) {
     cl_uint index = 0;
-    (set(kernel, index++, arguments), ...);
-    cl::Event event;
-    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(groups * items), cl::NDRange(items),
-                                in_order_ ? nullptr : &after_, &event);
-    after_ = {event};
-    if (workspace_()) session_.workspace_busy_until(event);
+    (set(kernel.get(), index++, arguments), ...);
+    const std::size_t in_all = groups * items, in_group = items;
+    cl_event before = in_order_ ? nullptr : after_.get(), event = nullptr;
+    GEMMLAB_CL(clEnqueueNDRangeKernel, queue_, kernel.get(), 1, nullptr, &in_all, &in_group, before ? 1 : 0,
+               before ? &before : nullptr, &event);
+    after_ = cl::own(event);
+    if (workspace_) session_.workspace_busy_until(after_);
   }
 
   template <class Argument>
-  void set(cl::Kernel& kernel, cl_uint index, const Argument& argument) const {
-    kernel.setArg(index, argument);
+  void set(cl_kernel kernel, cl_uint index, const Argument& argument) const {
+    cl::set_argument(kernel, index, argument);
   }
-  void set(cl::Kernel& kernel, cl_uint index, cl_mem buffer) const {
-    kernel.setArg(index, cl::Buffer(buffer, true));
-  }
-  void set(cl::Kernel& kernel, cl_uint index, std::complex<double> scalar) const {
-    program_.build.sum_bytes == 8 ? kernel.setArg(index, scalar)
-                                  : kernel.setArg(index, std::complex<float>(scalar));
+  void set(cl_kernel kernel, cl_uint index, std::complex<double> scalar) const {
+    program_.build.sum_bytes == 8 ? cl::set_argument(kernel, index, scalar)
+                                  : cl::set_argument(kernel, index, std::complex<float>(scalar));
   }
 
   Session& session_;
-  const cl::CommandQueue& queue_;
-  bool in_order_ = !(queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_command_queue queue_;
+  bool in_order_ =
+      !(cl::info<cl_command_queue_properties>(clGetCommandQueueInfo, queue_, CL_QUEUE_PROPERTIES) &
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   Path path_;
   Program& program_;
   Shape largest_;
-  cl::Buffer workspace_;
-  std::vector<cl::Event> after_;
+  cl::Owned<cl_mem> workspace_;
+  cl::Owned<cl_event> after_;
 };
 
 template <class Work>
-auto on_queue(cl_command_queue handle, const Work& work) try {
-  if (!handle) throw Error(CL_INVALID_VALUE, "the queue is null");
-  const cl::CommandQueue queue(handle, true);
+auto on_queue(cl_command_queue queue, const Work& work) try {
+  if (!queue) throw Error(CL_INVALID_VALUE, "the queue is null");
   const std::shared_ptr<Session> session = Session::of(queue);
   const std::lock_guard lock(session->mutex);
-  return work(*session, queue);
-} catch (const cl::Error& error) {
-  throw Error(error.err(), error.what() + (" gave OpenCL error " + std::to_string(error.err())));
+  return work(*session);
+} catch (const cl::Failure& failure) {
+  throw Error(failure.status, failure.what() + (" gave OpenCL error " + std::to_string(failure.status)));
 }
 
 }  // namespace
 
-void queue_product(const Product& product, cl_command_queue handle, cl_event* done) {
-  on_queue(handle, [&](Session& session, const cl::CommandQueue& queue) {
-    cl::Event last;
-    if (product.count > 0) {
-      Shape together = product.shape();
-      together.count = products_per_launch(product.C, product.C.batch_stride, product.count);
-      last = Launches(session, queue, together).queue_all(product);
-    } else if (done) {
-      queue.enqueueMarkerWithWaitList(nullptr, &last);
+void queue_product(const Product& product, cl_command_queue queue, cl_event* done) {
+  on_queue(queue, [&](Session& session) {
+    if (product.count == 0) {
+      if (done) GEMMLAB_CL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, done);
+      return;
     }
-    if (done) *done = std::exchange(last(), nullptr);
+    Shape together = product.shape();
+    together.count = products_per_launch(product.C, product.C.batch_stride, product.count);
+    const cl::Owned<cl_event> last = Launches(session, queue, together).queue_all(product);
+    if (!done) return;
+    GEMMLAB_CL(clRetainEvent, last.get());
+    *done = last.get();
   });
 }
 
-tuning::Space space_of(const Shape& shape, cl_command_queue handle) {
-  return on_queue(handle, [&](Session& session, const cl::CommandQueue&) {
+tuning::Space space_of(const Shape& shape, cl_command_queue queue) {
+  return on_queue(queue, [&](Session& session) {
     return space_for(session.device(), shape.precision, path_for(session.device(), shape));
   });
 }

@@ -9,8 +9,7 @@ $(BUILD)/lib/opencl/gemm.cpp.o: FLAGS = -O1 -fvisibility=default
 $(BUILD)/gpu/opencl/5_tuned.cpp.so: $(OPENCL_LIBRARY_OBJECTS)
 
 $(OPENCL_LIBRARY).so: $(OPENCL_LIBRARY_OBJECTS) lib/opencl/exports.map
-	$(Q)$(LINK) $(SHARED) $(OPENCL_LIBRARY_OBJECTS) -lOpenCL -o $@ \
-	    $(if $(APPLE),,-Wl$(comma)--version-script=lib/opencl/exports.map$(comma)-soname=$(@F))
+	$(Q)$(LINK) $(SHARED) $(OPENCL_LIBRARY_OBJECTS) $(OPENCL_LIBS) -o $@ $(call library_flags,lib/opencl/exports.map)
 
 .PHONY: opencl-lib
 opencl-lib: $(OPENCL_LIBRARY).so ## build/lib/libgemmlab_opencl.so

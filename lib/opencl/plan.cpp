@@ -52,6 +52,15 @@ std::vector<tuning::Parameter> tensor_parameters(Path path) {
 
 }  // namespace
 
+bool has_fast_fp64_tensor_cores(const Device& device) {
+  // The cards in between have the instruction too, but run it slowly.
+  if (device.capability != 80 && device.capability != 90 && device.capability != 100) return false;
+  // So do these two Hoppers. OpenCL cannot tell a card's speed in doubles, so they are known by name.
+  std::string words = " " + device.name + " ";
+  std::replace(words.begin(), words.end(), '-', ' ');
+  return words.find(" H20 ") == std::string::npos && words.find(" H800 ") == std::string::npos;
+}
+
 Path path_for(const Device& device, const Shape& shape) {
   const double area = double(shape.m) * double(shape.n), depth = double(shape.k * shape.parts());
   if (shape.k == 0) return Path::kDirect;

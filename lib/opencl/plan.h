@@ -19,6 +19,8 @@ struct Device {
   Index workspace_bytes = 512 << 20;  // what a call may take
 };
 
+bool has_fast_fp64_tensor_cores(const Device& device);
+
 struct Shape {
   char precision;  // h, s, d, c or z
   Index m, n, k, count;

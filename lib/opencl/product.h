@@ -1,6 +1,8 @@
 // A request as the kernels see it.
 #pragma once
 
+#include "lib/common/opencl_api.h"
+
 #include <gemmlab/opencl.h>
 
 #include "plan.h"

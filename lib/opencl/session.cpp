@@ -19,39 +19,32 @@ std::list<std::shared_ptr<Session>>& sessions() {
   return *list;
 }
 
-int nvidia_capability(const cl::Device& device) {
-  const std::string vendor = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VENDOR>();
-  if (!vendor.starts_with("NVIDIA")) return 0;  // other compilers for these cards may not take PTX
-  return int(10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
-             device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
-}
-
-Family family_of(const cl::Device& device, int capability) {
+Family family_of(cl_device_id device, const Device& facts) {
   const char* variable = std::getenv("GEMMLAB_OPENCL_KERNEL");
   const std::string forced = variable ? variable : "";
   if (forced == "portable") return Family::kPortable;
   if (forced == "cpu") return Family::kCpu;
   if (!forced.empty())
     throw Error(CL_INVALID_VALUE, "GEMMLAB_OPENCL_KERNEL takes portable or cpu, not '" + forced + "'");
-  // The cards in between have the instruction too, but run it slowly.
-  if (capability == 80 || capability == 90 || capability == 100) return Family::kTensor;
-  return device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU ? Family::kCpu : Family::kPortable;
+  if (has_fast_fp64_tensor_cores(facts)) return Family::kTensor;
+  return cl::is_cpu(device) ? Family::kCpu : Family::kPortable;
 }
 
-Device facts_of(const cl::Device& device) {
-  Device facts{.name = device.getInfo<CL_DEVICE_NAME>(), .capability = nvidia_capability(device)};
-  facts.family = family_of(device, facts.capability);
-  facts.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
-  facts.largest_group = Index(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
-  facts.local_bytes = Index(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
-  facts.vector_bytes =
-      std::clamp<Index>(4 * Index{device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>()}, 16, 64);
-  facts.workspace_bytes =
-      std::min(facts.workspace_bytes, Index(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 4));
+Device facts_of(cl_device_id device) {
+  Device facts{.name = cl::device_info<std::string>(device, CL_DEVICE_NAME),
+               .capability = cl::nvidia_capability(device)};
+  facts.family = family_of(device, facts);
+  facts.compute_units = cl::device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  facts.largest_group = Index(cl::device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  facts.local_bytes = Index(cl::device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
+  const Index floats = cl::device_info<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+  facts.vector_bytes = std::clamp<Index>(4 * floats, 16, 64);
+  const auto largest_buffer = Index(cl::device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  facts.workspace_bytes = std::min(facts.workspace_bytes, largest_buffer / 4);
   return facts;
 }
 
-cl::Program::Sources sources_for(Family family, Path path) {
+std::vector<const char*> sources_for(Family family, Path path) {
   if (path == Path::kDirect) return {embedded::common, embedded::direct};
   if (path == Path::kCacheBlocks) return {embedded::common, embedded::cpu};
   return {embedded::common, embedded::packed,
@@ -65,13 +58,13 @@ void release_resources() {
   sessions().clear();
 }
 
-std::shared_ptr<Session> Session::of(const cl::CommandQueue& queue) {
-  const cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
-  const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
+std::shared_ptr<Session> Session::of(cl_command_queue queue) {
+  auto* const context = cl::info<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  auto* const device = cl::info<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   const std::lock_guard lock(sessions_mutex);
   auto& list = sessions();
   const auto found = std::find_if(list.begin(), list.end(), [&](const auto& session) {
-    return session->context_() == context() && session->device_() == device();
+    return session->context_.get() == context && session->device_ == device;
   });
   if (found == list.end()) {
     list.push_front(std::make_shared<Session>(context, device));
@@ -82,27 +75,47 @@ std::shared_ptr<Session> Session::of(const cl::CommandQueue& queue) {
   return list.front();
 }
 
-Session::Session(cl::Context context, cl::Device device)
-    : context_(std::move(context)), device_(std::move(device)), facts_(facts_of(device_)) {}
+Session::Session(cl_context context, cl_device_id device) : device_(device), facts_(facts_of(device)) {
+  GEMMLAB_CL(clRetainContext, context);
+  context_ = cl::own(context);
+}
 
-Program Session::compile(char precision, Path path, const tuning::Values& values) const {
-  Program compiled{values, build_for(facts_, precision, path, values)};
-  if (compiled.build.sum_bytes == 8 && device_.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() == 0)
+Program Session::compile(char precision, Path path, const Device& limits, const tuning::Values& values) const
+    try {
+  Program compiled{values, build_for(limits, precision, path, values)};
+  if (compiled.build.sum_bytes == 8 && !cl::has_doubles(device_))
     throw Error(CL_INVALID_OPERATION, facts_.name + " has no double precision");
-  const cl::Program program(context_, sources_for(facts_.family, path));
-  try {
-    program.build(device_, ("-w " + compiled.build.options).c_str());
-  } catch (const cl::Error& error) {
-    throw Error(error.err(), "the kernels do not build for " + facts_.name + ":\n" +
-                                 program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
-  }
-  compiled.multiply = cl::Kernel(program, "multiply");
-  if (packs_first(path)) compiled.pack = cl::Kernel(program, "pack");
-  if (compiled.build.items > facts_.largest_group)
-    throw Error(CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for " + facts_.name);
-  if (Index(compiled.multiply.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_)) > facts_.local_bytes)
+  const auto program =
+      cl::build(context_.get(), device_, sources_for(facts_.family, path), "-w " + compiled.build.options);
+  compiled.multiply = GEMMLAB_CL_CREATE(clCreateKernel, program.get(), "multiply");
+  if (packs_first(path)) compiled.pack = GEMMLAB_CL_CREATE(clCreateKernel, program.get(), "pack");
+  if (Index(cl::local_bytes(compiled.multiply.get(), device_)) > facts_.local_bytes)
     throw Error(CL_OUT_OF_RESOURCES, "the tiles do not fit in the local memory of " + facts_.name);
   return compiled;
+} catch (const cl::BuildFailure& failure) {
+  throw Error(failure.status, "the kernels do not build for " + facts_.name + ":\n" + failure.log);
+}
+
+Index Session::largest_group_of(const cl::Owned<cl_kernel>& kernel) const {
+  // NVIDIA's compiler fits a kernel's registers to the group that it declares.
+  return !kernel || facts_.capability > 0 ? facts_.largest_group
+                                          : Index(cl::largest_group(kernel.get(), device_));
+}
+
+// A kernel's own limit on its work-group is known only once it is compiled, so that may have to be done
+// again.
+Program Session::compile_to_fit(char precision, Path path, const std::optional<tuning::Values>& tuned) const {
+  Device limits = facts_;
+  while (true) {
+    Program compiled =
+        compile(precision, path, limits, tuned.value_or(space_for(limits, precision, path).standard()));
+    const Index to_multiply = largest_group_of(compiled.multiply), to_pack = largest_group_of(compiled.pack);
+    if (compiled.build.items <= to_multiply && compiled.build.pack_items <= to_pack) return compiled;
+    const Index allowed = std::min(to_multiply, to_pack);
+    if (allowed >= limits.largest_group)
+      throw Error(CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for " + facts_.name);
+    limits.largest_group = allowed;
+  }
 }
 
 Program& Session::program(char precision, Path path) {
@@ -111,7 +124,7 @@ Program& Session::program(char precision, Path path) {
   const tuning::Space space = space_for(facts_, precision, path);
   const std::optional<tuning::Values> tuned = tuning::load(space);
   try {
-    return programs_[key] = compile(precision, path, tuned.value_or(space.standard()));
+    return programs_[key] = compile_to_fit(precision, path, tuned);
   } catch (const Error& error) {
     if (!tuned) throw;
     throw Error(error.status,
@@ -119,17 +132,18 @@ Program& Session::program(char precision, Path path) {
   }
 }
 
-const cl::Buffer& Session::workspace(Index bytes, const cl::CommandQueue& queue,
-                                     std::vector<cl::Event>& after) {
-  const bool busy = last_use_() && last_use_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE;
+cl::Owned<cl_mem> Session::workspace(Index bytes, cl_command_queue queue, cl::Owned<cl_event>& after) {
+  const bool busy = last_use_ && cl::info<cl_int>(clGetEventInfo, last_use_.get(),
+                                                  CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE;
   // One queue never waits for another, which might itself be waiting for the caller.
-  if (bytes > workspace_bytes_ || (busy && queue() != last_queue_())) {
-    workspace_ = cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
+  if (bytes > workspace_bytes_ || (busy && queue != last_queue_.get())) {
+    workspace_ = cl::make_buffer(context_.get(), bytes);
     workspace_bytes_ = bytes;
   } else if (busy) {
-    after.push_back(last_use_);
+    after = last_use_;
   }
-  last_queue_ = queue;
+  GEMMLAB_CL(clRetainCommandQueue, queue);
+  last_queue_ = cl::own(queue);
   return workspace_;
 }
 

@@ -1,14 +1,11 @@
 // What the library keeps for a device in a context: compiled kernels, and a workspace.
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
 
+#include "lib/common/opencl_api.h"
 #include "plan.h"
 
 namespace gemmlab::opencl {
@@ -16,14 +13,14 @@ namespace gemmlab::opencl {
 struct Program {
   tuning::Values values;
   Build build;
-  cl::Kernel multiply, pack;
+  cl::Owned<cl_kernel> multiply, pack;
 };
 
 class Session {
  public:
-  static std::shared_ptr<Session> of(const cl::CommandQueue& queue);
+  static std::shared_ptr<Session> of(cl_command_queue queue);
 
-  Session(cl::Context context, cl::Device device);
+  Session(cl_context context, cl_device_id device);
 
   const Device& device() const { return facts_; }
 
@@ -32,22 +29,24 @@ class Session {
 
   Program& program(char precision, Path path);
 
-  // Adds to `after` the event that the workspace's first use must wait for. The caller reports each use
+  // Sets `after` to any event that the workspace's first use must wait for. The caller reports each use
   // with workspace_busy_until().
-  const cl::Buffer& workspace(Index bytes, const cl::CommandQueue& queue, std::vector<cl::Event>& after);
-  void workspace_busy_until(const cl::Event& event) { last_use_ = event; }
+  cl::Owned<cl_mem> workspace(Index bytes, cl_command_queue queue, cl::Owned<cl_event>& after);
+  void workspace_busy_until(const cl::Owned<cl_event>& event) { last_use_ = event; }
 
  private:
-  Program compile(char precision, Path path, const tuning::Values& values) const;
+  Program compile(char precision, Path path, const Device& limits, const tuning::Values& values) const;
+  Index largest_group_of(const cl::Owned<cl_kernel>& kernel) const;
+  Program compile_to_fit(char precision, Path path, const std::optional<tuning::Values>& tuned) const;
 
-  cl::Context context_;
-  cl::Device device_;
+  cl::Owned<cl_context> context_;
+  cl_device_id device_;
   Device facts_;
   std::map<std::pair<char, Path>, Program> programs_;
-  cl::Buffer workspace_;
+  cl::Owned<cl_mem> workspace_;
   Index workspace_bytes_ = 0;
-  cl::CommandQueue last_queue_;
-  cl::Event last_use_;
+  cl::Owned<cl_command_queue> last_queue_;
+  cl::Owned<cl_event> last_use_;
 };
 
 }  // namespace gemmlab::opencl

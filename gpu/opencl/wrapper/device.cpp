@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 
 #include "oclgrind.h"
 #include "testcpp/plugin/text.h"
@@ -13,31 +14,40 @@ namespace {
 
 struct Candidate {
   std::string number, kind, name, platform;
-  cl::Device device;
+  cl_device_id device;
 };
 
-Chosen* opened;  // never destroyed: at exit the driver may be gone first
+struct Opened {
+  cl_device_id device;
+  cl::Owned<cl_context> context;
+  cl::Owned<cl_command_queue> queue;
+};
 
-bool has_double(const cl::Device& device) { return device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0; }
+Opened* opened;  // never destroyed: at exit the driver may be gone first
+
+// What clGetPlatformIDs or clGetDeviceIDs lists. To them, having nothing to list is an error.
+template <class Id, class List, class... Arguments>
+std::vector<Id> listed(List* list, Arguments... arguments) {
+  cl_uint count = 0;
+  if (list(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Id> ids(count);
+  cl::check(list(arguments..., count, ids.data(), nullptr), "listing the devices");
+  return ids;
+}
 
 std::vector<Candidate> find_devices() {
-  std::vector<cl::Platform> platforms;
-  if (cl_uint count = 0; clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count > 0)
-    cl::Platform::get(&platforms);
+  const auto platforms = listed<cl_platform_id>(clGetPlatformIDs);
   std::vector<Candidate> found;
   for (std::size_t p = 0; p < platforms.size(); ++p) {
-    std::vector<cl::Device> devices;
-    if (cl_uint count = 0;
-        clGetDeviceIDs(platforms[p](), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) == CL_SUCCESS)
-      platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    const auto devices = listed<cl_device_id>(clGetDeviceIDs, platforms[p], CL_DEVICE_TYPE_ALL);
     for (std::size_t d = 0; d < devices.size(); ++d) {
-      const cl_device_type type = devices[d].getInfo<CL_DEVICE_TYPE>();
+      const auto type = cl::device_info<cl_device_type>(devices[d], CL_DEVICE_TYPE);
       found.push_back({format("%zu:%zu", p, d),
                        type & CL_DEVICE_TYPE_CPU   ? "cpu"
                        : type & CL_DEVICE_TYPE_GPU ? "gpu"
                                                    : "other",
-                       devices[d].getInfo<CL_DEVICE_NAME>(), platforms[p].getInfo<CL_PLATFORM_NAME>(),
-                       devices[d]});
+                       cl::device_info<std::string>(devices[d], CL_DEVICE_NAME),
+                       cl::info<std::string>(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME), devices[d]});
     }
   }
   if (found.empty()) {
@@ -61,7 +71,7 @@ bool answers_to(const Candidate& candidate, const std::string& wanted) {
 // A GPU before all else, and then one with double precision.
 const Candidate& choose(const std::vector<Candidate>& candidates, const std::string& wanted) {
   const auto merit = [&](const Candidate& c) {
-    return std::tuple(answers_to(c, wanted), c.kind == "gpu", has_double(c.device));
+    return std::tuple(answers_to(c, wanted), c.kind == "gpu", cl::has_doubles(c.device));
   };
   const Candidate& best =
       *std::max_element(candidates.begin(), candidates.end(),
@@ -72,12 +82,13 @@ const Candidate& choose(const std::vector<Candidate>& candidates, const std::str
 
 void print_devices(const std::vector<Candidate>& candidates) {
   for (const Candidate& c : candidates) {
-    std::printf("%c %-4s %-5s %s (%s): %u compute units, groups of up to %zu, %lu KB of local memory%s\n",
-                &c == &choose(candidates, "") ? '*' : ' ', c.number.c_str(), c.kind.c_str(), c.name.c_str(),
-                c.platform.c_str(), c.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-                c.device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
-                static_cast<unsigned long>(c.device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() >> 10),
-                has_double(c.device) ? "" : ", no double precision");
+    std::printf(
+        "%c %-4s %-5s %s (%s): %u compute units, groups of up to %zu, %lu KB of local memory%s\n",
+        &c == &choose(candidates, "") ? '*' : ' ', c.number.c_str(), c.kind.c_str(), c.name.c_str(),
+        c.platform.c_str(), cl::device_info<cl_uint>(c.device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        cl::device_info<std::size_t>(c.device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        static_cast<unsigned long>(cl::device_info<cl_ulong>(c.device, CL_DEVICE_LOCAL_MEM_SIZE) >> 10),
+        cl::has_doubles(c.device) ? "" : ", no double precision");
   }
   std::fflush(stdout);
 }
@@ -92,19 +103,22 @@ Outcome open_device() {
   if (wanted == "list") print_devices(candidates);
   const std::string choice = wanted == "list" ? "" : wanted;
   const Candidate& best = choose(candidates, choice);
-  const cl::Context context(best.device);
-  opened = new Chosen{best.device, context, cl::CommandQueue(context, best.device)};
-  return {.device = best.name, .device_is_cpu = best.kind == "cpu"};
+  const auto context = GEMMLAB_CL_CREATE(clCreateContext, nullptr, 1, &best.device, nullptr, nullptr);
+  opened = new Opened{best.device, context,
+                      GEMMLAB_CL_CREATE(clCreateCommandQueue, context.get(), best.device, 0)};
+  return {
+      .only_single = !cl::has_doubles(best.device), .device = best.name, .device_is_cpu = best.kind == "cpu"};
 }
 
 }  // namespace
 
-const Chosen& chosen() { return *opened; }
-cl_command_queue the_queue() { return opened->queue(); }
-std::string device_name() { return opened->device.getInfo<CL_DEVICE_NAME>(); }
+cl_device_id the_device() { return opened->device; }
+cl_context the_context() { return opened->context.get(); }
+cl_command_queue the_queue() { return opened->queue.get(); }
+std::string device_name() { return cl::device_info<std::string>(opened->device, CL_DEVICE_NAME); }
 
 void require_precision(Precision precision) {
-  if (is_wide(precision) && !has_double(opened->device))
+  if (is_wide(precision) && !cl::has_doubles(opened->device))
     throw Stop(Outcome::kUnsupported,
                device_name() + " has no double precision: use --precision s, or another --device");
 }
@@ -126,23 +140,22 @@ std::string status_name(cl_int status) {
   }
 }
 
-cl::Program build_program(const std::string& text, Precision precision, const std::string& options) {
+cl::Owned<cl_program> build_program(const std::string& text, Precision precision,
+                                    const std::string& options) {
   const std::string real = is_wide(precision) ? "double" : "float";
   std::string types = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
   for (const char* lanes : {"", "2", "4", "8", "16"})
     types += "typedef " + real + lanes + " real" + lanes + ";\n";
   if (under_oclgrind()) types += "#define restrict\n";  // it cannot run what inlining makes of that
-  cl::Program program(opened->context, types + text);
   try {
-    program.build(opened->device, options.c_str());
-  } catch (const cl::Error&) {
-    const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(opened->device);
+    return cl::build(the_context(), the_device(), {(types + text).c_str()}, options);
+  } catch (const cl::BuildFailure& failure) {
+    const std::string& log = failure.log;
     std::fprintf(stderr, "%s\n", log.c_str());
     const std::size_t line = log.rfind('\n', log.find("error")) + 1;
     throw Stop(Outcome::kNoEntry, "it does not compile; the compiler's whole log is above\n" +
                                       log.substr(line, log.find('\n', line) - line));
   }
-  return program;
 }
 
 }  // namespace lab

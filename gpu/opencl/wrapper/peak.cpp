@@ -14,17 +14,17 @@ class Spinner {
  public:
   // `tensor` is 0, or the major compute capability of a card whose FP64 tensor cores are to be used.
   Spinner(Precision precision, cl_uint tensor) {
-    const cl::Device& device = chosen().device;
-    const bool cpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
-    const cl_uint floats = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
+    const auto floats = cl::device_info<cl_uint>(the_device(), CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
     const cl_uint lanes = tensor ? 4 : std::max(is_wide(precision) ? floats / 2 : floats, 1U),
                   chains = tensor ? 8 : 12;
     const std::string options =
         format("-w -DCHAINS=%u -DTENSOR=%u -DVECTOR=real%.0u", chains, tensor, lanes > 1 ? lanes : 0);
-    kernel_ = cl::Kernel(build_program(embedded::peak, precision, options), "spin");
-    items_ =
-        cpu ? 1 : std::min<std::size_t>(256, kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
-    groups_ = 8 * std::size_t{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()};
+    kernel_ =
+        GEMMLAB_CL_CREATE(clCreateKernel, build_program(embedded::peak, precision, options).get(), "spin");
+    items_ = cl::is_cpu(the_device())
+                 ? 1
+                 : std::min<std::size_t>(256, cl::largest_group(kernel_.get(), the_device()));
+    groups_ = 8 * std::size_t{cl::device_info<cl_uint>(the_device(), CL_DEVICE_MAX_COMPUTE_UNITS)};
     flops_a_round_ = 2.0 * double(groups_ * items_) * chains * (tensor ? 16 : lanes);
     seconds();  // which may compile
     while (seconds() < 0.002 && rounds_ < 1 << 24) rounds_ *= 2;
@@ -37,13 +37,12 @@ class Spinner {
 
  private:
   double seconds() {
-    set_arguments(kernel_, out_, 0.7f, rounds_);
-    return queue_seconds(
-        [&] { chosen().queue.enqueueNDRangeKernel(kernel_, cl::NullRange, groups_ * items_, items_); });
+    cl::set_arguments(kernel_.get(), out_.get(), 0.7f, rounds_);
+    return queue_seconds([&] { queue_groups(kernel_.get(), groups_, items_); });
   }
 
-  cl::Buffer out_{chosen().context, CL_MEM_WRITE_ONLY, 128};
-  cl::Kernel kernel_;
+  cl::Owned<cl_mem> out_ = cl::make_buffer(the_context(), 128);
+  cl::Owned<cl_kernel> kernel_;
   std::size_t items_, groups_;
   double flops_a_round_, best_ = 0;
   int rounds_ = 64;
@@ -51,25 +50,21 @@ class Spinner {
 
 std::vector<Spinner> spinners_for(Precision precision) {
   std::vector<Spinner> spinners{{precision, 0}};
-  const cl::Device& device = chosen().device;
-  if (cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())
-          .getInfo<CL_PLATFORM_VENDOR>()
-          .starts_with("NVIDIA")) {
-    const cl_uint major = device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>();
-    if (major >= 8) spinners.emplace_back(Precision::kDouble, major);
-  }
+  if (const cl_uint major = cl::nvidia_capability(the_device()) / 10; major >= 8)
+    spinners.emplace_back(Precision::kDouble, major);
   return spinners;
 }
 
 // Bytes read plus bytes written, on far more than the caches hold.
 double copy_bandwidth() {
-  const bool cpu = chosen().device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
-  const std::size_t bytes = std::min<std::size_t>(chosen().device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 4,
-                                                  cpu ? 64 << 20 : 1 << 30);
-  const cl::Buffer from(chosen().context, CL_MEM_READ_WRITE, bytes),
-      to(chosen().context, CL_MEM_READ_WRITE, bytes);
-  const auto seconds = [&](const cl::Buffer& x, const cl::Buffer& y) {
-    return queue_seconds([&] { chosen().queue.enqueueCopyBuffer(x, y, 0, 0, bytes); });
+  const std::size_t bytes =
+      std::min<std::size_t>(cl::device_info<cl_ulong>(the_device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 4,
+                            cl::is_cpu(the_device()) ? 64 << 20 : 1 << 30);
+  const auto from = cl::make_buffer(the_context(), bytes), to = cl::make_buffer(the_context(), bytes);
+  const auto seconds = [&](const cl::Owned<cl_mem>& x, const cl::Owned<cl_mem>& y) {
+    return queue_seconds([&] {
+      GEMMLAB_CL(clEnqueueCopyBuffer, the_queue(), x.get(), y.get(), 0, 0, bytes, 0, nullptr, nullptr);
+    });
   };
   return 2.0 * double(bytes) /
          std::min({seconds(from, to), seconds(to, from), seconds(from, to), seconds(to, from)});

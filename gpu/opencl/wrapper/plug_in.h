@@ -1,11 +1,9 @@
 // What a plug-in that is written in C++ sees of the OpenCL wrapper.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
 #include <string>
 
+#include "lib/common/opencl_api.h"
 #include "testcpp/plugin/call.h"
 
 namespace lab {

@@ -110,15 +110,27 @@ TEST(OpenClMessages, MakeGpuTakesWhatTheMachineHas) {
   EXPECT_THAT(shell(make + "HAVE_OPENCL=").err, HasSubstr("the GPU ladders need OpenCL or CUDA"));
 }
 
-TEST(OpenClDevices, AGpuIsPreferredAndOneWithNoDoublesStillRunsSingles) {
-  const std::string two =
-      "OCL_ICD_FILENAMES= POCL_DEVICES='pthread basic' LD_PRELOAD=\"$PWD/$BUILD/other_devices.so\"";
-  EXPECT_THAT(check("--device list", two).out, ContainsRegex("\\* 0:[01] +gpu [^\n]*no double precision"));
-  const Finished doubles = check("opencl/naive", two);
+const std::string kWithPoorGpu =
+    "OCL_ICD_FILENAMES= POCL_DEVICES='pthread basic' LD_PRELOAD=\"$PWD/$BUILD/other_devices.so\" ";
+
+TEST(OpenClDevices, AGpuIsPreferredEvenIfItRefusesDoubles) {
+  EXPECT_THAT(check("--device list", kWithPoorGpu).out,
+              ContainsRegex("\\* 0:[01] +gpu [^\n]*no double precision"));
+  const Finished doubles = check("opencl/naive --precision d", kWithPoorGpu);
   EXPECT_EQ(doubles.status, 2);
   EXPECT_THAT(doubles.err, HasSubstr("has no double precision: use --precision s"));
-  EXPECT_PASSES(check("opencl/naive opencl/tuned --precision s --case 9x9x9 --case 170x170x170", two));
-  EXPECT_PASSES(check("opencl/naive --device cpu --case 9x9x9", two));
+  EXPECT_PASSES(check("opencl/naive --device cpu --case 9x9x9", kWithPoorGpu));
+}
+
+TEST(OpenClDevices, TheLadderRunsInFloatAndInFlatGroupsWhereItMust) {
+  EXPECT_PASSES(check("opencl --precision s --case 9x9x9 --case 170x150x70", kWithPoorGpu));
+}
+
+TEST(OpenClDevices, AKernelsOwnLimitOnItsWorkGroupBinds) {
+  const std::string few_items = kWithPoorGpu + "ITEMS_FOR_A_KERNEL=32";
+  EXPECT_PASSES(check("opencl/tuned --precision s --case 9x9x9 --case 170x170x170", few_items));
+  EXPECT_THAT(check("opencl/naive --precision s --case 9x9x9", few_items).out,
+              HasSubstr("allows this kernel 32"));
 }
 
 }  // namespace

@@ -53,6 +53,19 @@ TEST(OpenClPlan, EveryChoiceKeepsToTheDevicesLimits) {
   }
 }
 
+TEST(OpenClPlan, OnlyCardsWithFastDoublesSendEveryPrecisionToTheFp64TensorCores) {
+  const auto is_fast = [](const char* name, int capability) {
+    return has_fast_fp64_tensor_cores({.name = name, .capability = capability});
+  };
+  EXPECT_TRUE(is_fast("NVIDIA A100-SXM4-40GB", 80) && is_fast("NVIDIA B200", 100));
+  for (const char* name : {"NVIDIA H100 80GB HBM3", "NVIDIA H200", "NVIDIA GH200 480GB"})
+    EXPECT_TRUE(is_fast(name, 90)) << name;
+  for (const char* name : {"NVIDIA H20", "NVIDIA H20-3e", "NVIDIA H800 PCIe"})
+    EXPECT_FALSE(is_fast(name, 90)) << name;
+  for (const int capability : {0, 75, 86, 89, 103, 120})
+    EXPECT_FALSE(is_fast("NVIDIA", capability)) << capability;
+}
+
 TEST(BatchOverlap, AgreesWithListingEveryAddress) {
   lab::Random random(6);
   int interleaved = 0, overlapping = 0;
