@@ -108,7 +108,7 @@ def handed_in(dice, work, skeleton):
             ({f"hw{archive}": {**skeleton, "mine": bare}}, work),
             ({first[0]: first[1], f"rest{archive}": dict(rest)}, work),
             ({**bare, f"plots{archive}": "cut short"}, work),
-            ({"report.pdf": "x"}, "report.pdf."),
+            ({"report.pdf": "x"}, "it has none of"),
             ({f"hw{archive}": "cut short"}, f"hw{archive} cannot be read"),
             ({f"hw{archive}": {"v1": {"pack.h": "a"}, "v2": {"pack.h": "b"}}}, "could be any of"),
         ]

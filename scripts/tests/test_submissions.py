@@ -17,10 +17,12 @@ from gemmlab.course import rubric as rubrics
 from gemmlab.course.downloads import find_submissions
 from gemmlab.course.skeleton import starting_files
 from gemmlab.course.submissions import Collector
+from gemmlab.results import UsageError
 
 STEP2, CONTEST = Collector(rubrics.load("step2")), Collector(rubrics.load("contest"))
 WORK = {"step2/pack.h": "pack\r\n", "step2/2_packed.cpp": "packed"}
 PACK = {"step2/pack.h": "p"}
+TIME = "2027-01-01-10-00-00"
 DGEMM = "step3/dgemm.cpp"
 
 
@@ -90,6 +92,11 @@ def test_a_folder_and_its_archives_are_read_alike(tmp_path, suffix):
             ["ada_1003", "bo_1004"],
         ),
         ({"ada_1003_9003_a.zip": {"a.png": "x"}, "ada_1003_9004_b.zip": PACK}, ["ada_1003"]),
+        ({"x": {"ada_1003_9003_pack.h": "old", "ada_LATE_1003_9010_hw.zip": PACK}}, ["ada_1003"]),
+        ({"x": {"late": {"zoe": PACK}, "ada": PACK, "zoe": {"pack.h": "old"}}}, ["ada", "zoe"]),
+        ({"x.zip": {"step2": {"ada": PACK, "bo": PACK, "cy": PACK}}}, ["ada", "bo", "cy"]),
+        ({"x": {f"T_ada_poging_{TIME}.txt": "Naam: Ada (ada)", f"T_ada_poging_{TIME}_pack.h": "p"}}, ["ada"]),
+        ({"ada": {**PACK, f"run_log_{TIME}.txt": "x"}}, ["ada"]),
         ({"a/Ada": PACK, "b/ada": PACK}, ["Ada", "ada (2)"]),
     ],
 )
@@ -101,6 +108,12 @@ def test_a_known_name_settles_a_doubt(tmp_path):
     tree = {"monday": {"ada": PACK}}
     assert list(read_tree(tmp_path, tree)) == ["monday"]
     assert list(read_tree(tmp_path, tree, known=["ada"])) == ["ada"]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(PACK, "add --student NAME"), ("cut short", "cannot be read")])
+def test_a_download_is_never_taken_for_a_student(tmp_path, content, cause):
+    with pytest.raises(UsageError, match=cause):
+        read_tree(tmp_path, {"submissions (2).zip": content})
 
 
 def test_bare_files_are_one_submission(tmp_path):

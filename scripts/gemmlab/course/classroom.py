@@ -171,6 +171,7 @@ class Classroom:
             "Files that are nobody's": [path for path, fate in self.strays.items() if fate == NOBODYS],
             "Not on the roster": [row.student for row in self.rows if self.roster.people and not row.person],
             "Names in the policy that fit no one student": self.unknown_names,
+            "Columns of the policy's sheet that are no key, and were not read": self.policy.unread_columns,
             "Not final, so in no upload (the gradebook says why)": [o.row.student for o in outcomes if not o.is_final],
         }
         return [f"{kind}: {some_of(names)}." for kind, names in kinds.items() if names]

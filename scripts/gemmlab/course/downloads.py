@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -14,7 +13,7 @@ from gemmlab.course.nodes import ARCHIVE_SUFFIX, SOURCE_SUFFIX, Node, Unreadable
 from gemmlab.course.stamps import Stamp, stamps_of
 from gemmlab.course.submissions import DEEPEST, Collector, Submission, plain_name
 from gemmlab.readers.sheet import printable
-from gemmlab.results import grouped
+from gemmlab.results import UsageError, grouped
 
 # Names that are nobody's: those of a download, and those of the folders inside one student's work.
 DOWNLOAD_NAME = re.compile(r"(?i)((.*[-_ ])?submissions|class|late([-_ ]?work)?|downloads?|students|handins)[-_ (\d)]*")
@@ -31,6 +30,7 @@ class Contents:
     path: str
     nodes: list[Node] = field(default_factory=list)
     passed: list[Node] = field(default_factory=list)  # what was skipped, or lay beside a wrapping folder
+    damage: str = ""
 
     @property
     def containers(self) -> list[Node]:
@@ -43,6 +43,10 @@ class Contents:
 
 def student_of(name: str) -> str:
     return printable(SOURCE_SUFFIX.sub("", ARCHIVE_SUFFIX.sub("", name))).strip() or "unnamed"
+
+
+def names_a_download(name: str) -> bool:
+    return DOWNLOAD_NAME.fullmatch(student_of(name)) is not None
 
 
 def at_least(number: int, items: Iterable[object]) -> bool:
@@ -69,7 +73,7 @@ class Finder:
 
     def look_into(self, node: Node) -> Contents:
         contents = Contents([node.name], node.path)
-        with suppress(UnreadableError):  # the submission's own row will say so
+        try:
             for _ in range(DEEPEST):
                 children = node.children()
                 contents.path, contents.nodes = node.path, [child for child in children if not child.why_skipped]
@@ -77,12 +81,12 @@ class Finder:
                 telling = (SOURCE_SUFFIX.search(file.name) for file in contents.files)
                 if len(contents.containers) != 1 or any(telling) or any(stamps_of(contents.nodes)):
                     break
-                if plain_name(contents.containers[0].name) in self.signs:
-                    break
                 node = contents.containers[0]
                 contents.names.append(node.name)
                 contents.passed += contents.files
                 contents.nodes = [node]
+        except UnreadableError as error:
+            contents.damage = str(error)
         return contents
 
     def is_download(self, nodes: Sequence[Node], given: bool) -> bool:
@@ -101,7 +105,9 @@ class Finder:
     def of_stamped(self, nodes: Sequence[Node], download: str) -> tuple[list[Submission], list[Node]]:
         """Also returns the nodes that have no stamp."""
         pairs = list(zip(nodes, stamps_of(nodes)))
-        stamped: list[tuple[Node, Stamp]] = [(replace(n, name=s.file or n.name), s) for n, s in pairs if s]
+        stamped: list[tuple[Node, Stamp]] = [
+            (replace(n, name=s.file or n.name, upload=s.order), s) for n, s in pairs if s
+        ]
         found = []
         for (student, _), own in grouped(stamped, lambda pair: (pair[1].student, pair[1].time)).items():
             last = max((stamp for _, stamp in own), key=lambda stamp: stamp.order)
@@ -148,21 +154,20 @@ class Finder:
                 yield student_of(node.name)
 
     def is_plain_class(self, contents: Contents, alone: bool) -> bool:
-        if self.is_known(student_of(contents.names[0])) and not DOWNLOAD_NAME.fullmatch(student_of(contents.names[0])):
-            return at_least(CROWD, self.workers_in(contents, guess=False))
-        if any(map(self.is_sign, contents.nodes)):
-            return at_least(CROWD, self.workers_in(contents, guess=False))
+        named = any(map(names_a_download, contents.names))
+        known = not named and self.is_known(student_of(contents.names[0]))
+        if known or any(map(self.is_sign, contents.nodes)) or self.folders & set(contents.names[1:]):
+            return at_least(CROWD, self.workers_in(contents, guess=named))
         workers = list(islice(self.workers_in(contents, guess=True), 2))
         if len(workers) != 1:
             return bool(workers)
         others = [node for node in contents.containers if student_of(node.name) != workers[0]]
-        named = any(DOWNLOAD_NAME.fullmatch(student_of(name)) for name in contents.names)
         return named or self.is_known(workers[0]) or (alone and bool(others))
 
     def student_in(self, contents: Contents) -> str:
         """late.zip with only ada/ inside is Ada's, but ada.zip with only lab/ inside is not lab's."""
         names = [student_of(name) for name in contents.names]
-        personal = [name for name in names if not DOWNLOAD_NAME.fullmatch(name) and not INNER_NAME.fullmatch(name)]
+        personal = [n for n in names if not (names_a_download(n) or INNER_NAME.fullmatch(n) or n in self.folders)]
         return next(filter(self.is_known, personal), (personal or names)[0])
 
     def of_class(self, contents: Contents, given: bool) -> list[Submission]:
@@ -178,11 +183,11 @@ class Finder:
         )
         for node in contents.containers:
             inside = self.look_into(node)
-            named = DOWNLOAD_NAME.fullmatch(student_of(node.name)) and self.is_plain_class(inside, alone=False)
+            named = names_a_download(node.name) and self.is_plain_class(inside, alone=False)
             if sections or named or self.is_download(inside.nodes, given=False):
                 found += self.of_class(inside, given=False)
             else:
-                student = self.student_in(inside) if DOWNLOAD_NAME.fullmatch(student_of(node.name)) else ""
+                student = self.student_in(inside) if names_a_download(node.name) else ""
                 found.append(Submission(student or student_of(node.name), [node], download=contents.path))
         return found + self.of_loose_files(contents.files, contents.path)
 
@@ -191,7 +196,11 @@ class Finder:
         downloads = (self.is_download(self.look_into(inner).nodes, given=False) for inner in contents.containers)
         if self.is_download(contents.nodes, given=True) or self.is_plain_class(contents, alone) or any(downloads):
             return self.of_class(contents, given=True)
-        return [Submission(self.student_in(contents), [node], download=home)]
+        student = self.student_in(contents)
+        if names_a_download(student):  # the next one of this name would be taken for a second attempt
+            cause = contents.damage or "no student's name is in it; if it is one student's, add --student NAME"
+            raise UsageError(printable(f"{node.path}: {cause}"))
+        return [Submission(student, [node], download=home)]
 
     def of_given(self, nodes: dict[Path, Node]) -> list[Submission]:
         def home_of(path: Path) -> Path:
@@ -211,14 +220,17 @@ class Finder:
 
 
 def joined(found: Sequence[Submission]) -> list[Submission]:
-    """ada.zip beside ada/ is one student. The same name in two places is two, unless a learning system gave it."""
-    stamped = [submission for submission in found if submission.stamp.system]
+    """ada.zip beside ada/ is one attempt, and late/ada a second. Elsewhere the same name is another student."""
     plain = grouped((s for s in found if not s.stamp.system), lambda s: (s.download, s.student))
+    attempts, late = [submission for submission in found if submission.stamp.system], []
     taken: set[str] = set()
-    return stamped + [
-        Submission(unused_name(student, taken), [node for each in own for node in each.nodes], download=download)
-        for (download, student), own in plain.items()
-    ]
+    for (download, student), own in plain.items():
+        nodes = [node for submission in own for node in submission.nodes]
+        if re.search(r"(?i)(^|/)late[^a-z/]*(work|submissions)?(\.[\w.]+)?(/|$)", download):
+            late.append(Submission(student, nodes, download=download))
+        else:
+            attempts.append(Submission(unused_name(student, taken), nodes, download=download))
+    return attempts + late
 
 
 def find_submissions(

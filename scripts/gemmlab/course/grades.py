@@ -161,7 +161,7 @@ class Archive:
         self.folder, self.writable = folder, writable
         self.records = {path.stem.casefold(): read_record(path) for path in sorted(folder.glob("*.json"))}
         self.arrivals = max((a.arrival for record in self.records.values() for a in record.attempts), default=0)
-        self.downloads: dict[str, set[str]] = {}  # the names that each download of this run has held
+        self.downloads: dict[str, set[Record]] = {}  # those whom each download of this run has held
         self.settings = self.read_settings()
 
     def read_settings(self) -> Settings:
@@ -200,16 +200,17 @@ class Archive:
 
     def record_for(self, submission: Submission) -> Record:
         """A student who changes their name keeps their number. Two names in one download are two students."""
-        stamp, key = submission.stamp, file_name(submission.student).casefold()
-        beside = self.downloads.setdefault(submission.download, set())
-        renamed = (
-            other
-            for other, record in self.records.items()
-            if stamp.id and (record.system, record.id) == (stamp.system, stamp.id) and other not in beside
-        )
-        key = key if key in self.records else next(renamed, key)
-        beside.add(key)
-        record = self.records.setdefault(key, Record(submission.student, f"kernel-{secrets.token_hex(4)}"))
+        stamp, beside = submission.stamp, self.downloads.setdefault(submission.download, set())
+        named = self.records.get(file_name(submission.student).casefold())
+        same_system = [record for record in self.records.values() if stamp.system and record.system == stamp.system]
+        fitting = [record for record in same_system if (record.name, record.id) == (stamp.name, stamp.id)]
+        fitting += [named] if named and named not in same_system else []
+        fitting += [r for r in same_system if stamp.id and r.id.casefold() == stamp.id.casefold() and r not in beside]
+        if not fitting:
+            fitting = [Record(unused_name(submission.student, set(self.records)), f"kernel-{secrets.token_hex(4)}")]
+            self.records[file_name(fitting[0].student).casefold()] = fitting[0]
+        record = fitting[0]
+        beside.add(record)
         if stamp.system:
             record.system, record.name, record.id = stamp.system, stamp.name, stamp.id
         return record

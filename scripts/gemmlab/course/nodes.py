@@ -48,6 +48,7 @@ class Node:
     list_folder: Callable[[], Iterator[Node]] | None = None
     on_disk: Path | None = None
     path: str = ""  # from what was given, through any archives
+    upload: int = 0  # Canvas's number for the file that it is or lies in, which is higher for a later one
 
     def __post_init__(self) -> None:
         text = self.name.encode(errors="surrogateescape").decode(errors="backslashreplace")
@@ -72,7 +73,8 @@ class Node:
     def children(self) -> list[Node]:
         try:
             nodes = self.list_folder() if self.list_folder else archive_folder(archive_entries(self))
-            return sorted((replace(node, path=f"{self.path}/{node.name}") for node in nodes), key=lambda n: n.name)
+            below = (replace(node, path=f"{self.path}/{node.name}", upload=self.upload) for node in nodes)
+            return sorted(below, key=lambda node: node.name)
         except DAMAGE as error:
             raise UnreadableError(f"{self.name} cannot be read: {error}") from error
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -42,6 +41,7 @@ class Policy:
     counts: str = "last"
     by_hand: dict[str, float] = field(default_factory=dict)  # the most points for each
     decisions: dict[str, Decision] = field(default_factory=dict)
+    unread_columns: list[str] = field(default_factory=list)
 
     @property
     def minds_lateness(self) -> bool:
@@ -80,15 +80,14 @@ def read_decision(values: dict[str, Any], where: str, most_points: dict[str, flo
     return decision
 
 
-def read_sheet(path: Path, most_points: dict[str, float]) -> dict[str, Decision]:
+def read_sheet(path: Path, most_points: dict[str, float], policy: Policy) -> None:
     """A line for each student, with the keys as columns."""
-    keys: Sequence[str] = [*NUMBER_KEYS, *TEXT_KEYS, *most_points]
-    spelling = {column_name(key): key for key in keys}
-    decisions: dict[str, Decision] = {}
+    columns = {column_name(key): key for key in (*NUMBER_KEYS, *TEXT_KEYS, *most_points)}
+    decisions = policy.decisions
+    policy.paths.append(path)
     with errors_of(path):
         sheet = sheet_in(read_bytes(path), [("student",)], "a table with a column named student")
-        columns = {name: spelling.get(name, name) for name in sheet.names if name not in ("", "student", "name")}
-        Keys(dict.fromkeys(columns.values()), f"{path}:{sheet.header_line}: ", keys)
+        policy.unread_columns = [name for name in sheet.names if name not in ("", "student", "name", *columns)]
         for line in sheet:
             student = line.text("student")
             if not student or student in decisions:
@@ -96,7 +95,6 @@ def read_sheet(path: Path, most_points: dict[str, float]) -> dict[str, Decision]
             filled = {name: key for name, key in columns.items() if line.text(name)}
             values = {key: line.text(name) if key in TEXT_KEYS else line.number(name) for name, key in filled.items()}
             decisions[student] = read_decision(values, f"{path}:{line.line}: ", most_points)
-    return decisions
 
 
 def load(path: Path, rubric: Rubric) -> Policy:
@@ -122,8 +120,7 @@ def load(path: Path, rubric: Rubric) -> Policy:
         raise top.refuse("due", "it needs percent_per_day or most_days, to say what lateness costs")
     most_points |= policy.by_hand
     if "sheet" in top.values:
-        policy.paths.append(path.parent / top.get("sheet", str))
-        policy.decisions = read_sheet(policy.paths[-1], most_points)
+        read_sheet(path.parent / top.get("sheet", str), most_points, policy)
     for name in students.values:
         own = students.table(name)
         policy.decisions[name] = read_decision(own.values, own.where, most_points).over(

@@ -20,6 +20,11 @@ from gemmlab.results import UsageError, grouped
 
 # How the heading of an assignment's column goes on after its title.
 AFTER_TITLE = {"canvas": r" \(\d+\)$", "blackboard": r" \[Total Pts: (?:up to )?([\d.,]+).*\|\d+$"}
+# Canvas's importer finds these by their places.
+CANVAS_STUDENT = (
+    *("student", "lastname", "firstname", "id", "sis_user_id", "sis_login_id"),
+    *("integration_id", "root_account", "section"),
+)
 BLACKBOARD_FEEDBACK = ["Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format"]
 
 
@@ -77,10 +82,11 @@ def heading_of(filling: Filling, column: str) -> str:
 def canvas(filling: Filling, column: str, max_score: float) -> list[list[str]]:
     """Without the other assignments, whose grades may have changed since the export."""
     sheet = filling.sheet
-    kept = sheet.names[: sheet.names.index("section") + 1]
-    kept = [name for name in kept if name]
-    possible = next((line for line in sheet if "points possible" in line.text(kept[0]).lower()), None)
-    most = possible.number(column) if possible and column else max_score
+    kept = [name for name in CANVAS_STUDENT if name in sheet.names]
+    possible = (line for line in sheet if not id_in(line, "canvas") and re.search(r"\d", line.text(column)))
+    most = next((line.number(column) for line in possible), None) if column else max_score
+    if most is None:
+        filling.remarks.add(f"the export has no Points Possible, so scores are out of {max_score:g}")
     lines = [[*(sheet.header[sheet.names.index(name)] for name in kept), heading_of(filling, column)]]
     lines.append(["    Points Possible", *[""] * (len(kept) - 1), "" if most is None else f"{most:g}"])
     for line in sheet:

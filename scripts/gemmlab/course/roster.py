@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from gemmlab.course import grades
@@ -58,7 +59,7 @@ class Person:
     handed_in: str = ""  # these two are Moodle's words for a time
     extended_until: str = ""
 
-    @property
+    @cached_property
     def student(self) -> str:
         """What a download would call them."""
         if self.system == "canvas":
@@ -114,7 +115,7 @@ def id_in(line: Record, system: str) -> str:
         if not (number := re.search(r"\d+$", line.text(column))):
             raise line.refuse(column, "like Participant 123")
         return number[0]
-    return line.text(column)
+    return re.sub(r"^(\d+)\.0+$", r"\1", line.text(column))  # a spreadsheet may have taken it for a number
 
 
 def person_in(line: Record, system: str) -> Person:

@@ -56,7 +56,8 @@ def rows_of_roster(records: Sequence[Record], roster: Roster, policy: Policy) ->
     told = {d.texts["handed_in_as"]: name for name, d in policy.decisions.items() if "handed_in_as" in d.texts}
     rows = {person: Row(person.student, person, []) for person in roster.people}
     of_groups: dict[str, list[Record]] = {}
-    strangers, groups_unknown = [], False
+    strangers, doubt = [], False
+    numbered = {person.system for person in roster.people} & {"canvas", "moodle"}
     for record in records:
         name = told.get(record.student)
         if group := roster.group_called(name or record.name or record.student):
@@ -64,15 +65,16 @@ def rows_of_roster(records: Sequence[Record], roster: Roster, policy: Policy) ->
         elif person := roster.person_called(name) if name else roster.owner_of(record):
             rows[person].records.append(record)
             rows[person].student = record.student
-            groups_unknown |= may_be_a_groups(record, person)
+            doubt |= may_be_a_groups(record, person)
         else:
             strangers.append(Row(record.student, None, [record], remarks=["Not on the roster."] * bool(rows)))
+            doubt |= not (record.id and record.system in numbered)  # or else it is someone who has left
     own = {person: list(row.records) for person, row in rows.items()}
     for person, row in rows.items():
         if person.group:
             partners = [record for other in own if other.group == person.group for record in own[other]]
             row.records = own[person] + of_groups.get(person.group, []) or partners
-        row.in_doubt = not row.records and (bool(strangers) or groups_unknown)
+        row.in_doubt = not row.records and doubt
     anonymous = any(row.records[0].system == "canvas" and not row.records[0].id for row in strangers)
     listed = [row for row in rows.values() if row.person and row.person.name != CANVAS_TEST_STUDENT and not anonymous]
     return [row for row in rows.values() if row.records or row in listed] + strangers

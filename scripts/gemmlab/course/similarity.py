@@ -26,8 +26,9 @@ from gemmlab.markup import Html, tag
 from gemmlab.results import UsageError
 from gemmlab.tables import Table
 
-PASSAGE = 35  # characters, where a name counts as one. A bare loop nest is shorter
-LEAST_SHARE, LEAST_PASSAGES = 0.5, 60
+PASSAGE = 35  # characters, where a name counts as one
+LEAST_SHARE = 0.5
+LEAST_PASSAGES = 120  # two plain triple loops have up to 90 in common
 COMMON_AMONG = 10  # a passage is an idiom if more students than this have it, and over a quarter of the class
 MOST_BYTES, MOST_SHOWN = 200_000, 50
 LESSONS = {"cpu": ("step1", "step2", "step3"), "cuda": ("gpu/cuda",), "opencl": ("gpu/opencl",)}

@@ -24,7 +24,7 @@ CANVAS_GROUP = re.compile(
 # A folder Ada Lovelace_50001_assignsubmission_file, or a file that begins so. The default group has no number.
 MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 # HW3_ada_attempt_2027-01-01-10-00-00_pack.h, beside a receipt that ends in .txt straight after the time.
-BLACKBOARD = re.compile(r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+BLACKBOARD = re.compile(r"(?P<head>.+?)_(?P<word>[^\W\d_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 MOST_RECEIPT_BYTES = 1 << 20
 
 
@@ -71,10 +71,13 @@ def user_in_receipt(receipt: Node, head: str) -> str:
 
 
 def blackboard_users(nodes: Sequence[Node]) -> dict[str, str]:
-    """The user in each TITLE_USER. Both may hold underscores, so the receipts are asked where the title ends."""
+    """The user in each TITLE_USER. Both may hold underscores, so the receipts are asked where the title ends.
+
+    Only a receipt can vouch for a name that has another language's word for "attempt".
+    """
     matches = [(node, match) for node in nodes if (match := BLACKBOARD.fullmatch(node.name))]
-    heads = sorted({match["head"] for _, match in matches})
     told = {m["head"]: user_in_receipt(node, m["head"]) for node, m in matches if node.open and not m["file"]}
+    heads = sorted({match["head"] for _, match in matches if match["word"] == "attempt" or told.get(match["head"])})
     titles = [head[: -len(user)] for head, user in told.items() if user]
     title = titles[0] if titles else "".join(commonprefix(heads).rpartition("_")[:2])
     return {head: told.get(head) or head.removeprefix(title) for head in heads}
@@ -87,7 +90,7 @@ def stamps_of(nodes: Sequence[Node]) -> list[Stamp | None]:
     def stamp(name: str) -> Stamp | None:
         if match := MOODLE.fullmatch(name):
             return Stamp("moodle", match["name"], match["id"] or "", match["file"] or "")
-        if match := BLACKBOARD.fullmatch(name):
+        if (match := BLACKBOARD.fullmatch(name)) and match["head"] in users:
             with suppress(ValueError):
                 time, user = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S"), users[match["head"]]
                 order = int(match["time"].replace("-", ""))

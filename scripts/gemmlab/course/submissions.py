@@ -116,7 +116,8 @@ class Collector:
                 place = next((n for n, pattern in enumerate(patterns) if fnmatchcase(plain, pattern)), None)
                 if place is not None:
                     elsewhere = bool(wanted.parent.name) and parent != wanted.parent.name
-                    ranks.setdefault((place, file.archives, elsewhere, len(file.folders)), []).append(file)
+                    rank = (place, -file.node.upload, file.archives, elsewhere, len(file.folders))
+                    ranks.setdefault(rank, []).append(file)
             return ranks
 
         ranks = ranked(patterns) or ranked(guesses)
