@@ -11,6 +11,7 @@
 #include "app/debug.h"
 #include "app/groups.h"
 #include "app/output.h"
+#include "harness/process/host.h"
 #include "harness/progress.h"
 #include "plugin/text.h"
 
@@ -29,16 +30,18 @@ std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
   return kernels;
 }
 
+bool all_take_only_floats(const Options& options, const Group& group) {
+  if (options.names_precision || options.untrusted || options.in_process || group.device == Device::kOpenCl) return false;
+  Arena unused(RegionSizes{});
+  return std::all_of(group.kernels.begin(), group.kernels.end(), [&](const Kernel& kernel) {
+    return kernel.peer || Worker(kernel.libraries, unused, {}).only_single();
+  });
+}
+
 // Kernels that all take floats are checked as such, unless the user named a precision.
 void adopt_single_precision(Options& options, Group& group) {
-  if (options.names_precision || options.untrusted || options.in_process || group.device != Device::kCpu)
-    return;
-  Arena unused(RegionSizes{});
-  for (const Kernel& kernel : group.kernels) {
-    if (!kernel.peer && !Worker(kernel.libraries, unused, {}).only_single()) return;
-  }
-  options.fixed.precision = Precision::kSingle;
-  group.problems = problems_to_time(options, true);
+  options.fixed.precision = all_take_only_floats(options, group) ? Precision::kSingle : precision_of(group, options);
+  for (Problem& problem : group.problems) problem = options.fixed.applied_to(problem);
 }
 
 // Returns whether a kernel failed.
@@ -46,7 +49,7 @@ bool run_group(Project& project, Options options, Group group, Csv& csv, CountsF
   adopt_single_precision(options, group);
   std::optional<Contest> contest;
   contest.emplace(project, options, group.kernels, group.machine,
-                  problems_to_check(options, group.device == Device::kCpu), group.problems);
+                  group.device == Device::kSimulated ? problems_to_check_simulated(options) : problems_to_check(options, group.device == Device::kCpu), group.problems);
   contest->check();
   contest->print_conditions();
   contest->time_and_report(csv);
@@ -79,12 +82,12 @@ void become_sanitized(const Project& project, const Options& options) {
   throw UsageError("cannot run " + program);
 }
 
-void require_debuggable(const std::vector<Group>& groups) {
+void require_debuggable(const Project& project, const std::vector<Group>& groups) {
   const Group& group = groups.front();
   if (groups.size() > 1 || group.kernels.size() > 1 || group.device != Device::kCpu ||
       group.kernels.front().source.empty())
     throw UsageError("--debug takes one CPU kernel that has a source file");
-  find_debugger();
+  find_debugger(project);
 }
 
 int run(const Options& options, const char* program) {
@@ -100,8 +103,8 @@ int run(const Options& options, const char* program) {
     find_machine(project, Device::kOpenCl, false);  // whose plug-in prints them
     return 0;
   }
-  std::vector<Group> groups = make_groups(project, options);
-  if (options.debug) require_debuggable(groups);
+  std::vector<Group> groups = make_groups(project, options, true);
+  if (options.debug) require_debuggable(project, groups);
   Csv csv(options.csv);
   CountsFile counts(options, project);
   prepare(project, options, groups);
@@ -118,6 +121,7 @@ int run(const Options& options, const char* program) {
 
 int main(int argc, char** argv) {
   try {
+    lab::serve_if_host(argc, argv);
     lab::flush_output();
     const lab::Options options = lab::parse_options(argc, argv);
     if (options.help) std::fputs(lab::usage().c_str(), stdout);

@@ -1,4 +1,4 @@
-# The CUDA rungs, their peers, and libgemmlab_cuda. Nothing here runs unless a CUDA target is asked for.
+# The CUDA rungs, their peers, and libgemmlab_cuda. The card is not asked anything until a recipe needs it.
 
 NVCC ?= nvcc
 # Compute capabilities, such as "80 90". Empty means this machine's cards, or with none "75 90".
@@ -6,14 +6,26 @@ CUDA_ARCH ?=
 HAVE_NVCC := $(shell command -v $(NVCC))
 CUDA_INCLUDE = $(dir $(realpath $(HAVE_NVCC)))../include
 
+CUDA_RUNGS := $(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu)))
+
+# Every rung is built for the simulator, which looks for races even beside a card. With a card, or with
+# CUDA_ARCH for one elsewhere, nvcc builds them too.
+.PHONY: cuda cuda-for-simulator cuda-for-any-card
+cuda: SELECTION = cuda
+cuda: $(BUILD)/test_gemm cuda-for-simulator cuda-for-any-card ## the CUDA ladder, on a card or else in the simulator
+	$(select)
+cuda-for-simulator: $(CUDA_RUNGS:%=$(BUILD)/%.simulated.so)
+cuda-for-any-card:
+	+@$(if $(and $(HAVE_NVCC),$(CARDS)$(CUDA_ARCH)),$(MAKE) --no-print-directory cuda-for-card)
+
 ifeq ($(HAVE_NVCC),)
 
 have-nvcc have-cuda-card:
 	@false
 
-.PHONY: cuda cuda-lib test-gpu
-cuda cuda-lib test-gpu:
-	$(error the CUDA rungs need nvcc, which is not on the PATH: install the CUDA toolkit, or set NVCC)
+.PHONY: cuda-lib test-gpu
+cuda-lib test-gpu:
+	$(error $(call missing,nvcc))
 
 else
 
@@ -22,15 +34,17 @@ have-nvcc:
 have-cuda-card:
 	$(if $(CARDS),,@false)
 
-ifneq ($(filter all gpu install test-gpu cu-kernel cu-resources %.cu.so %.cu.o %/gpu_tests %/residue_bench,$(MAKECMDGOALS))$(findstring cuda,$(MAKECMDGOALS)),)
-CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '[0-9.]*' | tr -d . | sort -nu)
-ARCHES := $(or $(CUDA_ARCH),$(CARDS),75 90)
-CUDA_SETTINGS := $(foreach name,NVCC CUDA_ARCH,$(call quote,$(name)=$($(name)))) 'CUDA_FINGERPRINT=$(ARCHES)'
-$(call record,$(BUILD)/cuda-settings,$(CUDA_SETTINGS))
-endif
+# Each of these is worked out once, when it is first used. A card that is newer than the toolkit gets the newest
+# code that nvcc knows, but not Hopper's, which runs on no other.
+CARDS = $(eval CARDS := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
+                                | grep -x '[0-9.]*' | tr -d . | sort -nu))$(CARDS)
+newest_known = $(shell $(NVCC) --list-gpu-arch | sed -n 's/^compute_\([0-9]*\)$$/\1/p' \
+                       | awk '$$1 <= $(1) && ($$1 != 90 || $(1) == 90)' | sort -n | tail -1)
+ARCHES = $(eval ARCHES := $(or $(CUDA_ARCH),$(sort $(foreach card,$(CARDS),$(or $(call newest_known,$(card)),$(card)))),75 90))$(ARCHES)
 
-$(BUILD)/cuda-settings:
-	@mkdir -p $(@D); printf '%s\n' $(CUDA_SETTINGS) > $@
+# Its recipe always runs, even under --question, but touches the file only if the settings have changed.
+$(BUILD)/cuda-settings: changed
+	+@$(call record,$@,$(foreach name,NVCC CUDA_ARCH,$(call quote,$(name)=$($(name)))) 'CUDA_FINGERPRINT=$(ARCHES)')
 
 # Machine code for each, and PTX from which the driver can compile for later cards. Hopper's own instructions
 # need the target 90a, whose PTX is good for no other card.
@@ -76,14 +90,12 @@ $(BUILD)/ref/%.cu.so: CUDA_LIBS = -lcublas $(CUDA_LIBRARY_PATH)
 $(CUDA_LIBRARY).so: $(CUDA_LIBRARY_OBJECTS) lib/cuda/exports.map
 	$(Q)$(NVCC_COMMAND) -shared -Xlinker=-z,defs,--version-script=lib/cuda/exports.map,-soname=$(@F) $(CUDA_LIBRARY_OBJECTS) -o $@
 
-CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu gpu/cuda/host/*.cu))) \
+CUDA_PLUG_INS := $(patsubst %,$(BUILD)/%.so,$(CUDA_RUNGS) $(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/host/*.cu))) \
                                             gpu/cuda/wrapper/peak.cu ref/cublas.cu ref/cublas_xt.cu)
 
-.PHONY: cuda cuda-lib cu-kernel cu-resources
-cuda: SELECTION = cuda
-cuda: $(CUDA_PLUG_INS) ## the CUDA ladder, from naive to residue
-cuda: $(BUILD)/test_gemm
-	$(select)
+.PHONY: cuda-for-card cuda-lib cu-kernel cu-resources
+cuda-for-card: $(CUDA_PLUG_INS)
+	@:
 
 all: $(CUDA_PLUG_INS) cuda-lib
 all: SELECTION += $(if $(CARDS),cuda)

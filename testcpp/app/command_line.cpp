@@ -89,9 +89,9 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value& v) { o.fixed.transb = v.trans(); }},
     {"beta", "0|1", "time C = A B or C += A B (the default)",
      [](Options& o, const Value& v) { o.beta = double(v.whole(0, 1)); }},
-    {"vs", "PEER", "openblas, blis, mkl, netlib, any KERNEL, or none (default: those installed)",
+    {"vs", "PEER", "openblas, blis, mkl, accelerate, netlib, any KERNEL, or none (default: those installed)",
      [](Options& o, const Value& v) { for (const std::string& peer : split(v.text, ',')) o.peers.push_back(with_home_expanded(peer)); }},
-    {"ref", "NAME", "the reference: openblas, blis, mkl, netlib or builtin",
+    {"ref", "NAME", "the reference: openblas, blis, mkl, accelerate, netlib or builtin",
      [](Options& o, const Value& v) { o.reference = lower_case(v.text); }},
     {"seed", "N", "repeat an earlier run's inputs and random shapes",
      [](Options& o, const Value& v) { o.seed = v.whole(0, UINT64_MAX); }},
@@ -119,6 +119,8 @@ constexpr Flag kFlags[] = {
      [](Options& o, const Value&) { o.allow_strassen = true; }},
     {"device", "NAME", "the OpenCL device: gpu, cpu, part of its name, or its number in --device list",
      [](Options& o, const Value& v) { o.device = lower_case(v.text); }},
+    {"simulate", "", "run GPU kernels on the CPU: name their races, and count their accesses (CUDA's default with no card)",
+     [](Options& o, const Value&) { o.simulate = true; }},
     {"oclgrind", "", "check OpenCL kernels on a simulator that finds races and bad accesses",
      [](Options& o, const Value&) { o.device = "oclgrind"; }},
     {"csv", "FILE", "also write a row for each kernel and shape",
@@ -193,8 +195,9 @@ Options parse_options(int argc, char** argv) {
   words.insert(words.end(), argv + optind, argv + argc);
   take_positionals(words, options);
   if (!options.device.empty()) setenv(kDeviceVariable, options.device.c_str(), 1);
-  options.simulated = options.device == "oclgrind";
-  options.check_only = options.check_only || options.simulated;
+  options.oclgrind = options.device == "oclgrind";
+  options.check_only = options.check_only || options.oclgrind;
+  if (options.simulate && !options.device.empty()) throw UsageError("--simulate cannot go with --device or --oclgrind");
   if (options.explain && options.check_only)
     throw UsageError(
         "--explain needs timings, so it cannot go with --check-only, --case, --debug or --oclgrind");

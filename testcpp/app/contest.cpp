@@ -12,6 +12,7 @@
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/timing.h"
 #include "testcpp/plugin/text.h"
+#include "testcpp/tutor/gpu_bugs.h"
 #include "testcpp/tutor/tutor.h"
 
 namespace lab {
@@ -33,7 +34,7 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
   if (options.untrusted) shield_harness();
   for (const Kernel& kernel : kernels) enter(kernel, machine);
   leave_out_peers_if_all_are_slow();
-  if (!options.check_only)
+  if (!options.check_only && !is_simulated())
     peak_ = std::make_unique<Worker>(std::vector{machine.peak_plug_in}, arena_,
                                      Worker::Terms{threads_, false, options.in_process});
   choose_reference();
@@ -47,7 +48,8 @@ Contest::Contest(Project& project, const Options& options, const std::vector<Ker
 Worker::Terms Contest::terms_for(const Kernel& kernel) const {
   const bool on_cpu = kernel.device == Device::kCpu;
   const bool slow_to_answer =
-      kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.simulated);
+      kernel.compiles_as_it_goes() || (kernel.device == Device::kOpenCl && options_.oclgrind);
+  const bool simulated = kernel.device == Device::kSimulated;
   // A BLAS that was asked for by name is the user's own, and loads other files.
   const bool distrusted = options_.untrusted && kernel.libraries.size() == 1;
   // Peers are spared the guard pages, which some released libraries would touch. A GPU has its own guards.
@@ -55,8 +57,8 @@ Worker::Terms Contest::terms_for(const Kernel& kernel) const {
           .guarded = !kernel.peer && on_cpu,
           .in_process = options_.in_process,
           .most_printed_lines = options_.cases.empty() ? kMostPrintedLines : kMostPrintedLinesInReplay,
-          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : 0,
-          .lockdown = distrusted ? std::optional(Lockdown{on_cpu, threads_}) : std::nullopt};
+          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : simulated ? options_.timeout : 0,
+          .lockdown = distrusted ? std::optional(Lockdown{on_cpu || simulated, threads_}) : std::nullopt};
 }
 
 void Contest::enter(const Kernel& kernel, const Machine& machine) {
@@ -101,7 +103,7 @@ void Contest::leave_out_peers_if_all_are_slow() {
 
 void Contest::choose_reference() {
   const std::string& wanted = options_.reference;
-  if (wanted == "builtin" || wanted == "built-in" || (wanted.empty() && options_.in_process)) return;
+  if (wanted == "builtin" || wanted == "built-in" || (wanted.empty() && (options_.in_process || is_simulated()))) return;
   for (const KnownBlas& blas : known_blas_libraries(project_)) {
     if (!wanted.empty() && wanted != lower_case(blas.name)) continue;
     const Verdict verdict = reference_.adopt(blas);
@@ -111,10 +113,10 @@ void Contest::choose_reference() {
     if (!wanted.empty()) throw UsageError(blas.name + " cannot be the reference: " + why);
   }
   if (!wanted.empty())
-    throw UsageError("--ref takes openblas, blis, mkl, netlib or builtin, not '" + wanted + "'");
+    throw UsageError("--ref takes openblas, blis, mkl, accelerate, netlib or builtin, not '" + wanted + "'");
 }
 
-void Contest::check() {
+void Contest::check_entrants() {
   std::vector<Entrant*> waiting;
   for (Entrant& entrant : entrants_) {
     if (!entrant.kernel.peer && entrant.verdict.passed()) waiting.push_back(&entrant);
@@ -127,6 +129,13 @@ void Contest::check() {
     std::erase_if(waiting, shares_it);
     run_checks(alike, checks_, reference_, {options_.timeout, !options_.cases.empty()});
   }
+}
+
+void Contest::check() {
+  for (Entrant& entrant : entrants_) {
+    if (entrant.kernel.wants_simulation && entrant.verdict.passed()) check_in_simulator(entrant);
+  }
+  check_entrants();
   for (Entrant& entrant : entrants_) {
     const bool wanted = options_.cases.empty() && options_.fixed.precision == Precision::kDouble;
     if (wanted && entrant.worker && !entrant.kernel.peer)
@@ -149,7 +158,9 @@ void Contest::go_on_with_whole_tiles(Entrant& entrant) {
 // The tutor needs processes of its own, which would confuse a debugger.
 void Contest::diagnose_failures() {
   for (Entrant& entrant : entrants_) {
-    if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer || options_.in_process) continue;
+    if (entrant.caught && entrant.verdict.status == Status::kSkipped)
+      entrant.verdict.reason = why_not_simulated(entrant, SourceLines(project_.root()));
+    if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer || (options_.in_process && !entrant.caught)) continue;
     show_progress("looking for the cause in " + entrant.kernel.name);
     entrant.diagnosis = diagnose(entrant, options_, reference_, project_.root());
   }
@@ -170,6 +181,7 @@ void Contest::print_conditions() const {
   const Device device = entrants_.front().kernel.device;
   const std::string how = device == Device::kCuda     ? "timed on the card"
                           : device == Device::kOpenCl ? "through OpenCL"
+                          : is_simulated() ? "which counts and does not time"
                           : device == Device::kCudaFromHost
                               ? "timed from pinned host memory"
                               : format("%d thread%s", threads_, threads_ == 1 ? "" : "s");
@@ -185,12 +197,12 @@ void Contest::print_conditions() const {
   }
   if (!options_.cases.empty()) return;
   print_checks();
-  if (!options_.check_only) print_peers();
+  if (!options_.check_only && !is_simulated()) print_peers();
 }
 
 void Contest::print_checks() const {
   std::printf("Checks:    up to %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
-              options_.check_only ? "" : ", and every timed result", std::to_string(options_.seed).c_str());
+              options_.check_only ? "" : is_simulated() ? ", and every counted result" : ", and every timed result", std::to_string(options_.seed).c_str());
   for (const Entrant& entrant : entrants_) {
     if (entrant.kernel.peer || !entrant.verdict.passed() || entrant.failed_contract) continue;
     const char* name = entrant.kernel.name.c_str();
@@ -202,6 +214,8 @@ void Contest::print_checks() const {
                   too_slow.size(),
                   case_text({too_slow.front().m, too_slow.front().n, too_slow.front().k}).c_str());
     }
+    if (!entrant.why_not_simulated.empty())
+      std::printf("           %s was not checked for races: %s\n", name, entrant.why_not_simulated.c_str());
     if (entrant.kernel.wants_second_build && entrant.checked.in_second_build == 0)
       std::printf(
           "           %s does not build or run with the address sanitizer, so its own buffers went "
@@ -224,6 +238,7 @@ void Contest::print_peers() const {
 
 void Contest::time_and_report(Csv& csv) {
   std::fflush(stdout);
+  if (is_simulated()) return count_and_report(csv);
   Outcome ceilings;
   if (peak_ && !options_.untrusted && (options_.explain || !options_.csv.empty()))
     ceilings = peak_->run({.task = Task::kBandwidth, .threads = threads_}, 60).outcome;
@@ -249,7 +264,7 @@ void Contest::time_and_report(Csv& csv) {
 void Contest::explain_all(const std::vector<Measurement>& measurements, const Outcome& ceilings) {
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const auto ran = [&](const Measurement& measurement) {
-      return measurement.results[index].flops_rate > 0;
+      return measurement.results[index].flops_rate > 0 || measurement.results[index].withheld == Withheld::kBusy;
     };
     const auto measurement = std::find_if(measurements.rbegin(), measurements.rend(), ran);
     if (measurement == measurements.rend() || entrants_[index].kernel.peer ||

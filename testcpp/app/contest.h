@@ -30,8 +30,12 @@ class Contest {
   bool failed() const;
 
  private:
+  bool is_simulated() const { return entrants_.front().kernel.device == Device::kSimulated; }
   Worker::Terms terms_for(const Kernel& kernel) const;
   void leave_out_peers_if_all_are_slow();
+  void check_entrants();
+  void check_in_simulator(Entrant& entrant);
+  void count_and_report(Csv& csv);
   void go_on_with_whole_tiles(Entrant& entrant);
   void print_checks() const;
   void print_peers() const;

@@ -16,7 +16,10 @@ constexpr char kHeader[] =
     "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
     "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command,"
     "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature,method,"
-    "threads_at_once\n";
+    "threads_at_once,simulated,global_load_requests,global_load_sectors,global_load_bytes,global_store_requests,"
+    "global_store_sectors,shared_load_requests,shared_load_wavefronts,shared_load_bytes,shared_store_requests,"
+    "shared_store_wavefronts,shared_store_bytes,bank_conflicts,barriers,tensor_multiply_adds,async_copy_bytes,"
+    "overlapped_bytes\n";
 
 constexpr const char* kSignatures[] = {"full", "strided", "square"};
 constexpr const char* kMethods[] = {"plain", "effective", "normwise"};
@@ -43,6 +46,21 @@ std::string part_fields(const Entrant& entrant) {
          format("%d,%d,%s,%s", a.height, b.height, a.by_rows ? "row" : "col", b.by_rows ? "row" : "col");
 }
 
+// Atomics count as stores.
+std::string simulator_fields(const Entrant& entrant, const Result& result) {
+  const GpuCounts counts = result.counts.value_or(GpuCounts());
+  const auto& [loads, plain_stores, shared_loads, shared_stores, atomics] = counts.totals;
+  AccessCounts stores = plain_stores;
+  stores += atomics;
+  std::string fields = entrant.kernel.device == Device::kSimulated ? "yes" : "";
+  for (const std::int64_t count : {loads.requests, loads.transactions, loads.bytes, stores.requests, stores.transactions,
+        shared_loads.requests, shared_loads.transactions, shared_loads.bytes, shared_stores.requests, shared_stores.transactions,
+        shared_stores.bytes, counts.bank_conflicts(), counts.launches.barriers, counts.launches.tensor_multiply_adds,
+        counts.launches.async_copy_bytes, counts.launches.overlapped_bytes})
+    fields += "," + (result.counts ? std::to_string(count) : "");
+  return fields;
+}
+
 // From `role` on.
 std::string last_fields(const Entrant& entrant, const Measurement& measurement, const Result& result,
                         const Conditions& conditions) {
@@ -55,7 +73,7 @@ std::string last_fields(const Entrant& entrant, const Measurement& measurement, 
                csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
                cause_fields(entrant, result), part_fields(entrant),
                kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())],
-               if_known(result.threads_at_once)},
+               if_known(result.threads_at_once), simulator_fields(entrant, result)},
               ",") +
          "\n";
 }

@@ -1,15 +1,21 @@
 #include "debug.h"
 
+#include "testcpp/harness/kernels/machine.h"
 #include "testcpp/harness/problem/cases.h"
 #include "testcpp/plugin/text.h"
 
 namespace lab {
 
-std::string find_debugger() {
-  for (const std::string name : {"gdb", "lldb"}) {
+std::string find_debugger(const Project& project) {
+#ifdef __APPLE__
+  constexpr const char* kDebuggers[] = {"lldb", "gdb"};  // gdb cannot debug on Apple's own chips
+#else
+  constexpr const char* kDebuggers[] = {"gdb", "lldb"};
+#endif
+  for (const std::string name : kDebuggers) {
     if (std::system(("command -v " + name + " > /dev/null").c_str()) == 0) return name;
   }
-  throw UsageError("--debug needs gdb or lldb, and neither is on the PATH");
+  throw UsageError("--debug needs gdb or lldb, and neither is on the PATH. " + how_to_get(project, "debugger"));
 }
 
 void open_debugger(const Entrant& entrant, const Options& options, Project& project) {
@@ -23,7 +29,7 @@ void open_debugger(const Entrant& entrant, const Options& options, Project& proj
   if (plug_in.empty())
     throw UsageError(kernel.name + " does not build at -O0:\n" + join(project.kept_messages(), "\n"));
 
-  const std::string debugger = find_debugger();
+  const std::string debugger = find_debugger(project);
   const bool gdb = debugger == "gdb";
   std::vector<std::string> words{debugger};
   const auto tell = [&](const std::string& command) {

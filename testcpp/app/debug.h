@@ -10,6 +10,6 @@ namespace lab {
 void open_debugger(const Entrant& entrant, const Options& options, Project& project);
 
 // Throws UsageError if there is none, so that the user learns that before any work is done.
-std::string find_debugger();
+std::string find_debugger(const Project& project);
 
 }  // namespace lab

@@ -15,13 +15,6 @@ constexpr std::size_t kMostBlocks = 6;
 
 using Figures = std::vector<double>;  // one for each measurement where there is one
 
-std::string verdict_text(Status status) {
-  if (status == Status::kPartial) return "pass*";
-  std::string text = name_of(status);
-  if (is_failure(status)) std::transform(text.begin(), text.end(), text.begin(), ::toupper);
-  return text;
-}
-
 double geometric_mean(const Figures& figures) {
   double logs = 0;
   for (const double figure : figures) logs += std::log(figure);
@@ -72,12 +65,19 @@ void print_method_notes(const std::vector<Entrant>& entrants, bool timed) {
   }
 }
 
+}  // namespace
+
+std::string verdict_text(Status status) {
+  if (status == Status::kPartial) return "pass*";
+  std::string text = name_of(status);
+  if (is_failure(status)) std::transform(text.begin(), text.end(), text.begin(), ::toupper);
+  return text;
+}
+
 void print_trimmed(std::string line) {
   line.erase(line.find_last_not_of(' ') + 1);
   std::puts(line.c_str());
 }
-
-}  // namespace
 
 Table::Table(const std::vector<Entrant>& entrants, const std::vector<Problem>& problems)
     : entrants_(entrants), compact_(problems.size() > kMostBlocks) {
@@ -110,6 +110,14 @@ void Table::finish() const {
         "\n* Too slow for the time budget, so run on fewer columns of B and C. --budget SECONDS allows "
         "more.");
   }
+  const auto accelerate_passes_peak = [&](const Measurement& measurement) {
+    for (std::size_t index = 0; index < entrants_.size(); ++index) {
+      if (entrants_[index].kernel.name == kAccelerate && measurement.results[index].flops_rate > measurement.peak_flops) return true;
+    }
+    return false;
+  };
+  if (std::any_of(measurements_.begin(), measurements_.end(), accelerate_passes_peak))
+    std::puts("\n^ Accelerate multiplies on the chip's matrix unit, and so passes the cores' peak. No rung uses that unit.");
   const auto any_withheld = [&](Withheld why) {
     return std::any_of(measurements_.begin(), measurements_.end(), [=](const Measurement& measurement) {
       return std::any_of(measurement.results.begin(), measurement.results.end(),
@@ -197,7 +205,7 @@ void Table::print_block(const std::string& title, const std::vector<Measurement>
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
     print_row({kernel.name, verdict_text(entrants_[index], status), rate_text(rate),
-               format("%.1f%%", 100 * spread), format("%.1f%%", 100 * geometric_mean(shares)),
+               format("%.1f%%", 100 * spread), format("%.1f%%%s", 100 * geometric_mean(shares), kernel.name == kAccelerate && geometric_mean(shares) > 1 ? "^" : ""),
                kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
                ratios.empty() ? "" : ratio_text(*std::min_element(ratios.begin(), ratios.end())),
                mean_ratio_text(over_floor), format("%.2f ms", 1e3 * geometric_mean(copies))});

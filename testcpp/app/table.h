@@ -7,6 +7,9 @@
 
 namespace lab {
 
+std::string verdict_text(Status status);
+void print_trimmed(std::string line);
+
 // Takes the measurements one by one, and prints each as it comes.
 class Table {
  public:

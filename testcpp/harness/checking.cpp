@@ -67,7 +67,7 @@ struct Candidate {
 
   void check(const Trial& trial, const Problem& problem, const CheckTerms& terms) {
     // A GPU kernel's first call may wait for the driver to compile it.
-    const bool compiles = checked.cases++ == 0 && !on_cpu();
+    const bool compiles = checked.cases++ == 0 && !on_cpu() && entrant->kernel.device != Device::kSimulated;
     const double timeout =
         terms.timeout * (compiles ? kCompileTimeouts : 1) + problem.flops() / (10 * kCrawl);
     const double end = now() + (terms.replay ? kRaceSecondsInReplay : kRaceSeconds);
@@ -171,6 +171,7 @@ void run_checks(const std::vector<Entrant*>& entrants, const std::vector<Problem
 
   for (const Candidate& first : firsts) {
     first.entrant->verdict = first.last.verdict;
+    first.entrant->caught = Caught::in(first.last);
     first.entrant->checked = first.checked;
     first.entrant->uses_threads = first.uses_threads;
   }

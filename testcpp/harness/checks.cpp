@@ -200,6 +200,32 @@ class Checks {
     }
   }
 
+  // Several steps along k, several blocks each way, and whole aligned tiles, which a kernel may load as vectors.
+  void add_what_a_gpu_kernel_meets() {
+    add_for_each_beta({.m = 35, .n = 26, .k = 70, .alpha = kAlpha});
+    add(usual(261, 135, 19));
+    add(usual(133, 259, 5));
+    for (const Index size : {16, 17, 31, 32, 33, 47, 63, 65, 70}) {
+      add(awkward(size, random_.between(1, size), random_.between(1, 40)));
+      add(awkward(random_.between(1, size), size, random_.between(1, 40)));
+    }
+    add({.m = 256, .n = 128, .k = 64, .alpha = kAlpha, .beta = 0});
+    add({.m = 128, .n = 256, .k = 32, .beta = kBeta, .padding = 8});
+    add({.m = 128, .n = 128, .k = 32, .placement = Placement::kMisaligned});
+    add({.m = 128, .n = 128, .k = 32, .padding = 1});
+    for (int layouts = 1; layouts < 8; ++layouts) {
+      Problem problem{.m = 64, .n = 32, .k = 16, .alpha = kAlpha, .beta = kBeta};
+      set_layouts(problem, layouts);
+      add(problem);
+    }
+    add({.m = 19, .n = 9, .k = 11, .steps = {2, 3, 2}, .backward = {true, false, true}});
+    for (const Values values : {Values::kWideIntegersInA, Values::kWideIntegersInB, Values::kSparse, Values::kBadlyScaled})
+      add({.m = 37, .n = 19, .k = 9, .values = values});
+    add(usual(past(1100), 3, 2));
+    add(usual(3, past(1100), 2));
+    add(usual(3, 2, past(1030)));
+  }
+
  private:
   static void set_layouts(Problem& problem, int bits) {
     problem.row_major = bits & 1;
@@ -280,6 +306,13 @@ std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on
   checks.add_zero_strides();
   checks.add_thin_last_shares();
   checks.add_batches();
+  return checks.all();
+}
+
+std::vector<Problem> make_simulator_checks(const Fixed& fixed, std::uint64_t seed) {
+  Checks checks(fixed, seed);
+  checks.add_one_complication_at_a_time();
+  checks.add_what_a_gpu_kernel_meets();
   return checks.all();
 }
 

@@ -11,7 +11,10 @@ namespace lab {
 // blocks, and gets the large cases that cross two of them.
 std::vector<Problem> make_checks(const Fixed& fixed, std::uint64_t seed, bool on_cpu = true);
 
-// A few small ones, for a simulated device.
+// For the CUDA simulator, where a block costs the same however little of its tile is used.
+std::vector<Problem> make_simulator_checks(const Fixed& fixed, std::uint64_t seed);
+
+// A few small ones, for Oclgrind.
 std::vector<Problem> make_few_checks(const Fixed& fixed, std::uint64_t seed);
 
 }  // namespace lab

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "findings.h"
+#include "gpu_counts.h"
 #include "testcpp/harness/kernels/catalog.h"
 #include "testcpp/harness/problem/interface.h"
 #include "testcpp/harness/process/worker.h"
@@ -32,6 +33,10 @@ struct Entrant {
   std::optional<Diagnosis> diagnosis = {};   // of the first failure
   std::optional<PartVerdicts> parts = {};    // if it has any
 
+  std::optional<Caught> caught = {};       // what the simulator blames for the verdict
+  std::optional<GpuCounts> counts = {};    // by the simulator, on the last shape
+  std::string why_not_simulated = {};      // of a kernel on a device, if its races went unchecked
+
   // A kernel that is right on whole tiles only has failed, but runs on. `verdict` is then about those tiles.
   std::optional<Verdict> failed_contract = {};
 
@@ -54,6 +59,7 @@ struct Result {
   double copy_seconds = 0;             // on a GPU; not part of `seconds`
   double threads_at_once = 0;          // under --untrusted, in its best turn
   Withheld withheld = Withheld::kNo;
+  std::optional<GpuCounts> counts = {};  // in place of all that, in the simulator
 };
 
 // Every entrant on one problem.

@@ -12,6 +12,19 @@
 
 namespace lab {
 
+// A bug that the CUDA simulator saw happen.
+struct Caught {
+  GpuBug bug;
+  std::string seen;  // "thread 3 reads past the end of `tile`"
+
+  // A kernel that passes has nothing to answer for, whatever the simulator suspects.
+  static std::optional<Caught> in(const Reply& reply) {
+    const GpuBug& bug = reply.outcome.bug;
+    if (reply.verdict.passed() || bug.kind <= GpuBug::kNone || bug.kind >= GpuBug::kKinds) return {};
+    return Caught{bug, reply.outcome.reason.str()};
+  }
+};
+
 struct Diagnosis {
   std::string cause;                     // a name from docs/tutor.md, or "unknown"
   std::string summary;                   // one line

@@ -18,7 +18,8 @@ struct Options {
   std::string reference, csv, counts;
   bool standard_caches = false;
   std::string device;      // of OpenCL
-  bool simulated = false;  // whether that is Oclgrind
+  bool oclgrind = false;  // whether that is Oclgrind
+  bool simulate = false;  // whether GPU kernels run in the CUDA simulator even if there is a device
   Fixed fixed;
   double beta = 1;
   std::uint64_t seed = 0;

@@ -132,6 +132,12 @@ Reply Trial::check(Worker& worker, double timeout_seconds, Task task) const {
   return attempt(worker, call, timeout_seconds);
 }
 
+Reply Trial::count(Worker& worker, double timeout_seconds) const {
+  Call call = call_;
+  call.counts = true;
+  return attempt(worker, call, timeout_seconds);
+}
+
 void lay_canaries(const Call& call) {
   Arena::for_each_gap(call, call.c, [](char* begin, char* end) { std::fill(begin, end, kCanaryByte); });
 }

@@ -24,6 +24,9 @@ class Trial {
   // One untimed call, before which a CPU kernel's spare memory is filled with NaN.
   Reply check(Worker& worker, double timeout_seconds, Task task = Task::kProduct) const;
 
+  // One call in which the CUDA simulator also counts.
+  Reply count(Worker& worker, double timeout_seconds) const;
+
   // After one call: an entry of the batch's first C, right or wrong. It must not be judged by samples.
   Error judge_entry(Index i, Index j) const;
 

@@ -191,6 +191,13 @@ struct Outcome {
   static Outcome because(Kind kind, const char* reason) { return {.kind = kind, .reason = reason}; }
 };
 
+// Why a kernel with these entry points is skipped in another precision.
+inline const char* precisions_taken(bool in_double, bool in_single) {
+  return !in_single   ? "it works in double precision only"
+         : !in_double ? "it works in single precision only: add --precision s"
+                      : "it works in single and double precision only";
+}
+
 // Ends a call. Its text is shown to the user.
 struct Stop : std::runtime_error {
   Stop(Outcome::Kind kind, const std::string& why) : std::runtime_error(why), kind(kind) {}

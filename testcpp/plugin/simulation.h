@@ -43,7 +43,10 @@ struct GpuBug {
     CodeOffset code = 0;
   };
   std::array<Place, 2> places = {};
-  const void* address = nullptr;  // if it is in or near A, B or C
+
+  // If it concerns a place in or near a matrix: which of A, B and C, and how many bytes from its start.
+  int matrix = -1;
+  std::int64_t offset = 0;
 };
 
 enum AccessKind { kGlobalLoad, kGlobalStore, kSharedLoad, kSharedStore, kGlobalAtomic, kAccessKinds };

@@ -1,4 +1,5 @@
 // From a failed check to a report: shrink the case, watch it under the sanitizer, and try the hypotheses.
+#include "gpu_bugs.h"
 #include "report.h"
 #include "tutor.h"
 
@@ -70,6 +71,7 @@ Probe::Subject subject_of(const Entrant& entrant, const Options& options, const 
           entrant.interface,
           on_cpu,
           kernel.device == Device::kOpenCl,
+          kernel.device == Device::kSimulated,
           options.timeout * (hangs && on_cpu ? kHangShare : 1),
           SourceLines(root)};
 }
@@ -98,6 +100,8 @@ Failure first_failure(const Entrant& entrant, Probe& probe) {
 
 Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference,
                    const std::filesystem::path& root) {
+  if (entrant.caught)
+    return diagnose_gpu_bug(entrant, reference.arena().place(*entrant.verdict.problem), options, SourceLines(root));
   Probe probe(subject_of(entrant, options, root), reference);
   const bool hangs = entrant.verdict.status == Status::kTimeout;
   std::optional<WholeTiles> tiles;

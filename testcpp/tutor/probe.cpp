@@ -166,7 +166,7 @@ Attempt Probe::attempt_in(Worker& worker, const Problem& problem, const std::opt
   const Reply reply = trial_->check(worker, timeout_for(problem));
   const Call& call = trial_->call();
   Attempt attempt{reply.verdict, reply.outcome.fault, locate(call, reply.outcome.fault.address),
-                  reply.outcome.had_threads || !subject.on_cpu};
+                  reply.outcome.had_threads || !(subject.on_cpu || subject.simulated)};
   if (reply.verdict.status == Status::kWrong)
     attempt.result = std::hash<std::string_view>()({static_cast<const char*>(call.c.data), call.c.bytes});
   return attempt;

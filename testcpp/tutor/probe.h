@@ -89,7 +89,7 @@ class Probe {
     SecondBuild second_build;
     Worker::Terms terms;
     Interface interface;
-    bool on_cpu, opencl;
+    bool on_cpu, opencl, simulated;
     double patience;  // seconds, after which a small call counts as a hang
     SourceLines lines;
   };

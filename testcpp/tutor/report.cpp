@@ -11,38 +11,6 @@ std::string picture(const Failure& failure, const Finding& cause, Probe& probe) 
   return better.empty() ? probe.map(failure.problem, failure.earlier) : better;
 }
 
-std::string replay_command(const std::vector<Problem>& cases, const Entrant& entrant,
-                           const Options& options) {
-  std::vector<std::string> words{"./test_gemm", entrant.kernel.argument()};
-  const auto add = [&](const char* option, const std::string& value) {
-    words.insert(words.end(), {option, value});
-  };
-  if (!entrant.kernel.own.files.empty()) {
-    for (const std::string& file : options.with) add("--with", file);
-    for (const std::string& folder : options.includes) add("--include", folder);
-    for (const std::string& macro : options.macros) add("--define", macro);
-  }
-  if (!options.device.empty()) add("--device", options.device);
-  const int threads = cases.back().threads;
-  if (std::min(entrant.worker->terms().threads, threads) > 1) add("--threads", std::to_string(threads));
-  for (const std::string& word : replay_options(cases, cases.back().precision, entrant.interface.row_major))
-    words.push_back(word);
-  return command_text(words) + (options.sanitize ? " --sanitize" : "");
-}
-
-// The innermost line, and who called it.
-std::string where(const Stack& stack, const SourceLines& lines) {
-  constexpr std::size_t kMostCallers = 3;
-  std::vector<std::string> callers;
-  for (std::size_t depth = 1; depth < stack.size() && callers.size() < kMostCallers; ++depth) {
-    const bool repeats = stack[depth].line == stack[depth - 1].line;
-    const bool same_file = stack[depth].file == stack.front().file;
-    if (!repeats)
-      callers.push_back(same_file ? format("line %d", stack[depth].line) : lines.place(stack[depth]));
-  }
-  return lines.quote(stack.front()) + (callers.empty() ? "" : "\ncalled from " + join(callers, ", from "));
-}
-
 // These are nearly always bugs. The rest, such as an unused variable, are shown only for want of a cause.
 constexpr const char* kTellingFlags[] = {"comma-subscript",
                                          "deprecated-comma-subscript",
@@ -89,7 +57,8 @@ std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cau
 }
 
 std::string last_hint(const Entrant& entrant, const Options& options) {
-  if (options.simulated) return "Oclgrind stops at its first complaint, so run it again after each fix.";
+  if (options.oclgrind) return "Oclgrind stops at its first complaint, so run it again after each fix.";
+  if (entrant.kernel.device == Device::kSimulated) return "The simulator saw no race and no bad access. printf works in a kernel, and prints in the threads' order.";
   if (entrant.kernel.device == Device::kOpenCl)
     return "For the source line of a race or a bad access, add --oclgrind.";
   if (entrant.kernel.device != Device::kCpu)
@@ -101,6 +70,42 @@ std::string last_hint(const Entrant& entrant, const Options& options) {
 
 }  // namespace
 
+std::string replay_command(const std::vector<Problem>& cases, const Entrant& entrant,
+                           const Options& options) {
+  std::vector<std::string> words{"./test_gemm", entrant.kernel.argument()};
+  const auto add = [&](const char* option, const std::string& value) {
+    words.insert(words.end(), {option, value});
+  };
+  if (!entrant.kernel.own.files.empty()) {
+    for (const std::string& file : options.with) add("--with", file);
+    for (const std::string& folder : options.includes) add("--include", folder);
+    for (const std::string& macro : options.macros) add("--define", macro);
+  }
+  if (!options.device.empty()) add("--device", options.device);
+  if (entrant.kernel.device == Device::kSimulated) words.emplace_back("--simulate");
+  const int threads = cases.back().threads;
+  if (std::min(entrant.worker->terms().threads, threads) > 1) add("--threads", std::to_string(threads));
+  for (const std::string& word : replay_options(cases, cases.back().precision, entrant.interface.row_major))
+    words.push_back(word);
+  return command_text(words) + (options.sanitize ? " --sanitize" : "");
+}
+
+std::string where(const Stack& stack, const SourceLines& lines) {
+  constexpr std::size_t kMostCallers = 3;
+  std::vector<std::string> callers;
+  for (std::size_t depth = 1; depth < stack.size() && callers.size() < kMostCallers; ++depth) {
+    const bool repeats = stack[depth].line == stack[depth - 1].line;
+    const bool same_file = stack[depth].file == stack.front().file;
+    if (!repeats)
+      callers.push_back(same_file ? format("line %d", stack[depth].line) : lines.place(stack[depth]));
+  }
+  return lines.quote(stack.front()) + (callers.empty() ? "" : "\ncalled from " + join(callers, ", from "));
+}
+
+std::string labelled(const char* label, const std::string& text) {
+  return format("%-15s", label) + indented(text, std::string(15, ' ')) + "\n";
+}
+
 Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant,
                        const Options& options, Probe& probe) {
   const SourceLines& lines = probe.subject.lines;
@@ -109,9 +114,7 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   const std::string& symptom =
       status == Status::kTimeout ? entrant.verdict.reason : failure.seen.verdict.reason;
   std::string report, place;
-  const auto add = [&](const char* label, const std::string& text) {
-    report += format("%-15s", label) + indented(text, std::string(15, ' ')) + "\n";
-  };
+  const auto add = [&](const char* label, const std::string& text) { report += labelled(label, text); };
   add("Likely cause:", cause ? wrapped(cause->text) : "cause unknown");
   const Watched& watched = failure.watched;
   const Stack stack = watched.report ? lines.own(watched.report->stack) : Stack();
@@ -131,7 +134,8 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   }
   for (const Warning& warning : warnings_to_show(entrant, cause, lines))
     add("Warning:", lines.quote(warning.at) + "\n" + wrapped(warning.message));
-  if (cause) add("Lesson:", format("docs/%s", cause->lesson));
+  const bool is_cuda = entrant.kernel.device != Device::kCpu && !entrant.kernel.is_opencl();
+  if (cause) add("Lesson:", format("docs/%s", is_cuda ? "cuda.md#edges-scalars-and-strides" : cause->lesson));
 
   add(failure.reproduced ? "Smallest case:" : "Case:", wrapped(failure.problem.full_text()));
   if (failure.earlier) add("", "only after another call, such as " + failure.earlier->shape_text());

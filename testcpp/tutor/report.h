@@ -7,6 +7,10 @@
 
 namespace lab {
 
+std::string labelled(const char* label, const std::string& text);
+std::string where(const Stack& stack, const SourceLines& lines);  // the innermost line, and who called it
+std::string replay_command(const std::vector<Problem>& cases, const Entrant& entrant, const Options& options);
+
 Diagnosis write_report(const Failure& failure, const Finding& cause, const Entrant& entrant,
                        const Options& options, Probe& probe);
 

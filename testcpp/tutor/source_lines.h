@@ -1,6 +1,7 @@
 // The lines of the kernel's own source that the sanitizer or the compiler points at.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -17,6 +18,11 @@ class SourceLines {
 
   // Without the frames of the harness, the system's headers and its libraries.
   Stack own(const Stack& stack) const;
+
+  // The innermost of the frames in the file of the outermost. It says more than a line of a helper's header.
+  static Frame in_outermost_file(const Stack& stack) {
+    return *std::find_if(stack.begin(), stack.end(), [&](const Frame& frame) { return frame.file == stack.back().file; });
+  }
 
   std::string place(const Frame& frame) const;  // "mine.cpp:17"
   std::string text(const Frame& frame) const;   // what that line says

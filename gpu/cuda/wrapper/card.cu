@@ -1,9 +1,8 @@
 // The card itself: is there one, what can it run, and how long did it take.
 #include <gemmlab/kernel.h>
 
+#include "testcpp/plugin/cuda_entry.h"
 #include "wrapper.h"
-
-[[gnu::weak]] gemmlab::Method kernel_method();
 
 namespace {
 
@@ -33,7 +32,7 @@ void gemmlab_open(lab::Outcome* outcome) {
     CHECK_CUDA(cudaInitDevice(0, 0, 0));
     return lab::Outcome{.device = properties().name};
   });
-  if (kernel_method) outcome->method = kernel_method();
+  lab::describe_entry_points(*outcome);
 }
 
 void require_compute_capability(int capability) {

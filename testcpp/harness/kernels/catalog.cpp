@@ -108,12 +108,17 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
   if (name.find(".so") == std::string::npos && !name.ends_with(".dylib")) {
     throw UsageError("'" + path.string() + "' is neither a .c, .cpp, .cu or .cl file nor a shared library");
   }
-  const std::string unoptimised = file.string() + ".unoptimised";  // which the grader builds
+  // The grader leaves other builds beside it.
+  const auto if_there = [&](const char* suffix) { return fs::exists(file.string() + suffix) ? file.string() + suffix : ""; };
+  // x.cu.so was built from x.cu.
+  const Device device = name.ends_with(".simulated.so") ? Device::kSimulated : from_sources(name, {}, {{path.stem()}}).device;
   return {.name = name.substr(0, name.find('.', 1)),
           .libraries = {file},
-          .device = from_sources(name, {}, {{path.stem()}}).device,  // x.cu.so was built from x.cu
+          .device = device,
           .compiler = Project::compiler_of(file),
-          .second_build = {fs::exists(unoptimised) ? unoptimised : ""}};
+          .second_build = {if_there(".unoptimised")},
+.wants_simulation = !if_there(".simulated").empty(),
+.simulation = if_there(".simulated")};
 }
 
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {
@@ -126,7 +131,8 @@ std::vector<Kernel> resolve(const Project& project, const std::string& name) {
   add(name);
   if (lower_case(name) == "gpu") {
     if (project.has("cuda-card")) add("cuda");
-    if (found.empty() || project.has("opencl-driver")) add("opencl");
+    if (project.has("opencl-driver")) add("opencl");
+    if (found.empty()) add("cuda");  // which the simulator runs
   }
   // A GPU rung needs no prefix unless a CPU rung has the same name. The ladder that was built last comes
   // first.
@@ -178,6 +184,10 @@ std::string Kernel::argument() const {
   return near.starts_with("..")                                  ? file.string()
          : near.find('/') == std::string::npos || near[0] == '-' ? "./" + near
                                                                  : near;
+}
+
+bool Kernel::is_opencl() const {
+  return device == Device::kOpenCl || (source.empty() ? libraries.front().ends_with(".cl.simulated.so") : sources().has(".cl"));
 }
 
 bool Kernel::is_optimised() const {
@@ -253,7 +263,7 @@ void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitize
   for (Kernel& kernel : kernels) {
     if (kernel.source.empty()) continue;
     kernel.wants_second_build = sanitized_too && !kernel.peer && kernel.device == Device::kCpu;
-    orders.push_back({kernel.sources(), kernel.wants_second_build});
+    orders.push_back({kernel.sources(), kernel.wants_second_build, kernel.device == Device::kSimulated});
   }
   const std::vector<Project::Built> all_built = project.build(orders);
   auto next = all_built.begin();
@@ -266,6 +276,14 @@ void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitize
         Project::compiler_of(built.plug_in) + (kernel.tuned.empty() ? "" : ", with " + kernel.tuned);
     kernel.second_build = {built.sanitized, built.sanitized.empty() ? "" : project.sanitizer_host(),
                            built.warnings};
+  }
+}
+
+void build_simulations(Project& project, std::vector<Kernel>& kernels) {
+  for (Kernel& kernel : kernels) {
+    if (kernel.peer || !kernel.can_be_simulated() || kernel.libraries.empty() || kernel.device == Device::kSimulated) continue;
+    kernel.wants_simulation = true;
+    kernel.simulation = project.build_simulation_quietly(kernel.sources());
   }
 }
 

@@ -11,7 +11,7 @@
 namespace lab {
 
 // Kernels are compared only with others of their own kind.
-enum class Device { kCpu, kCuda, kCudaFromHost, kOpenCl };
+enum class Device { kCpu, kCuda, kCudaFromHost, kOpenCl, kSimulated };
 
 inline bool timed_on_device(Device device) { return device == Device::kCuda || device == Device::kOpenCl; }
 
@@ -37,10 +37,16 @@ struct Kernel {
   bool wants_second_build = false;
   SecondBuild second_build = {};
 
+  // A kernel on a real GPU or OpenCL device is also checked in the simulator, which sees every race.
+  bool wants_simulation = false;
+  std::string simulation = {};  // the plug-in for that; empty if it does not build
+
   Sources sources() const { return own.files.empty() ? Sources{{source}} : own; }
   bool compiles_as_it_goes() const {
     return device == Device::kOpenCl && !source.empty() && !sources().has(".cl");
   }
+  bool is_opencl() const;  // on a device or in the simulator
+  bool can_be_simulated() const { return !source.empty() && (sources().has(".cu") || sources().has(".cl")); }
   bool is_optimised() const;     // false if its flags make a timing meaningless
   std::string argument() const;  // what names it on the command line
 };
@@ -61,5 +67,8 @@ void add_sources(std::vector<Kernel>& kernels, const std::vector<std::string>& f
 
 // Gives each source its plug-in, if it builds, and if asked a CPU kernel its sanitized build too.
 void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitized_too = false);
+
+// The same for the plug-ins that check GPU kernels in the simulator.
+void build_simulations(Project& project, std::vector<Kernel>& kernels);
 
 }  // namespace lab

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "testcpp/harness/process/program.h"
 #include "testcpp/plugin/text.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): not every unistd.h declares it
@@ -43,12 +44,7 @@ bool Sources::has(const char* extension) const {
                      [&](const fs::path& file) { return file.extension() == extension; });
 }
 
-fs::path folder_of([[maybe_unused]] const char* program) {
-#ifdef __linux__
-  program = "/proc/self/exe";
-#endif
-  return fs::canonical(program).parent_path();
-}
+fs::path folder_of(const char*) { return this_program().parent_path(); }
 
 Project::Project(const char* program) {
   const fs::path folder = folder_of(program);  // ROOT/build/CONFIGURATION
@@ -125,7 +121,8 @@ pid_t Project::start_make(const std::vector<std::string>& arguments, const fs::p
 }
 
 // Empty for a file that make cannot track: one outside the tree, or with a space or the like in its name.
-std::string Project::target_in_tree(const Sources& sources) const {
+std::string Project::target_in_tree(const Order& order) const {
+  const Sources& sources = order.sources;
   if (sources.files.size() > 1 || !sources.includes.empty() || !sources.tuned.empty() ||
       !sources.macros.empty())
     return "";
@@ -134,7 +131,7 @@ std::string Project::target_in_tree(const Sources& sources) const {
   const bool tracked =
       name.find('/') != std::string::npos && !name.starts_with("..") && !name.starts_with("lib/");
   return is_plain(name) && tracked && (source.extension() == ".cpp" || source.extension() == ".cu")
-             ? build_ / (name + ".so")
+             ? build_ / (name + (order.simulated ? ".simulated.so" : ".so"))
              : "";
 }
 
@@ -178,11 +175,18 @@ fs::path Project::build_afresh(const Sources& sources, const std::string& goal) 
   return make(arguments, temporaries_.back() / "log") ? temporaries_.back() / "kernel.so" : "";
 }
 
+fs::path Project::build_simulation_quietly(const Sources& sources) {
+  const std::string target = target_in_tree({sources, false, true});
+  if (target.empty()) return build_afresh(sources, sources.goal(true));
+  return make({target}, "/dev/null") ? root_ / target : "";
+}
+
 std::vector<std::string> Project::kept_messages() const { return lines_of(temporaries_.back() / "log"); }
 
 // The two builds run side by side.
-Project::Built Project::build_elsewhere(const Sources& sources, bool sanitized_too) {
-  const pid_t first = start_make(arguments_for(sources, sources.goal()));
+Project::Built Project::build_elsewhere(const Order& order) {
+  const auto& [sources, sanitized_too, simulated] = order;
+  const pid_t first = start_make(arguments_for(sources, sources.goal(simulated)));
   Built built{temporaries_.back() / "kernel.so"};
   if (sanitized_too) {
     built.sanitized = build_afresh(sources, "sanitized-kernel");
@@ -197,11 +201,11 @@ std::vector<Project::Built> Project::build(const std::vector<Order>& orders) {
   };
   std::vector<std::string> firsts = {"--keep-going"}, seconds = firsts;
   bool any_second = false;
-  for (const auto& [sources, sanitized_too] : orders) {
-    const std::string target = target_in_tree(sources);
+  for (const Order& order : orders) {
+    const std::string target = target_in_tree(order);
     if (!target.empty()) firsts.push_back(target);
-    if (!target.empty() && sanitized_too) seconds.push_back(second_target(target));
-    any_second = any_second || sanitized_too;
+    if (!target.empty() && order.sanitized_too) seconds.push_back(second_target(target));
+    any_second = any_second || order.sanitized_too;
   }
   const std::string host = build_ / sanitizer_host().filename();
   seconds.push_back(host);
@@ -218,14 +222,15 @@ std::vector<Project::Built> Project::build(const std::vector<Order>& orders) {
   const bool has_host = any_second && is_made(all_seconds, host);
 
   std::vector<Built> all_built;
-  for (const auto& [sources, sanitized_too] : orders) {
-    const std::string target = target_in_tree(sources), second = second_target(target);
+  for (Order order : orders) {
+    order.sanitized_too = order.sanitized_too && has_host;
+    const std::string target = target_in_tree(order), second = second_target(target);
     Built& built = all_built.emplace_back();
     if (target.empty()) {
-      built = build_elsewhere(sources, sanitized_too && has_host);
+      built = build_elsewhere(order);
     } else if (is_made(all_firsts, target)) {
       built.plug_in = root_ / target;
-      if (sanitized_too && has_host && is_made(all_seconds, second))
+      if (order.sanitized_too && is_made(all_seconds, second))
         built = {built.plug_in, root_ / second, lines_of(root_ / (second + ".warnings"))};
     }
   }

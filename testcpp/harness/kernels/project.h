@@ -18,10 +18,12 @@ struct Sources {
   std::vector<std::string> macros = {};
 
   bool has(const char* extension) const;
-  const char* goal() const { return has(".cl") ? "cl-kernel" : has(".cu") ? "cu-kernel" : "cpu-kernel"; }
+  std::string goal(bool simulated = false) const {
+    return std::string(simulated ? "simulated-" : "") + (has(".cl") ? "cl-kernel" : has(".cu") ? "cu-kernel" : "cpu-kernel");
+  }
 };
 
-// Where the running program's file is. `program` is its argv[0].
+// Where the running program's file is.
 std::filesystem::path folder_of(const char* program);
 
 class Project {
@@ -42,6 +44,7 @@ class Project {
   struct Order {
     Sources sources;
     bool sanitized_too = false;
+    bool simulated = false;  // whether it is for the CUDA simulator instead of a device
   };
   struct Built {
     std::filesystem::path plug_in, sanitized = {};  // empty where it did not build
@@ -54,6 +57,9 @@ class Project {
   std::filesystem::path build(const std::filesystem::path& source) {
     return build({Order{{{source}}}}).front().plug_in;
   }
+
+  // For the simulator, without the compiler's messages. Empty if it does not build.
+  std::filesystem::path build_simulation_quietly(const Sources& sources);
 
   // Builds a kernel with one of the Makefile's goals, whose messages are not shown, but kept. The plug-in is
   // removed with this object.
@@ -77,9 +83,9 @@ class Project {
  private:
   pid_t start_make(const std::vector<std::string>& arguments, const std::filesystem::path& log = {}) const;
   bool make(const std::vector<std::string>& arguments, const std::filesystem::path& log = {}) const;
-  std::string target_in_tree(const Sources& sources) const;
+  std::string target_in_tree(const Order& order) const;
   std::vector<std::string> arguments_for(const Sources& sources, const std::string& goal);
-  Built build_elsewhere(const Sources& sources, bool sanitized_too);
+  Built build_elsewhere(const Order& order);
 
   std::filesystem::path root_, build_;  // build_ is relative to root_
   std::vector<std::filesystem::path> temporaries_;

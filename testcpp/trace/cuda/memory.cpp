@@ -9,9 +9,6 @@
 namespace simulator {
 namespace {
 
-// The harness leaves at least so much empty space around each matrix.
-constexpr std::size_t kReachOfMatrix = 8 << 20;
-
 std::vector<bool> entries_of(const lab::Operand& operand, lab::Index batch, std::size_t elements) {
   if (std::size_t(operand.rows * operand.cols * batch) == elements && operand.step == 1) return {};
   std::vector<bool> is_entry(elements);

@@ -8,6 +8,9 @@
 
 namespace simulator {
 
+// The harness leaves twice so much empty space between two matrices.
+constexpr std::size_t kReachOfMatrix = 8 << 20;
+
 // The accesses to a few bytes that a later one could race with. Of those that read, and of the atomic ones, it
 // keeps the first that nothing has ordered yet. One more reader covers barriers of only some threads.
 struct Cell {

@@ -44,9 +44,15 @@ std::optional<Bug> likeliest_suspect(const lab::Call& call) {
   return {};
 }
 
-void add_bug(const Bug& bug, Outcome& outcome) {
+void add_bug(const Bug& bug, const lab::Call& call, Outcome& outcome) {
   outcome.reason = bug.text;
-  outcome.bug = {.kind = bug.kind, .address = bug.address};
+  outcome.bug.kind = bug.kind;
+  const lab::Operand* operands[] = {&call.a, &call.b, &call.c};
+  for (int matrix = 0; matrix < 3 && bug.address; ++matrix) {
+    const auto offset = std::int64_t(std::uintptr_t(bug.address) - std::uintptr_t(operands[matrix]->data));
+    if (offset > -std::int64_t(kReachOfMatrix) && offset < std::int64_t(operands[matrix]->bytes + kReachOfMatrix))
+      outcome.bug.matrix = matrix, outcome.bug.offset = offset;
+  }
   for (std::size_t index = 0; index < bug.places.size(); ++index)
     outcome.bug.places[index] = {bug.places[index].role, offset_in_plug_in(bug.places[index].code)};
 }
@@ -64,7 +70,7 @@ Outcome simulate(const lab::Call& call) {
   running = nullptr;
   release_freed_buffers();
   if (bug) outcome.kind = bug->kind == GpuBug::kCannotRun ? Outcome::kUnsupported : Outcome::kWrong;
-  if (const std::optional<Bug> shown = bug || outcome.kind != Outcome::kRan ? bug : likeliest_suspect(call)) add_bug(*shown, outcome);
+  if (const std::optional<Bug> shown = bug || outcome.kind != Outcome::kRan ? bug : likeliest_suspect(call)) add_bug(*shown, call, outcome);
   return outcome;
 }
 

@@ -23,9 +23,9 @@ void refuse_if_beyond_reach(Tokens& tokens, int at) {
   const Token& token = tokens[at];
   if (token.file.ends_with("gemmlab/cuda.h")) return;
   if (tokens.is(at, "gemmlab") && tokens.is(at + 1, "::") && tokens.is(at + 2, "cuda"))
-    throw Untranslatable{token.place() + ": the CUDA library"};
+    throw Untranslatable{"the CUDA library, at " + token.place()};
   for (const auto& [prefix, what] : kBeyondReach) {
-    if (token.original.starts_with(prefix)) throw Untranslatable{token.place() + ": " + std::string(what)};
+    if (token.original.starts_with(prefix)) throw Untranslatable{std::string(what) + ", at " + token.place()};
   }
 }
 

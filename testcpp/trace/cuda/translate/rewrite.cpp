@@ -113,7 +113,7 @@ void rewrite_shared(Tokens& tokens, int shared) {
   }
   for (const int at : names) {
     if (!tokens.is_any(at + 1, "[ , ; __attribute__ alignas"))
-      throw Untranslatable{tokens[shared].place() + ": a __shared__ declaration of this form"};
+      throw Untranslatable{"a __shared__ declaration of this form, at " + tokens[shared].place()};
     const std::string name = tokens[at].text, type = name + "_type_" + std::to_string(at), home = type + "_home";
     tokens[at].text = type;
     tokens[semicolon].text +=

@@ -6,7 +6,7 @@
 
 namespace simulator {
 
-// Thrown for what the simulator cannot run. Its text starts with the file and the line.
+// Thrown for what the simulator cannot run. Its text ends with the file and the line.
 struct Untranslatable {
   std::string why;
 };
