@@ -31,7 +31,8 @@ std::vector<Kernel> threaded_kernels(const std::vector<Entrant>& entrants) {
 }
 
 bool all_take_only_floats(const Options& options, const Group& group) {
-  if (options.names_precision || options.untrusted || options.in_process || group.device == Device::kOpenCl) return false;
+  if (options.names_precision || options.untrusted || options.in_process || group.device == Device::kOpenCl)
+    return false;
   Arena unused(RegionSizes{});
   return std::all_of(group.kernels.begin(), group.kernels.end(), [&](const Kernel& kernel) {
     return kernel.peer || Worker(kernel.libraries, unused, {}).only_single();
@@ -40,7 +41,8 @@ bool all_take_only_floats(const Options& options, const Group& group) {
 
 // Kernels that all take floats are checked as such, unless the user named a precision.
 void adopt_single_precision(Options& options, Group& group) {
-  options.fixed.precision = all_take_only_floats(options, group) ? Precision::kSingle : precision_of(group, options);
+  options.fixed.precision =
+      all_take_only_floats(options, group) ? Precision::kSingle : precision_of(group, options);
   for (Problem& problem : group.problems) problem = options.fixed.applied_to(problem);
 }
 
@@ -49,7 +51,10 @@ bool run_group(Project& project, Options options, Group group, Csv& csv, CountsF
   adopt_single_precision(options, group);
   std::optional<Contest> contest;
   contest.emplace(project, options, group.kernels, group.machine,
-                  group.device == Device::kSimulated ? problems_to_check_simulated(options) : problems_to_check(options, group.device == Device::kCpu), group.problems);
+                  group.device == Device::kSimulated
+                      ? problems_to_check_simulated(options)
+                      : problems_to_check(options, group.device == Device::kCpu),
+                  group.problems);
   contest->check();
   contest->print_conditions();
   contest->time_and_report(csv);

@@ -3,7 +3,7 @@
 NVCC ?= nvcc
 # Compute capabilities, such as "80 90". Empty means this machine's cards, or with none "75 90".
 CUDA_ARCH ?=
-HAVE_NVCC := $(shell command -v $(NVCC))
+HAVE_NVCC := $(shell command -v $(NVCC) 2> /dev/null)
 CUDA_INCLUDE = $(dir $(realpath $(HAVE_NVCC)))../include
 
 CUDA_RUNGS := $(wildcard $(filter gpu/%.cu,$(wildcard gpu/cuda/*.cu)))
@@ -51,7 +51,7 @@ $(BUILD)/cuda-settings: changed
 gencode = $(if $(filter 90,$(1)),-gencode=arch=compute_90a$(comma)code=sm_90a,\
                '-gencode=arch=compute_$(1)$(comma)code=[sm_$(1)$(comma)compute_$(1)]')
 NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
-               -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers $(NVCCFLAGS)
+               -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers,-Wno-psabi $(NVCCFLAGS)
 VISIBILITY = hidden
 # Hidden visibility would hide __half, and with it the calls that take it. The version script hides the rest.
 $(patsubst %,$(BUILD)/lib/cuda/%.cpp.o,gemm gemm_host residue/gemm_residue): VISIBILITY = default

@@ -197,7 +197,8 @@ Options parse_options(int argc, char** argv) {
   if (!options.device.empty()) setenv(kDeviceVariable, options.device.c_str(), 1);
   options.oclgrind = options.device == "oclgrind";
   options.check_only = options.check_only || options.oclgrind;
-  if (options.simulate && !options.device.empty()) throw UsageError("--simulate cannot go with --device or --oclgrind");
+  if (options.simulate && !options.device.empty())
+    throw UsageError("--simulate cannot go with --device or --oclgrind");
   if (options.explain && options.check_only)
     throw UsageError(
         "--explain needs timings, so it cannot go with --check-only, --case, --debug or --oclgrind");

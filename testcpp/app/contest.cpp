@@ -57,7 +57,9 @@ Worker::Terms Contest::terms_for(const Kernel& kernel) const {
           .guarded = !kernel.peer && on_cpu,
           .in_process = options_.in_process,
           .most_printed_lines = options_.cases.empty() ? kMostPrintedLines : kMostPrintedLinesInReplay,
-          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : simulated ? options_.timeout : 0,
+          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout
+                             : simulated    ? options_.timeout
+                                            : 0,
           .lockdown = distrusted ? std::optional(Lockdown{on_cpu || simulated, threads_}) : std::nullopt};
 }
 
@@ -103,7 +105,9 @@ void Contest::leave_out_peers_if_all_are_slow() {
 
 void Contest::choose_reference() {
   const std::string& wanted = options_.reference;
-  if (wanted == "builtin" || wanted == "built-in" || (wanted.empty() && (options_.in_process || is_simulated()))) return;
+  if (wanted == "builtin" || wanted == "built-in" ||
+      (wanted.empty() && (options_.in_process || is_simulated())))
+    return;
   for (const KnownBlas& blas : known_blas_libraries(project_)) {
     if (!wanted.empty() && wanted != lower_case(blas.name)) continue;
     const Verdict verdict = reference_.adopt(blas);
@@ -160,7 +164,9 @@ void Contest::diagnose_failures() {
   for (Entrant& entrant : entrants_) {
     if (entrant.caught && entrant.verdict.status == Status::kSkipped)
       entrant.verdict.reason = why_not_simulated(entrant, SourceLines(project_.root()));
-    if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer || (options_.in_process && !entrant.caught)) continue;
+    if (!entrant.verdict.problem || entrant.diagnosis || entrant.kernel.peer ||
+        (options_.in_process && !entrant.caught))
+      continue;
     show_progress("looking for the cause in " + entrant.kernel.name);
     entrant.diagnosis = diagnose(entrant, options_, reference_, project_.root());
   }
@@ -181,7 +187,7 @@ void Contest::print_conditions() const {
   const Device device = entrants_.front().kernel.device;
   const std::string how = device == Device::kCuda     ? "timed on the card"
                           : device == Device::kOpenCl ? "through OpenCL"
-                          : is_simulated() ? "which counts and does not time"
+                          : is_simulated()            ? "which counts and does not time"
                           : device == Device::kCudaFromHost
                               ? "timed from pinned host memory"
                               : format("%d thread%s", threads_, threads_ == 1 ? "" : "s");
@@ -202,7 +208,10 @@ void Contest::print_conditions() const {
 
 void Contest::print_checks() const {
   std::printf("Checks:    up to %zu cases for each kernel%s; --seed %s repeats them\n", checks_.size(),
-              options_.check_only ? "" : is_simulated() ? ", and every counted result" : ", and every timed result", std::to_string(options_.seed).c_str());
+              options_.check_only ? ""
+              : is_simulated()    ? ", and every counted result"
+                                  : ", and every timed result",
+              std::to_string(options_.seed).c_str());
   for (const Entrant& entrant : entrants_) {
     if (entrant.kernel.peer || !entrant.verdict.passed() || entrant.failed_contract) continue;
     const char* name = entrant.kernel.name.c_str();
@@ -264,7 +273,8 @@ void Contest::time_and_report(Csv& csv) {
 void Contest::explain_all(const std::vector<Measurement>& measurements, const Outcome& ceilings) {
   for (std::size_t index = 0; index < entrants_.size(); ++index) {
     const auto ran = [&](const Measurement& measurement) {
-      return measurement.results[index].flops_rate > 0 || measurement.results[index].withheld == Withheld::kBusy;
+      return measurement.results[index].flops_rate > 0 ||
+             measurement.results[index].withheld == Withheld::kBusy;
     };
     const auto measurement = std::find_if(measurements.rbegin(), measurements.rend(), ran);
     if (measurement == measurements.rend() || entrants_[index].kernel.peer ||

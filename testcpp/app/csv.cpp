@@ -16,9 +16,12 @@ constexpr char kHeader[] =
     "spread,samples,batch,beta,timed_n,role,version,peak_gflops,machine,reference,seed,copy_seconds,"
     "floor_seconds,l1_gbs,l2_gbs,l3_gbs,memory_gbs,compiler,command,"
     "cause,diagnosis,pack_a,pack_b,micro_kernel,macro_kernel,mr,nr,a_panels,b_panels,signature,method,"
-    "threads_at_once,simulated,global_load_requests,global_load_sectors,global_load_bytes,global_store_requests,"
-    "global_store_sectors,shared_load_requests,shared_load_wavefronts,shared_load_bytes,shared_store_requests,"
-    "shared_store_wavefronts,shared_store_bytes,bank_conflicts,barriers,tensor_multiply_adds,async_copy_bytes,"
+    "threads_at_once,simulated,global_load_requests,global_load_sectors,global_load_bytes,global_store_"
+    "requests,"
+    "global_store_sectors,shared_load_requests,shared_load_wavefronts,shared_load_bytes,shared_store_"
+    "requests,"
+    "shared_store_wavefronts,shared_store_bytes,bank_conflicts,barriers,tensor_multiply_adds,async_copy_"
+    "bytes,"
     "overlapped_bytes\n";
 
 constexpr const char* kSignatures[] = {"full", "strided", "square"};
@@ -53,10 +56,12 @@ std::string simulator_fields(const Entrant& entrant, const Result& result) {
   AccessCounts stores = plain_stores;
   stores += atomics;
   std::string fields = entrant.kernel.device == Device::kSimulated ? "yes" : "";
-  for (const std::int64_t count : {loads.requests, loads.transactions, loads.bytes, stores.requests, stores.transactions,
-        shared_loads.requests, shared_loads.transactions, shared_loads.bytes, shared_stores.requests, shared_stores.transactions,
-        shared_stores.bytes, counts.bank_conflicts(), counts.launches.barriers, counts.launches.tensor_multiply_adds,
-        counts.launches.async_copy_bytes, counts.launches.overlapped_bytes})
+  for (const std::int64_t count :
+       {loads.requests, loads.transactions, loads.bytes, stores.requests, stores.transactions,
+        shared_loads.requests, shared_loads.transactions, shared_loads.bytes, shared_stores.requests,
+        shared_stores.transactions, shared_stores.bytes, counts.bank_conflicts(), counts.launches.barriers,
+        counts.launches.tensor_multiply_adds, counts.launches.async_copy_bytes,
+        counts.launches.overlapped_bytes})
     fields += "," + (result.counts ? std::to_string(count) : "");
   return fields;
 }
@@ -66,14 +71,26 @@ std::string last_fields(const Entrant& entrant, const Measurement& measurement, 
                         const Conditions& conditions) {
   const Kernel& kernel = entrant.kernel;
   const auto gbs = [&](int level) { return if_known(conditions.bandwidths[level] / 1e9); };
-  return join({kernel.peer ? "peer" : "kernel", csv_text(entrant.version()),
-               if_known(measurement.peak_flops / 1e9), csv_text(conditions.machine),
-               csv_text(conditions.reference), std::to_string(conditions.seed), if_known(result.copy_seconds),
-               if_known(measurement.floor_seconds), gbs(0), gbs(1), gbs(2), gbs(3),
-               csv_text(kernel.peer ? "" : kernel.compiler), csv_text(conditions.command),
-               cause_fields(entrant, result), part_fields(entrant),
-               kSignatures[int(entrant.interface.signature)], kMethods[int(entrant.method())],
-               if_known(result.threads_at_once), simulator_fields(entrant, result)},
+  return join({kernel.peer ? "peer" : "kernel",
+               csv_text(entrant.version()),
+               if_known(measurement.peak_flops / 1e9),
+               csv_text(conditions.machine),
+               csv_text(conditions.reference),
+               std::to_string(conditions.seed),
+               if_known(result.copy_seconds),
+               if_known(measurement.floor_seconds),
+               gbs(0),
+               gbs(1),
+               gbs(2),
+               gbs(3),
+               csv_text(kernel.peer ? "" : kernel.compiler),
+               csv_text(conditions.command),
+               cause_fields(entrant, result),
+               part_fields(entrant),
+               kSignatures[int(entrant.interface.signature)],
+               kMethods[int(entrant.method())],
+               if_known(result.threads_at_once),
+               simulator_fields(entrant, result)},
               ",") +
          "\n";
 }

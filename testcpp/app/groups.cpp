@@ -44,7 +44,8 @@ std::vector<Problem> shapes_asked_for(const Options& options, bool on_cpu, const
 
 Machine machine_for(Project& project, const Options& options, const Group& group) {
   if (group.device == Device::kSimulated) {
-    if (project.is_sanitized()) throw UsageError("the simulator does its own checks, and cannot run in a sanitized build");
+    if (project.is_sanitized())
+      throw UsageError("the simulator does its own checks, and cannot run in a sanitized build");
     return {kSimulatedGpu, "", false};
   }
   if (group.device == Device::kCpu && options.check_only)
@@ -54,10 +55,14 @@ Machine machine_for(Project& project, const Options& options, const Group& group
 
 // A plug-in that nvcc built stays on the card, so what must be timed there never runs in the simulator.
 void move_to_simulator(std::vector<Kernel>& kernels, const Project& project, const Options& options) {
-  const auto is_cuda_source = [](const Kernel& kernel) { return kernel.can_be_simulated() && !kernel.is_opencl(); };
-  const bool lacks_card = !options.simulate && std::any_of(kernels.begin(), kernels.end(), is_cuda_source) && !project.has("cuda-card");
+  const auto is_cuda_source = [](const Kernel& kernel) {
+    return kernel.can_be_simulated() && !kernel.is_opencl();
+  };
+  const bool lacks_card = !options.simulate && std::any_of(kernels.begin(), kernels.end(), is_cuda_source) &&
+                          !project.has("cuda-card");
   for (Kernel& kernel : kernels) {
-    if (options.simulate ? kernel.can_be_simulated() : lacks_card && is_cuda_source(kernel)) kernel.device = Device::kSimulated;
+    if (options.simulate ? kernel.can_be_simulated() : lacks_card && is_cuda_source(kernel))
+      kernel.device = Device::kSimulated;
   }
 }
 
@@ -80,7 +85,8 @@ std::vector<Problem> problems_to_count(const Options& options) {
 }
 
 std::vector<Problem> problems_to_check_simulated(const Options& options) {
-  if (options.cases.empty()) return without_what_strassen_fails(make_simulator_checks(options.fixed, options.seed), options);
+  if (options.cases.empty())
+    return without_what_strassen_fails(make_simulator_checks(options.fixed, options.seed), options);
   const std::vector<Problem> cases = problems_to_check(options);
   std::for_each(cases.begin(), cases.end(), require_small_enough_to_simulate);
   return cases;
@@ -89,7 +95,8 @@ std::vector<Problem> problems_to_check_simulated(const Options& options) {
 std::vector<Problem> problems_to_check(const Options& options, bool on_cpu) {
   if (options.cases.empty()) {
     return without_what_strassen_fails(options.oclgrind ? make_few_checks(options.fixed, options.seed)
-                                                    : make_checks(options.fixed, options.seed, on_cpu), options);
+                                                        : make_checks(options.fixed, options.seed, on_cpu),
+                                       options);
   }
   std::vector<Problem> cases;
   for (const Problem& problem : options.cases)
@@ -106,13 +113,18 @@ std::vector<Group> make_groups(const Project& project, const Options& options, b
     return std::any_of(kernels.begin(), kernels.end(),
                        [&](const Kernel& kernel) { return kernel.device == device; });
   };
-  if (!may_simulate && (options.simulate || is_used(Device::kSimulated))) throw UsageError("the simulator has no speed to measure");
-  if (options.simulate && !is_used(Device::kSimulated)) throw UsageError("--simulate needs a KERNEL that is a .cu or a .cl file");
+  if (!may_simulate && (options.simulate || is_used(Device::kSimulated)))
+    throw UsageError("the simulator has no speed to measure");
+  if (options.simulate && !is_used(Device::kSimulated))
+    throw UsageError("--simulate needs a KERNEL that is a .cu or a .cl file");
   std::vector<Group> groups;
-  for (const Device device : {Device::kCpu, Device::kCuda, Device::kCudaFromHost, Device::kOpenCl, Device::kSimulated}) {
+  for (const Device device :
+       {Device::kCpu, Device::kCuda, Device::kCudaFromHost, Device::kOpenCl, Device::kSimulated}) {
     if (!is_used(device)) continue;
-    const bool simulated = device == Device::kSimulated, on_cpu = device == Device::kCpu || device == Device::kOpenCl;
-    Group& group = groups.emplace_back(Group{device, {}, simulated ? problems_to_count(options) : problems_to_time(options, on_cpu)});
+    const bool simulated = device == Device::kSimulated,
+               on_cpu = device == Device::kCpu || device == Device::kOpenCl;
+    Group& group = groups.emplace_back(
+        Group{device, {}, simulated ? problems_to_count(options) : problems_to_time(options, on_cpu)});
     for (const Kernel& kernel : kernels) {
       if (kernel.device == device) group.kernels.push_back(kernel);
     }
@@ -127,7 +139,9 @@ std::vector<Group> make_groups(const Project& project, const Options& options, b
 }
 
 Precision precision_of(const Group& group, const Options& options) {
-  return group.machine.only_single && !options.names_precision && !options.untrusted ? Precision::kSingle : options.fixed.precision;
+  return group.machine.only_single && !options.names_precision && !options.untrusted
+             ? Precision::kSingle
+             : options.fixed.precision;
 }
 
 void prepare(Project& project, const Options& options, std::vector<Group>& groups) {
@@ -141,8 +155,10 @@ void prepare(Project& project, const Options& options, std::vector<Group>& group
     const bool sanitized_too = !options.untrusted && !options.in_process && !project.is_sanitized();
     // An OpenCL kernel's precision is fixed when it is built for the simulator.
     setenv("PRECISION", std::string(1, static_cast<char>(precision_of(group, options))).c_str(), 1);
+    ask_library_for(options.fixed.precision);
     build_kernels(project, group.kernels, sanitized_too);
-    if (!options.in_process && !options.oclgrind && !project.is_sanitized()) build_simulations(project, group.kernels);
+    if (!options.in_process && !options.oclgrind && !project.is_sanitized())
+      build_simulations(project, group.kernels);
   }
 }
 

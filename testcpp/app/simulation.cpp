@@ -25,18 +25,22 @@ constexpr std::size_t kMostSites = 20'000;
 constexpr double kSimulatedCrawl = 1e6;
 
 bool is_small_enough(const Problem& problem) {
-  return problem.flops() / 2 <= kMostSimulatedMultiplyAdds && std::max({problem.m, problem.n, problem.k}) <= kLongestSimulatedSide &&
+  return problem.flops() / 2 <= kMostSimulatedMultiplyAdds &&
+         std::max({problem.m, problem.n, problem.k}) <= kLongestSimulatedSide &&
          double(problem.m * problem.n) * double(problem.batch) <= kLargestSimulatedMatrix;
 }
 
 // A thin side costs as much as a tile.
 double padded_multiply_adds(const Problem& problem) {
-  return double(round_up(problem.m, 128)) * double(round_up(problem.n, 128)) * double(round_up(problem.k, 32)) * double(problem.batch);
+  return double(round_up(problem.m, 128)) * double(round_up(problem.n, 128)) *
+         double(round_up(problem.k, 32)) * double(problem.batch);
 }
 
-std::vector<GpuCounts::Line> by_line(const std::vector<SiteCounts>& sites, const Kernel& kernel, const SourceLines& source) {
+std::vector<GpuCounts::Line> by_line(const std::vector<SiteCounts>& sites, const Kernel& kernel,
+                                     const SourceLines& source) {
   std::vector<CodeOffset> offsets(sites.size());
-  std::transform(sites.begin(), sites.end(), offsets.begin(), [](const SiteCounts& site) { return site.code; });
+  std::transform(sites.begin(), sites.end(), offsets.begin(),
+                 [](const SiteCounts& site) { return site.code; });
   const std::vector<Stack> stacks = frames_at(kernel.libraries.front(), offsets);
   std::map<std::tuple<std::string, int, AccessKind>, GpuCounts::Line> merged;
   for (std::size_t index = 0; index < sites.size(); ++index) {
@@ -44,7 +48,8 @@ std::vector<GpuCounts::Line> by_line(const std::vector<SiteCounts>& sites, const
     if (stack.empty()) continue;
     const Frame at = source.in_outermost_file(stack);
     const AccessKind kind = sites[index].kind;
-    merged.try_emplace({at.file, at.line, kind}, GpuCounts::Line{at, kind, {}}).first->second.counts += sites[index].counts;
+    merged.try_emplace({at.file, at.line, kind}, GpuCounts::Line{at, kind, {}}).first->second.counts +=
+        sites[index].counts;
   }
   std::vector<GpuCounts::Line> lines;
   lines.reserve(merged.size());
@@ -53,10 +58,12 @@ std::vector<GpuCounts::Line> by_line(const std::vector<SiteCounts>& sites, const
 }
 
 // The result is judged too. An entrant that fails gets that verdict.
-Result count_problem(Entrant& entrant, const Problem& problem, Reference& reference, double timeout, const SourceLines& source) {
+Result count_problem(Entrant& entrant, const Problem& problem, Reference& reference, double timeout,
+                     const SourceLines& source) {
   if (!entrant.verdict.passed()) return {entrant.verdict.status};
   show_progress("counting " + entrant.kernel.name + " at " + problem.shape_text());
-  const Reply reply = Trial(problem, reference).count(*entrant.worker, timeout + padded_multiply_adds(problem) / kSimulatedCrawl);
+  const Reply reply = Trial(problem, reference)
+                          .count(*entrant.worker, timeout + padded_multiply_adds(problem) / kSimulatedCrawl);
   entrant.verdict = reply.verdict;
   entrant.caught = Caught::in(reply);
   if (!entrant.verdict.passed()) return {entrant.verdict.status};
@@ -76,14 +83,17 @@ Result count_problem(Entrant& entrant, const Problem& problem, Reference& refere
   return {.counts = entrant.counts = counts};
 }
 
-std::string quotient_text(double dividend, double divisor) { return divisor > 0 ? format("%.3g", dividend / divisor) : ""; }
+std::string quotient_text(double dividend, double divisor) {
+  return divisor > 0 ? format("%.3g", dividend / divisor) : "";
+}
 
 void print_totals(const Measurement& measurement, const std::vector<Entrant>& entrants) {
   int width = 6;
   for (const Entrant& entrant : entrants) width = std::max(width, int(entrant.kernel.name.size()));
   const auto print_row = [&](const std::array<std::string, 7>& cells) {
-    print_trimmed(format("  %-*s  %-11s %9s %10s %9s %9s %11s", width, cells[0].c_str(), cells[1].c_str(), cells[2].c_str(),
-                         cells[3].c_str(), cells[4].c_str(), cells[5].c_str(), cells[6].c_str()));
+    print_trimmed(format("  %-*s  %-11s %9s %10s %9s %9s %11s", width, cells[0].c_str(), cells[1].c_str(),
+                         cells[2].c_str(), cells[3].c_str(), cells[4].c_str(), cells[5].c_str(),
+                         cells[6].c_str()));
   };
   std::printf("\n%s, simulated\n", measurement.problem.shape_text().c_str());
   print_row({"", "", "sectors", "bank", "bytes per", "multiply-add", ""});
@@ -97,7 +107,9 @@ void print_totals(const Measurement& measurement, const std::vector<Entrant>& en
       cells[3] = std::to_string(counts->bank_conflicts());
       cells[4] = quotient_text(counts->global_bytes(), counts->multiply_adds());
       cells[5] = quotient_text(counts->shared_bytes(), counts->multiply_adds());
-      cells[6] = format("%.0f%%", 100.0 * double(counts->launches.overlapped_bytes) / double(std::max<std::int64_t>(loads.bytes, 1)));
+      if (const std::int64_t staged = std::min(loads.bytes, counts->totals[kSharedStore].bytes); staged > 0)
+        cells[6] = format(
+            "%.0f%%", 100.0 * double(std::min(counts->launches.overlapped_bytes, staged)) / double(staged));
     }
     print_row(cells);
   }
@@ -105,21 +117,28 @@ void print_totals(const Measurement& measurement, const std::vector<Entrant>& en
 }
 
 void print_counts_by_line(const Entrant& entrant, const SourceLines& source) {
-  constexpr const char* kKinds[kAccessKinds] = {"global load", "global store", "shared load", "shared store", "global atomic"};
+  constexpr const char* kKinds[kAccessKinds] = {"global load", "global store", "shared load", "shared store",
+                                                "global atomic"};
   const GpuCounts& counts = *entrant.counts;
   std::printf("\n%s at %s, line by line\n", entrant.kernel.name.c_str(), counts.problem.shape_text().c_str());
-  if (counts.lines.empty()) return void(std::puts("  no source lines were found: that needs addr2line, or atos on a Mac"));
+  if (counts.lines.empty())
+    return void(std::puts("  no source lines were found: that needs addr2line, or atos on a Mac"));
   std::printf("  %-13s %9s  %-26s %s\n", "", "requests", "for each request", "bytes per multiply-add");
   const Frame* last = nullptr;
   for (const auto& [at, kind, line] : counts.lines) {
-    if (!last || last->line != at.line || last->file != at.file) std::printf("  %s: %s\n", source.place(at).c_str(), source.text(at).c_str());
+    if (!last || last->line != at.line || last->file != at.file)
+      std::printf("  %s: %s\n", source.place(at).c_str(), source.text(at).c_str());
     last = &at;
     const bool is_shared = kind == kSharedLoad || kind == kSharedStore;
     const auto requests = double(line.requests);
-    const std::string cost = quotient_text(double(line.transactions), requests) + (is_shared ? " wavefronts" : " sectors") +
-                             (line.transactions > line.fewest_transactions ? ", " + quotient_text(double(line.fewest_transactions), requests) + " at best" : "");
+    const std::string cost =
+        quotient_text(double(line.transactions), requests) + (is_shared ? " wavefronts" : " sectors") +
+        (line.transactions > line.fewest_transactions
+             ? ", " + quotient_text(double(line.fewest_transactions), requests) + " at best"
+             : "");
     std::printf("  %13s %9s  %-26s %s\n", kKinds[kind], std::to_string(line.requests).c_str(), cost.c_str(),
-                quotient_text(double(is_shared ? line.bytes : 32 * line.transactions), counts.multiply_adds()).c_str());
+                quotient_text(double(is_shared ? line.bytes : 32 * line.transactions), counts.multiply_adds())
+                    .c_str());
   }
 }
 
@@ -127,7 +146,8 @@ void print_counts_by_line(const Entrant& entrant, const SourceLines& source) {
 
 void require_small_enough_to_simulate(const Problem& problem) {
   if (!is_small_enough(problem)) {
-    throw UsageError(problem.shape_text() + " is too large for the simulator, which takes the multiply-adds of 1024 cubed, "
+    throw UsageError(problem.shape_text() +
+                     " is too large for the simulator, which takes the multiply-adds of 1024 cubed, "
                      "sides up to 16384, and a C of 2048 squared. Counts hardly change past --sizes 256");
   }
 }
@@ -136,7 +156,8 @@ void Contest::count_and_report(Csv& csv) {
   const SourceLines source(project_.root());
   for (const Problem& problem : problems_) {
     Measurement measurement{problem};
-    for (Entrant& entrant : entrants_) measurement.results.push_back(count_problem(entrant, problem, reference_, options_.timeout, source));
+    for (Entrant& entrant : entrants_)
+      measurement.results.push_back(count_problem(entrant, problem, reference_, options_.timeout, source));
     diagnose_failures();
     csv.add(measurement, entrants_, conditions_);
     if (!options_.check_only) print_totals(measurement, entrants_);
@@ -147,7 +168,8 @@ void Contest::count_and_report(Csv& csv) {
   for (const Entrant& entrant : entrants_) {
     if (options_.check_only || !entrant.verdict.passed() || !entrant.counts) continue;
     if (options_.explain || entrants_.size() == 1) print_counts_by_line(entrant, source);
-    if (options_.explain) explain_simulated(entrant, project_);
+    if (options_.explain && !entrant.kernel.is_opencl() && project_.has("nvcc"))
+      explain_without_card(entrant.kernel, project_);
   }
   print_reasons(entrants_);
 }
@@ -159,20 +181,24 @@ void Contest::check_in_simulator(Entrant& entrant) {
   twin.device = Device::kSimulated;
   twin.libraries = {entrant.kernel.simulation};
   twin.wants_simulation = false;
-  if (entrant.kernel.simulation.empty()) return void(entrant.why_not_simulated = "it does not build for the simulator, as --simulate shows");
+  if (entrant.kernel.simulation.empty())
+    return void(entrant.why_not_simulated = "it does not build for the simulator, as --simulate shows");
   if (!options_.cases.empty() && !std::all_of(checks_.begin(), checks_.end(), is_small_enough))
     return void(entrant.why_not_simulated = "the case is too large for the simulator");
   std::vector<Problem> to_count;
   if (options_.explain) {
     Problem& problem = to_count.emplace_back(problems_.back());
-    for (Index* side : {&problem.m, &problem.n, &problem.k}) *side = std::min(*side, kSideCountedBesideDevice);
+    for (Index* side : {&problem.m, &problem.n, &problem.k})
+      *side = std::min(*side, kSideCountedBesideDevice);
     problem.batch = 1;
   }
-  Contest contest(project_, options_, {twin}, {kSimulatedGpu}, problems_to_check_simulated(options_), to_count);
+  Contest contest(project_, options_, {twin}, {kSimulatedGpu}, problems_to_check_simulated(options_),
+                  to_count);
   contest.check_entrants();
   Entrant& simulated = contest.entrants_.front();
   const SourceLines source(project_.root());
-  for (const Problem& problem : to_count) count_problem(simulated, problem, contest.reference_, options_.timeout, source);
+  for (const Problem& problem : to_count)
+    count_problem(simulated, problem, contest.reference_, options_.timeout, source);
   entrant.counts = simulated.counts;
   if (simulated.verdict.passed()) return;
 

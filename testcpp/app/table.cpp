@@ -112,12 +112,16 @@ void Table::finish() const {
   }
   const auto accelerate_passes_peak = [&](const Measurement& measurement) {
     for (std::size_t index = 0; index < entrants_.size(); ++index) {
-      if (entrants_[index].kernel.name == kAccelerate && measurement.results[index].flops_rate > measurement.peak_flops) return true;
+      if (entrants_[index].kernel.name == kAccelerate &&
+          measurement.results[index].flops_rate > measurement.peak_flops)
+        return true;
     }
     return false;
   };
   if (std::any_of(measurements_.begin(), measurements_.end(), accelerate_passes_peak))
-    std::puts("\n^ Accelerate multiplies on the chip's matrix unit, and so passes the cores' peak. No rung uses that unit.");
+    std::puts(
+        "\n^ Accelerate multiplies on the chip's matrix unit, and so passes the cores' peak. No rung uses "
+        "that unit.");
   const auto any_withheld = [&](Withheld why) {
     return std::any_of(measurements_.begin(), measurements_.end(), [=](const Measurement& measurement) {
       return std::any_of(measurement.results.begin(), measurement.results.end(),
@@ -205,7 +209,9 @@ void Table::print_block(const std::string& title, const std::vector<Measurement>
     const double rate = geometric_mean(rates);
     const double spread = std::accumulate(spreads.begin(), spreads.end(), 0.0) / double(spreads.size());
     print_row({kernel.name, verdict_text(entrants_[index], status), rate_text(rate),
-               format("%.1f%%", 100 * spread), format("%.1f%%%s", 100 * geometric_mean(shares), kernel.name == kAccelerate && geometric_mean(shares) > 1 ? "^" : ""),
+               format("%.1f%%", 100 * spread),
+               format("%.1f%%%s", 100 * geometric_mean(shares),
+                      kernel.name == kAccelerate && geometric_mean(shares) > 1 ? "^" : ""),
                kernel.peer ? "(peer)" : mean_ratio_text(gains), mean_ratio_text(ratios),
                ratios.empty() ? "" : ratio_text(*std::min_element(ratios.begin(), ratios.end())),
                mean_ratio_text(over_floor), format("%.2f ms", 1e3 * geometric_mean(copies))});

@@ -200,7 +200,8 @@ class Checks {
     }
   }
 
-  // Several steps along k, several blocks each way, and whole aligned tiles, which a kernel may load as vectors.
+  // Several steps along k, several blocks each way, and whole aligned tiles, which a kernel may load as
+  // vectors.
   void add_what_a_gpu_kernel_meets() {
     add_for_each_beta({.m = 35, .n = 26, .k = 70, .alpha = kAlpha});
     add(usual(261, 135, 19));
@@ -219,7 +220,8 @@ class Checks {
       add(problem);
     }
     add({.m = 19, .n = 9, .k = 11, .steps = {2, 3, 2}, .backward = {true, false, true}});
-    for (const Values values : {Values::kWideIntegersInA, Values::kWideIntegersInB, Values::kSparse, Values::kBadlyScaled})
+    for (const Values values :
+         {Values::kWideIntegersInA, Values::kWideIntegersInB, Values::kSparse, Values::kBadlyScaled})
       add({.m = 37, .n = 19, .k = 9, .values = values});
     add(usual(past(1100), 3, 2));
     add(usual(3, past(1100), 2));

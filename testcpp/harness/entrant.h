@@ -33,9 +33,9 @@ struct Entrant {
   std::optional<Diagnosis> diagnosis = {};   // of the first failure
   std::optional<PartVerdicts> parts = {};    // if it has any
 
-  std::optional<Caught> caught = {};       // what the simulator blames for the verdict
-  std::optional<GpuCounts> counts = {};    // by the simulator, on the last shape
-  std::string why_not_simulated = {};      // of a kernel on a device, if its races went unchecked
+  std::optional<Caught> caught = {};     // what the simulator blames for the verdict
+  std::optional<GpuCounts> counts = {};  // by the simulator, on the last shape
+  std::string why_not_simulated = {};    // of a kernel on a device, if its races went unchecked
 
   // A kernel that is right on whole tiles only has failed, but runs on. `verdict` is then about those tiles.
   std::optional<Verdict> failed_contract = {};

@@ -17,7 +17,7 @@ struct Options {
   std::vector<std::string> peers;  // empty for all that are installed
   std::string reference, csv, counts;
   bool standard_caches = false;
-  std::string device;      // of OpenCL
+  std::string device;     // of OpenCL
   bool oclgrind = false;  // whether that is Oclgrind
   bool simulate = false;  // whether GPU kernels run in the CUDA simulator even if there is a device
   Fixed fixed;

@@ -107,7 +107,8 @@ void gemmlab_run(const lab::Call* call, Outcome* outcome) {
   } else if (call->precision == lab::Precision::kSingle && in_single.exist()) {
     outcome->seconds = in_single.time(*call);
   } else if (in_double.exist() || in_single.exist()) {
-    *outcome = Outcome::because(Outcome::kUnsupported, lab::precisions_taken(in_double.exist(), in_single.exist()));
+    *outcome =
+        Outcome::because(Outcome::kUnsupported, lab::precisions_taken(in_double.exist(), in_single.exist()));
   } else {
     *outcome = Outcome::because(Outcome::kNoEntry, kNoEntry);
   }

@@ -101,7 +101,8 @@ Failure first_failure(const Entrant& entrant, Probe& probe) {
 Diagnosis diagnose(const Entrant& entrant, const Options& options, Reference& reference,
                    const std::filesystem::path& root) {
   if (entrant.caught)
-    return diagnose_gpu_bug(entrant, reference.arena().place(*entrant.verdict.problem), options, SourceLines(root));
+    return diagnose_gpu_bug(entrant, reference.arena().place(*entrant.verdict.problem), options,
+                            SourceLines(root));
   Probe probe(subject_of(entrant, options, root), reference);
   const bool hangs = entrant.verdict.status == Status::kTimeout;
   std::optional<WholeTiles> tiles;

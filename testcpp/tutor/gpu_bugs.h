@@ -8,7 +8,8 @@
 namespace lab {
 
 // `call` is the one that failed.
-Diagnosis diagnose_gpu_bug(const Entrant& entrant, const Call& call, const Options& options, const SourceLines& lines);
+Diagnosis diagnose_gpu_bug(const Entrant& entrant, const Call& call, const Options& options,
+                           const SourceLines& lines);
 
 // For an entrant that was caught at something that the simulator cannot run.
 std::string why_not_simulated(const Entrant& entrant, const SourceLines& lines);

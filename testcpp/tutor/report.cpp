@@ -58,7 +58,9 @@ std::vector<Warning> warnings_to_show(const Entrant& entrant, const Finding& cau
 
 std::string last_hint(const Entrant& entrant, const Options& options) {
   if (options.oclgrind) return "Oclgrind stops at its first complaint, so run it again after each fix.";
-  if (entrant.kernel.device == Device::kSimulated) return "The simulator saw no race and no bad access. printf works in a kernel, and prints in the threads' order.";
+  if (entrant.kernel.device == Device::kSimulated)
+    return "The simulator saw no race and no bad access. printf works in a kernel, and prints in the "
+           "threads' order.";
   if (entrant.kernel.device == Device::kOpenCl)
     return "For the source line of a race or a bad access, add --oclgrind.";
   if (entrant.kernel.device != Device::kCpu)

@@ -16,7 +16,8 @@ Stack SourceLines::own(const Stack& stack) const {
     const bool foreign =
         file.find("/include/c++/") != std::string::npos || file.find("/lib/gcc/") != std::string::npos ||
         file.find("/lib/clang/") != std::string::npos || file.find("/usr/include/") != std::string::npos ||
-        in_tree.starts_with("lib/include/") || in_tree.starts_with("testcpp/plugin/") || in_tree.starts_with("testcpp/trace/");
+        in_tree.starts_with("lib/include/") || in_tree.starts_with("testcpp/plugin/") ||
+        in_tree.starts_with("testcpp/trace/");
     if (std::error_code error; !foreign && frame.line > 0 && fs::is_regular_file(file, error))
       frames.push_back(frame);
   }

@@ -21,7 +21,8 @@ class SourceLines {
 
   // The innermost of the frames in the file of the outermost. It says more than a line of a helper's header.
   static Frame in_outermost_file(const Stack& stack) {
-    return *std::find_if(stack.begin(), stack.end(), [&](const Frame& frame) { return frame.file == stack.back().file; });
+    return *std::find_if(stack.begin(), stack.end(),
+                         [&](const Frame& frame) { return frame.file == stack.back().file; });
   }
 
   std::string place(const Frame& frame) const;  // "mine.cpp:17"

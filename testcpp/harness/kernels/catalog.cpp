@@ -109,16 +109,19 @@ Kernel from_file(const fs::path& path, const std::vector<Kernel>& rungs) {
     throw UsageError("'" + path.string() + "' is neither a .c, .cpp, .cu or .cl file nor a shared library");
   }
   // The grader leaves other builds beside it.
-  const auto if_there = [&](const char* suffix) { return fs::exists(file.string() + suffix) ? file.string() + suffix : ""; };
+  const auto if_there = [&](const char* suffix) {
+    return fs::exists(file.string() + suffix) ? file.string() + suffix : "";
+  };
   // x.cu.so was built from x.cu.
-  const Device device = name.ends_with(".simulated.so") ? Device::kSimulated : from_sources(name, {}, {{path.stem()}}).device;
+  const Device device =
+      name.ends_with(".simulated.so") ? Device::kSimulated : from_sources(name, {}, {{path.stem()}}).device;
   return {.name = name.substr(0, name.find('.', 1)),
           .libraries = {file},
           .device = device,
           .compiler = Project::compiler_of(file),
           .second_build = {if_there(".unoptimised")},
-.wants_simulation = !if_there(".simulated").empty(),
-.simulation = if_there(".simulated")};
+          .wants_simulation = !if_there(".simulated").empty(),
+          .simulation = if_there(".simulated")};
 }
 
 std::vector<Kernel> resolve(const Project& project, const std::string& name) {
@@ -187,7 +190,8 @@ std::string Kernel::argument() const {
 }
 
 bool Kernel::is_opencl() const {
-  return device == Device::kOpenCl || (source.empty() ? libraries.front().ends_with(".cl.simulated.so") : sources().has(".cl"));
+  return device == Device::kOpenCl ||
+         (source.empty() ? libraries.front().ends_with(".cl.simulated.so") : sources().has(".cl"));
 }
 
 bool Kernel::is_optimised() const {
@@ -281,7 +285,9 @@ void build_kernels(Project& project, std::vector<Kernel>& kernels, bool sanitize
 
 void build_simulations(Project& project, std::vector<Kernel>& kernels) {
   for (Kernel& kernel : kernels) {
-    if (kernel.peer || !kernel.can_be_simulated() || kernel.libraries.empty() || kernel.device == Device::kSimulated) continue;
+    if (kernel.peer || !kernel.can_be_simulated() || kernel.libraries.empty() ||
+        kernel.device == Device::kSimulated)
+      continue;
     kernel.wants_simulation = true;
     kernel.simulation = project.build_simulation_quietly(kernel.sources());
   }

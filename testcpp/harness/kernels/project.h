@@ -19,7 +19,9 @@ struct Sources {
 
   bool has(const char* extension) const;
   std::string goal(bool simulated = false) const {
-    return std::string(simulated ? "simulated-" : "") + (has(".cl") ? "cl-kernel" : has(".cu") ? "cu-kernel" : "cpu-kernel");
+    return std::string(simulated ? "simulated-" : "") + (has(".cl")   ? "cl-kernel"
+                                                         : has(".cu") ? "cu-kernel"
+                                                                      : "cpu-kernel");
   }
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "testcpp/plugin/call.h"
@@ -34,7 +35,15 @@ std::optional<Bug> run_until_bug(const std::function<void()>& host_code);
 [[noreturn]] void fail(const Bug& bug);
 
 // These are harmless unless the result depends on them. The likeliest to be the cause come first.
-enum Suspicion { kLeftEarly, kPrivateTile, kReadUnwrittenShared, kReadUnwrittenGlobal, kReadAbsentLane, kReadGap, kSuspicions };
+enum Suspicion {
+  kLeftEarly,
+  kPrivateTile,
+  kReadUnwrittenShared,
+  kReadUnwrittenGlobal,
+  kReadAbsentLane,
+  kReadGap,
+  kSuspicions
+};
 
 // The call's first of each kind.
 inline std::optional<Bug> suspects[kSuspicions];

@@ -14,7 +14,8 @@ std::vector<bool> entries_of(const lab::Operand& operand, lab::Index batch, std:
   std::vector<bool> is_entry(elements);
   for (lab::Index in_batch = 0; in_batch < batch; ++in_batch) {
     for (lab::Index j = 0; j < operand.cols; ++j) {
-      for (lab::Index i = 0; i < operand.rows; ++i) is_entry[in_batch * operand.batch_stride + operand.offset_of(i, j)] = true;
+      for (lab::Index i = 0; i < operand.rows; ++i)
+        is_entry[in_batch * operand.batch_stride + operand.offset_of(i, j)] = true;
     }
   }
   return is_entry;
@@ -25,7 +26,8 @@ std::vector<bool> entries_of(const lab::Operand& operand, lab::Index batch, std:
 void Region::refine(std::size_t multiple) {
   const int shift = std::min(cell_shift, std::countr_zero(multiple));
   std::vector<Cell> finer((bytes >> shift) + 1);
-  for (std::size_t index = 0; index < finer.size() && !cells.empty(); ++index) finer[index] = cells[index >> (cell_shift - shift)];
+  for (std::size_t index = 0; index < finer.size() && !cells.empty(); ++index)
+    finer[index] = cells[index >> (cell_shift - shift)];
   cells = std::move(finer);
   cell_shift = shift;
 }
@@ -46,7 +48,8 @@ void Memory::remove_if(const std::function<bool(const Region&)>& is_gone) {
 }
 
 Region* Memory::search(const void* address) {
-  const auto found = std::find_if(regions_.begin(), regions_.end(), [&](const Region& region) { return region.holds(address); });
+  const auto found = std::find_if(regions_.begin(), regions_.end(),
+                                  [&](const Region& region) { return region.holds(address); });
   return found == regions_.end() ? nullptr : &*found;
 }
 
@@ -65,19 +68,23 @@ Region& Memory::adopt(const void* address, const Bug::Place& access, const std::
     return add({Region::kStatic, page, kPageBytes, "a __device__ or static variable"});
   }
   fail({GpuBug::kWrongMemory,
-        who_did_what + (std::uintptr_t(address) < kSpaceBytes ? " through a null pointer" : " an address that is not on the card: the host's memory, or none at all"),
+        who_did_what + (std::uintptr_t(address) < kSpaceBytes
+                            ? " through a null pointer"
+                            : " an address that is not on the card: the host's memory, or none at all"),
         {access}});
 }
 
-void Memory::overrun(const Region& region, const void* address, const Bug::Place& access, const std::string& who_did_what) {
+void Memory::overrun(const Region& region, const void* address, const Bug::Place& access,
+                     const std::string& who_did_what) {
   const auto offset = std::ptrdiff_t(region.offset_of(address));
   if (region.is_matrix()) {
     const void* outside = region.holds(address) ? region.begin + region.bytes : address;
     fail({GpuBug::kOutOfBounds, who_did_what + " outside " + region.name, {access}, outside});
   }
   fail({GpuBug::kOutOfBounds,
-        format("%s %s %s, which has %zu bytes, at byte %td", who_did_what.c_str(), offset < 0 ? "before the start of" : "past the end of",
-               region.name.c_str(), region.bytes, offset),
+        format("%s %s %s, which has %zu bytes, at byte %td", who_did_what.c_str(),
+               offset < 0 ? "before the start of" : "past the end of", region.name.c_str(), region.bytes,
+               offset),
         {access, {GpuBug::kDeclared, region.declared_at}}});
 }
 

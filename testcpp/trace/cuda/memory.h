@@ -11,8 +11,8 @@ namespace simulator {
 // The harness leaves twice so much empty space between two matrices.
 constexpr std::size_t kReachOfMatrix = 8 << 20;
 
-// The accesses to a few bytes that a later one could race with. Of those that read, and of the atomic ones, it
-// keeps the first that nothing has ordered yet. One more reader covers barriers of only some threads.
+// The accesses to a few bytes that a later one could race with. Of those that read, and of the atomic ones,
+// it keeps the first that nothing has ordered yet. One more reader covers barriers of only some threads.
 struct Cell {
   Access write, read, other_read, atomic;
 };
@@ -71,7 +71,8 @@ class Memory {
   Region& adopt(const void* address, const Bug::Place& access, const std::string& who_did_what);
 
   // For an access that starts or ends outside the region.
-  [[noreturn]] static void overrun(const Region& region, const void* address, const Bug::Place& access, const std::string& who_did_what);
+  [[noreturn]] static void overrun(const Region& region, const void* address, const Bug::Place& access,
+                                   const std::string& who_did_what);
 
  private:
   static constexpr std::size_t kPageBytes = 4096;

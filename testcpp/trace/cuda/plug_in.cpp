@@ -28,14 +28,17 @@ Nans nans_in_c(const lab::Call& call) {
     if (!std::isnan(lab::load_part(call.c.data, part, number.part_bytes))) continue;
     const char* bytes = static_cast<const char*>(call.c.data) + part * number.part_bytes;
     nans.any = true;
-    nans.from_poison = nans.from_poison || std::count(bytes, bytes + number.part_bytes, lab::kNanByte) < number.part_bytes;
+    nans.from_poison =
+        nans.from_poison || std::count(bytes, bytes + number.part_bytes, lab::kNanByte) < number.part_bytes;
   }
   return nans;
 }
 
 // What is to blame if the result turns out wrong.
 std::optional<Bug> likeliest_suspect(const lab::Call& call) {
-  if (std::none_of(std::begin(suspects), std::end(suspects), [](const auto& suspect) { return suspect.has_value(); })) return {};
+  if (std::none_of(std::begin(suspects), std::end(suspects),
+                   [](const auto& suspect) { return suspect.has_value(); }))
+    return {};
   const Nans nans = nans_in_c(call);
   for (int kind = 0; kind < kSuspicions; ++kind) {
     const bool has_left_a_trace = kind == kLeftEarly || (kind == kReadGap ? nans.any : nans.from_poison);
@@ -50,7 +53,8 @@ void add_bug(const Bug& bug, const lab::Call& call, Outcome& outcome) {
   const lab::Operand* operands[] = {&call.a, &call.b, &call.c};
   for (int matrix = 0; matrix < 3 && bug.address; ++matrix) {
     const auto offset = std::int64_t(std::uintptr_t(bug.address) - std::uintptr_t(operands[matrix]->data));
-    if (offset > -std::int64_t(kReachOfMatrix) && offset < std::int64_t(operands[matrix]->bytes + kReachOfMatrix))
+    if (offset > -std::int64_t(kReachOfMatrix) &&
+        offset < std::int64_t(operands[matrix]->bytes + kReachOfMatrix))
       outcome.bug.matrix = matrix, outcome.bug.offset = offset;
   }
   for (std::size_t index = 0; index < bug.places.size(); ++index)
@@ -63,14 +67,16 @@ Outcome simulate(const lab::Call& call) {
   Outcome outcome;
   const std::optional<Bug> bug = run_until_bug([&] {
     outcome = lab::or_why_stopped([&] {
-      for (Index time = 0; time < call.warm_ups + call.repeats; ++time) (lab::launch ? lab::launch : lab::launch_gemm)(call);
+      for (Index time = 0; time < call.warm_ups + call.repeats; ++time)
+        (lab::launch ? lab::launch : lab::launch_gemm)(call);
       return Outcome();
     });
   });
   running = nullptr;
   release_freed_buffers();
   if (bug) outcome.kind = bug->kind == GpuBug::kCannotRun ? Outcome::kUnsupported : Outcome::kWrong;
-  if (const std::optional<Bug> shown = bug || outcome.kind != Outcome::kRan ? bug : likeliest_suspect(call)) add_bug(*shown, call, outcome);
+  if (const std::optional<Bug> shown = bug || outcome.kind != Outcome::kRan ? bug : likeliest_suspect(call))
+    add_bug(*shown, call, outcome);
   return outcome;
 }
 
@@ -99,6 +105,7 @@ void require_compute_capability(int capability) {
   constexpr int kSimulated = 90;
   if (capability > kSimulated) {
     throw lab::Stop(lab::Outcome::kUnsupported,
-                    lab::format("it needs compute capability %d.%d, and the simulated card has 9.0", capability / 10, capability % 10));
+                    lab::format("it needs compute capability %d.%d, and the simulated card has 9.0",
+                                capability / 10, capability % 10));
   }
 }

@@ -16,7 +16,8 @@ Access next_access(Access::Kind kind, const void* code) {
 bool is_lost_update(const Cell& cell, const Access& write, const Access& read) {
   constexpr unsigned kFewSteps = 3;
   const auto led_to_write = [&](const Access& own) {
-    return own.thread == write.thread && own.code == read.code && own.time == write.time && unsigned(write.step - own.step) <= kFewSteps;
+    return own.thread == write.thread && own.code == read.code && own.time == write.time &&
+           unsigned(write.step - own.step) <= kFewSteps;
   };
   return led_to_write(cell.read) || led_to_write(cell.other_read);
 }
@@ -51,7 +52,8 @@ void Races::read(Region& region, const char* address, std::size_t bytes, const v
   }
 }
 
-void Races::check_read(Region& region, const char* address, std::size_t bytes, const Cell& cell, const Access& access) {
+void Races::check_read(Region& region, const char* address, std::size_t bytes, const Cell& cell,
+                       const Access& access) {
   if (cell.write.kind == Access::kCopy && cell.write.time >= order.block_start) {
     const Conflict conflict{&region, address, cell.write, access, cell};
     if (cell.write.thread == access.thread) fail(describe(GpuBug::kMissingWait, conflict));
@@ -64,22 +66,28 @@ void Races::check_read(Region& region, const char* address, std::size_t bytes, c
   check_written(region, address, bytes, cell, access);
 }
 
-void Races::check_written(const Region& region, const char* address, std::size_t bytes, const Cell& cell, const Access& access) const {
+void Races::check_written(const Region& region, const char* address, std::size_t bytes, const Cell& cell,
+                          const Access& access) const {
   const bool is_shared = region.kind == Region::kShared;
   std::optional<Bug>& suspect = suspects[is_shared ? kReadUnwrittenShared : kReadUnwrittenGlobal];
-  if (suspect || region.kind == Region::kOutput || cell.write.time >= region.horizon() || !is_poison(address, bytes)) return;
+  if (suspect || region.kind == Region::kOutput || cell.write.time >= region.horizon() ||
+      !is_poison(address, bytes))
+    return;
   suspect = {is_shared ? GpuBug::kUnwrittenShared : GpuBug::kUnwrittenGlobal,
-             format("%s %s %s, which nothing has written", thread_name(access.thread).c_str(), kVerbOfAccess[access.kind], region.spot(address).c_str()),
+             format("%s %s %s, which nothing has written", thread_name(access.thread).c_str(),
+                    kVerbOfAccess[access.kind], region.spot(address).c_str()),
              {{kRoleOfAccess[access.kind], access.code}, {GpuBug::kDeclared, region.declared_at}}};
 }
 
-Access Races::write(Region& region, const char* address, std::size_t bytes, Access::Kind kind, const void* code) {
+Access Races::write(Region& region, const char* address, std::size_t bytes, Access::Kind kind,
+                    const void* code) {
   const Access access = next_access(kind, code);
   Cell* cell = region.cells_at(region.offset_of(address), bytes);
   for (const Cell* end = cell + (bytes >> region.cell_shift); cell < end; ++cell) {
     const bool is_on_its_way = cell->write.kind == Access::kCopy && cell->write.time >= order.block_start;
     for (const Access* earlier : {&cell->read, &cell->other_read, &cell->atomic, &cell->write}) {
-      if (!is_over(*earlier, region) || (earlier == &cell->write && is_on_its_way)) doubt({&region, address, *earlier, access, *cell}, bytes);
+      if (!is_over(*earlier, region) || (earlier == &cell->write && is_on_its_way))
+        doubt({&region, address, *earlier, access, *cell}, bytes);
     }
     cell->write = access;
   }
@@ -91,11 +99,14 @@ void Races::atomic(Region& region, const char* address, std::size_t bytes, Atomi
   running->now.used_atomic = blocks_.back().used_atomic = true;
   // A loop of compare-and-swap starts with a plain read, whose value is only a guess.
   const bool guesses = kind == Atomic::kCompareAndSwap;
-  if (guesses) std::erase_if(doubts_, [&](const Doubt& doubt) { return doubt.bytes == 0 && doubt.conflict.address == address; });
+  if (guesses)
+    std::erase_if(doubts_,
+                  [&](const Doubt& doubt) { return doubt.bytes == 0 && doubt.conflict.address == address; });
   Cell* cell = region.cells_at(region.offset_of(address), bytes);
   for (const Cell* end = cell + (bytes >> region.cell_shift); cell < end; ++cell) {
     for (const Access* earlier : {&cell->write, &cell->read, &cell->other_read}) {
-      if (!is_over(*earlier, region) && (earlier == &cell->write || !guesses)) doubt({&region, address, *earlier, access, *cell}, bytes);
+      if (!is_over(*earlier, region) && (earlier == &cell->write || !guesses))
+        doubt({&region, address, *earlier, access, *cell}, bytes);
     }
     check_written(region, address, bytes, *cell, access);
     remember(access, cell->atomic, region);
@@ -103,7 +114,8 @@ void Races::atomic(Region& region, const char* address, std::size_t bytes, Atomi
 }
 
 void Races::land(const Copy& copy, Time time, const void* wait) {
-  if (early_read_ && early_read_->conflict.earlier == copy.issue && wait && running->now.waits <= early_read_->readers_waits) {
+  if (early_read_ && early_read_->conflict.earlier == copy.issue && wait &&
+      running->now.waits <= early_read_->readers_waits) {
     Bug bug = describe(GpuBug::kReadTooEarly, early_read_->conflict);
     bug.text += ". Each has waited, but a thread waits only for its own copies";
     bug.places.front() = {GpuBug::kWait, wait};
@@ -111,7 +123,8 @@ void Races::land(const Copy& copy, Time time, const void* wait) {
   }
   Cell* cell = copy.region->cells_at(copy.region->offset_of(copy.to), copy.bytes);
   for (const Cell* end = cell + (copy.bytes >> copy.region->cell_shift); cell < end; ++cell) {
-    if (cell->write == copy.issue) cell->write = {time, copy.issue.thread, Access::kWrite, running->now.steps, copy.issue.code};
+    if (cell->write == copy.issue)
+      cell->write = {time, copy.issue.thread, Access::kWrite, running->now.steps, copy.issue.code};
   }
 }
 
@@ -133,11 +146,13 @@ void Races::settle_doubts() {
 }
 
 const Races::BlockRecord& Races::block_of(const Access& access) const {
-  return *std::prev(std::partition_point(blocks_.begin(), blocks_.end(), [&](const BlockRecord& record) { return record.start <= access.time; }));
+  return *std::prev(std::partition_point(blocks_.begin(), blocks_.end(), [&](const BlockRecord& record) {
+    return record.start <= access.time;
+  }));
 }
 
-// Locks and "last block done" counters are built from a fence on one side and an atomic or a flag on the other.
-// Such code gets the benefit of the doubt: which flag guards which data is not followed.
+// Locks and "last block done" counters are built from a fence on one side and an atomic or a flag on the
+// other. Such code gets the benefit of the doubt: which flag guards which data is not followed.
 bool Races::is_handed_over(const Conflict& conflict) const {
   const BlockRecord &from = block_of(conflict.earlier), &to = blocks_.back();
   if (!from.has_fenced) return false;
@@ -148,15 +163,19 @@ bool Races::is_handed_over(const Conflict& conflict) const {
 void Races::report(const Conflict& conflict) const {
   const auto& [region, address, earlier, later, cell] = conflict;
   if (earlier.time < order.block_start) fail(describe(GpuBug::kBlocksRace, conflict));
-  const Access &read = earlier.kind == Access::kRead ? earlier : later, &write = &read == &earlier ? later : earlier;
+  const Access &read = earlier.kind == Access::kRead ? earlier : later,
+               &write = &read == &earlier ? later : earlier;
   GpuBug::Kind kind = GpuBug::kTwoThreadsWrite;
   if (earlier.kind == Access::kCopy && (is_over(earlier, *region) || later.kind == Access::kRead)) {
     kind = GpuBug::kMissingWait;
-  } else if (read.kind == Access::kRead && region->kind != Region::kOutput && !is_lost_update(cell, write, read)) {
+  } else if (read.kind == Access::kRead && region->kind != Region::kOutput &&
+             !is_lost_update(cell, write, read)) {
     // All threads run the same code, so their counts of steps tell which access was meant to come first.
-    const bool was_unwritten = region->kind == Region::kShared && cell.write.time < order.block_start && cell.atomic.time < order.block_start;
+    const bool was_unwritten = region->kind == Region::kShared && cell.write.time < order.block_start &&
+                               cell.atomic.time < order.block_start;
     kind = write.step < read.step || was_unwritten ? GpuBug::kReadTooEarly : GpuBug::kWriteTooEarly;
-  } else if (earlier.kind != later.kind && (earlier.kind == Access::kAtomic || later.kind == Access::kAtomic)) {
+  } else if (earlier.kind != later.kind &&
+             (earlier.kind == Access::kAtomic || later.kind == Access::kAtomic)) {
     kind = GpuBug::kReadTooEarly;  // as when one thread clears a sum that the others add to
   }
   const Bug bug = describe(kind, conflict);
@@ -166,16 +185,27 @@ void Races::report(const Conflict& conflict) const {
 
 // The access that was meant to come first is told first.
 Bug Races::describe(GpuBug::Kind kind, const Conflict& conflict) const {
-  const bool swapped = kind == GpuBug::kReadTooEarly ? conflict.earlier.kind == Access::kRead : kind == GpuBug::kWriteTooEarly && conflict.later.kind == Access::kRead;
-  const Access &first = swapped ? conflict.later : conflict.earlier, &second = swapped ? conflict.earlier : conflict.later;
+  const bool swapped = kind == GpuBug::kReadTooEarly
+                           ? conflict.earlier.kind == Access::kRead
+                           : kind == GpuBug::kWriteTooEarly && conflict.later.kind == Access::kRead;
+  const Access &first = swapped ? conflict.later : conflict.earlier,
+               &second = swapped ? conflict.earlier : conflict.later;
   const auto who = [&](const Access& access) {
-    return thread_name(access.thread) + (kind == GpuBug::kBlocksRace ? " of block " + text_of(block_of(access).position, coordinates.grid_size) : "");
+    return thread_name(access.thread) +
+           (kind == GpuBug::kBlocksRace
+                ? " of block " + text_of(block_of(access).position, coordinates.grid_size)
+                : "");
   };
-  const auto verb = [&](const Access& access) { return kVerbOfAccess[access.kind == Access::kCopy && &access == &second ? Access::kWrite : access.kind]; };
-  const bool in_one_warp = kind != GpuBug::kBlocksRace && kind != GpuBug::kMissingWait && first.thread / kLanes == second.thread / kLanes;
+  const auto verb = [&](const Access& access) {
+    return kVerbOfAccess[access.kind == Access::kCopy && &access == &second ? Access::kWrite
+                                                                            : Access::Kind(access.kind)];
+  };
+  const bool in_one_warp = kind != GpuBug::kBlocksRace && kind != GpuBug::kMissingWait &&
+                           first.thread / kLanes == second.thread / kLanes;
   return {kind,
-          format("%s %s %s, and %s %s it%s", who(first).c_str(), verb(first), conflict.region->spot(conflict.address).c_str(), who(second).c_str(),
-                 verb(second), in_one_warp ? " (even a warp's lanes need not keep in step)" : ""),
+          format("%s %s %s, and %s %s it%s", who(first).c_str(), verb(first),
+                 conflict.region->spot(conflict.address).c_str(), who(second).c_str(), verb(second),
+                 in_one_warp ? " (even a warp's lanes need not keep in step)" : ""),
           {{kRoleOfAccess[first.kind], first.code}, {kRoleOfAccess[second.kind], second.code}},
           conflict.region->is_matrix() ? conflict.address : nullptr};
 }

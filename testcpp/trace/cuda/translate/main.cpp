@@ -37,14 +37,16 @@ std::string translated(const std::string& source) try {
     if (chevrons && !tokens.is(at - 1, "operator")) rewrite_launch(tokens, at);
     if (tokens.is(at, "__global__")) rewrite_kernel(tokens, at);
     if (tokens.is(at, "__shared__")) rewrite_shared(tokens, at);
-    if (tokens.is_any(at, "asm __asm __asm__") && tokens.is_any(at - 1, "; { } ) else")) rewrite_asm(tokens, at);
+    if (tokens.is_any(at, "asm __asm __asm__") && tokens.is_any(at - 1, "; { } ) else"))
+      rewrite_asm(tokens, at);
     // It cannot be a macro, because the standard library has an attribute of that name.
     if (tokens.is(at, "__noinline__") && !tokens.is(at - 1, "(")) tokens.take(at, at + 1);
   }
   return tokens.joined();
 } catch (const Untranslatable& error) {
   // The plug-in is still built, and gives this reason when it is run.
-  return "extern \"C\" { __attribute__((weak)) const char* gemmlab_cannot_simulate = \"" + error.why + "\"; }\n";
+  return "extern \"C\" { __attribute__((weak)) const char* gemmlab_cannot_simulate = \"" + error.why +
+         "\"; }\n";
 }
 
 }  // namespace
@@ -55,5 +57,7 @@ int main() {
   char chunk[1 << 16];
   while (const std::size_t bytes = std::fread(chunk, 1, sizeof chunk, stdin)) source.append(chunk, bytes);
   const std::string result = simulator::translated(source);
-  return std::fwrite(result.data(), 1, result.size(), stdout) == result.size() && std::fflush(stdout) == 0 ? 0 : 1;
+  return std::fwrite(result.data(), 1, result.size(), stdout) == result.size() && std::fflush(stdout) == 0
+             ? 0
+             : 1;
 }

@@ -27,7 +27,8 @@ int start_of_callee(Tokens& tokens, int end) {
     if (tokens.is(at, ">")) at = start_of_template_arguments(tokens, at) - 1;
     if (!tokens.is_any(at - 1, ":: . ->")) return at;
     --at;
-    const bool qualified = tokens.is_any(at - 1, "> ]") || (tokens[at - 1].is_name() && !tokens.is_any(at - 1, "else do return"));
+    const bool qualified = tokens.is_any(at - 1, "> ]") ||
+                           (tokens[at - 1].is_name() && !tokens.is_any(at - 1, "else do return"));
     if (!qualified) return at;
   }
 }
@@ -53,31 +54,39 @@ std::vector<int> declared_names(Tokens& tokens, int begin, int semicolon) {
 void announce_private_arrays(Tokens& tokens, int statement) {
   int bracket = statement;
   while (tokens[bracket].is_name() || tokens.is(bracket, "::")) {
-    if (tokens.is_any(bracket++, "return else do delete throw static extern typedef __shared__ const")) return;
+    if (tokens.is_any(bracket++, "return else do delete throw static extern typedef __shared__ const"))
+      return;
   }
-  const bool is_declaration = bracket - 2 >= statement && tokens.is(bracket, "[") && tokens[bracket - 1].is_name() && tokens[bracket - 2].is_name();
+  const bool is_declaration = bracket - 2 >= statement && tokens.is(bracket, "[") &&
+                              tokens[bracket - 1].is_name() && tokens[bracket - 2].is_name();
   if (!is_declaration) return;
   const int semicolon = tokens.find(statement, ";");
   for (const int name : declared_names(tokens, statement, semicolon)) {
     if (!tokens.is(name + 1, "[") || !tokens.is_any(tokens.find(name, ", ; = {"), ", ;")) continue;
     const std::string& array = tokens[name].text;
-    tokens[semicolon].text += " ::simulator::declare_private(&" + array + ", sizeof " + array + ", \"" + array + "\");";
+    tokens[semicolon].text +=
+        " ::simulator::declare_private(&" + array + ", sizeof " + array + ", \"" + array + "\");";
   }
 }
 
 }  // namespace
 
-// kernel<<<grid, block>>>(a, b) becomes launcher(KERNEL'S SIGNATURE, CALL IT, LaunchShape(grid, block))(a, b).
+// kernel<<<grid, block>>>(a, b) becomes launcher(KERNEL'S SIGNATURE, CALL IT, LaunchShape(grid, block))(a,
+// b).
 void rewrite_launch(Tokens& tokens, int chevrons) {
   int end = chevrons + 3;
-  const auto closes = [&] { return tokens.is(end + 1, ">") && tokens.is(end + 2, ">") && tokens.is(end + 3, "("); };
+  const auto closes = [&] {
+    return tokens.is(end + 1, ">") && tokens.is(end + 2, ">") && tokens.is(end + 3, "(");
+  };
   while (tokens.is(end = tokens.find(end, "> ;"), ">") && !closes()) ++end;
   if (!closes()) return;  // the compiler will say what is wrong
   const std::string kernel = tokens.take(start_of_callee(tokens, chevrons), chevrons);
   tokens.take(chevrons, chevrons + 3);
   tokens.take(end, end + 3);
-  tokens[chevrons].text = " ::simulator::launcher([=](auto identify_) -> decltype(identify_(" + kernel + ")) { return identify_(" + kernel +
-                          "); }, [=](const auto&... arguments_) -> void { " + kernel + "(arguments_...); }, ::simulator::LaunchShape(";
+  tokens[chevrons].text = " ::simulator::launcher([=](auto identify_) -> decltype(identify_(" + kernel +
+                          ")) { return identify_(" + kernel +
+                          "); }, [=](const auto&... arguments_) -> void { " + kernel +
+                          "(arguments_...); }, ::simulator::LaunchShape(";
   tokens[end].text = "))";
 }
 
@@ -95,7 +104,8 @@ void rewrite_kernel(Tokens& tokens, int global) {
   tokens[body].text += " ::simulator::enter_kernel" + bounds + ";";
   for (int at = body + 1, end = tokens.partner(body); at < end; ++at) {
     if (tokens.is_any(at, "struct class union")) at = std::max(at, tokens.partner(tokens.find(at, "{ ; )")));
-    if (tokens.is(at, "return") && tokens.is(at + 1, ";")) tokens[at].text = "return ::simulator::note_return()";
+    if (tokens.is(at, "return") && tokens.is(at + 1, ";"))
+      tokens[at].text = "return ::simulator::note_return()";
     if (tokens.is_any(at - 1, "; { }")) announce_private_arrays(tokens, at);
   }
 }
@@ -114,12 +124,16 @@ void rewrite_shared(Tokens& tokens, int shared) {
   for (const int at : names) {
     if (!tokens.is_any(at + 1, "[ , ; __attribute__ alignas"))
       throw Untranslatable{"a __shared__ declaration of this form, at " + tokens[shared].place()};
-    const std::string name = tokens[at].text, type = name + "_type_" + std::to_string(at), home = type + "_home";
+    const std::string name = tokens[at].text, type = name + "_type_" + std::to_string(at),
+                      home = type + "_home";
     tokens[at].text = type;
-    tokens[semicolon].text +=
-        is_dynamic ? " static " + type + "& " + name + " = reinterpret_cast<" + type + "&>(::simulator::dynamic_shared.value);"
-                   : " static ::simulator::Spaced<" + type + "> " + home + "; static constexpr " + type + "& " + name + " = " + home +
-                         ".value; const bool " + type + "_known = ::simulator::declare_shared(&" + name + ", sizeof " + name + ", \"" + name + "\");";
+    tokens[semicolon].text += is_dynamic ? " static " + type + "& " + name + " = reinterpret_cast<" + type +
+                                               "&>(::simulator::dynamic_shared.value);"
+                                         : " static ::simulator::Spaced<" + type + "> " + home +
+                                               "; static constexpr " + type + "& " + name + " = " + home +
+                                               ".value; const bool " + type +
+                                               "_known = ::simulator::declare_shared(&" + name + ", sizeof " +
+                                               name + ", \"" + name + "\");";
   }
   tokens[begin].text.insert(0, "typedef ");
 }
