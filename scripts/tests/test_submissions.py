@@ -97,6 +97,7 @@ def test_a_folder_and_its_archives_are_read_alike(tmp_path, suffix):
         ({"x.zip": {"step2": {"ada": PACK, "bo": PACK, "cy": PACK}}}, ["ada", "bo", "cy"]),
         ({"x": {f"T_ada_poging_{TIME}.txt": "Naam: Ada (ada)", f"T_ada_poging_{TIME}_pack.h": "p"}}, ["ada"]),
         ({"ada": {**PACK, f"run_log_{TIME}.txt": "x"}}, ["ada"]),
+        ({"x": {"Ada L - pack.h": "p", "bo-pack (1).h": "p"}}, ["Ada L", "bo"]),
         ({"a/Ada": PACK, "b/ada": PACK}, ["Ada", "ada (2)"]),
     ],
 )
@@ -147,6 +148,10 @@ def test_the_contest_takes_other_courses_files(tmp_path):
     assert read(tmp_path / "cy", collector=CONTEST) == {"cy": found["cy"]}
     submission = find_submissions([put(tmp_path, {"gus.c.txt": "g"}) / "gus.c.txt"], CONTEST)[0][0]
     assert (submission.student, CONTEST.collect(submission).c_files) == ("gus", {DGEMM})
+
+
+def test_a_near_name_is_taken_where_nothing_else_fits(tmp_path):
+    assert read_tree(tmp_path, {"ada": {"packed.cpp": "packed", "pack_final.h": "pack\r\n"}}) == {"ada": WORK}
 
 
 def test_a_version_that_is_passed_over_is_named(tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
@@ -59,8 +60,9 @@ class Finder:
     def __init__(self, collector: Collector, is_known: Callable[[str], bool]) -> None:
         rubric = collector.rubric
         self.holds_work, self.is_known = collector.holds_work, is_known
-        others = [name for names in rubric.other_names.values() for name in names if "*" not in name]
-        self.names = [plain_name(PurePosixPath(name).name) for name in [*rubric.files, *others]]
+        others = [name for names in rubric.other_names.values() for name in names]
+        names = [plain_name(PurePosixPath(name).name) for name in [*rubric.files, *others]]
+        self.names, self.wildcards = [n for n in names if "*" not in n], [n for n in names if "*" in n]
         self.folders = {part.lower() for name in rubric.files for part in name.split("/")[:-1]}
         self.signs = {"makefile", "cmakelists.txt", *self.names, *self.folders}  # of one student's work
         self.strays: dict[str, str] = {}  # the fate of each file that is in no submission
@@ -117,11 +119,11 @@ class Finder:
     def owner_of(self, file: Node) -> tuple[str, Node] | None:
         """ada_pack.h is Ada's pack.h, and in a contest ada.c is hers too. The owner of a bare pack.h is empty."""
         plain = plain_name(file.name)
-        if listed := max((name for name in self.names if f"_{plain}".endswith(f"_{name}")), key=len, default=""):
-            words = plain[: -len(listed)].count("_")
-            *owner, name = file.name.split("_", words)
-            return printable("_".join(owner)), replace(file, name=name)
-        return (student_of(file.name), file) if self.holds_work(file) else None
+        prefixes = [plain.removesuffix(name) for name in self.names if plain.endswith(name)]
+        if prefixes := [prefix for prefix in prefixes if not prefix or prefix[-1] in "-_ "]:
+            end = min(map(len, prefixes))
+            return printable(file.name[:end].rstrip("-_ ")), replace(file, name=file.name[end:])
+        return (student_of(file.name), file) if any(fnmatchcase(plain, pattern) for pattern in self.wildcards) else None
 
     def of_loose_files(self, files: Sequence[Node], download: str, home: str = "") -> list[Submission]:
         """Files with the rubric's bare names are those of `home`, if there is one."""
@@ -146,7 +148,7 @@ class Finder:
 
     def workers_in(self, contents: Contents, guess: bool) -> Iterable[str]:
         """The names of those who would have work, if this were a class."""
-        owners = (self.owner_of(file) for file in contents.files if self.holds_work(file, guess) or "_" in file.name)
+        owners = map(self.owner_of, contents.files)
         yield from {match[0] for match in owners if match and match[0] and (guess or self.is_sign(match[1]))}
         for node in contents.containers:
             inner = self.is_sign(node) or INNER_NAME.fullmatch(student_of(node.name))

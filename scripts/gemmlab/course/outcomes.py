@@ -149,7 +149,7 @@ class Judge:
                 grade.notes += [f"The last: {note}" for note in attempts[-1].notes if not attempts[-1].is_gradable]
             if attempt.is_gradable and self.parts_due(attempt):
                 again = "" if self.can_grade(attempt) else " Give the submission again to regrade it."
-                outcome.remarks.append(f"Graded under an earlier rubric.{again}")
+                outcome.remarks.append(f"Graded under an earlier rubric or version.{again}")
         self.apply_policy(outcome, grade)
         return outcome
 

@@ -114,7 +114,7 @@ def moodle(filling: Filling) -> list[list[str]]:
                 filling.remarks.add("scores above the maximum were lowered to it")
             by_hand = line.text("feedback_comments").partition(filling.title)[0].removesuffix("<pre>")
             # A student's own text, which the importer does not read, could end its field early with a backslash.
-            filled = {"grade": points, "feedback_comments": by_hand + filling.as_html(grade), "online_text": ""}
+            filled = {"grade": points, "feedback_comments": escape(by_hand) + filling.as_html(grade), "online_text": ""}
             lines.append([filled.get(name, cell) for name, cell in cells.items()])
     return lines
 

@@ -104,7 +104,8 @@ class Collector:
         wanted = PurePosixPath(name.lower())
         patterns = [wanted.name, *self.rubric.other_names.get(name, ()), f"*[-_ ]{wanted.name}"]
         patterns = [plain_name(pattern) for pattern in patterns if guess or "*" not in pattern]
-        guesses = [f"{wanted.stem}[-_ ]*{wanted.suffix}"] * guess  # pack_final.h, if there is no pack.h at all
+        # Only where nothing else fits: packed.cpp or 2_packed_final.cpp, for 2_packed.cpp.
+        guesses = [re.sub(r"^\d+_", "", wanted.name), f"{wanted.stem}[-_ ]*{wanted.suffix}"] * guess
 
         def ranked(patterns: Sequence[str]) -> dict[tuple[int, ...], list[Found]]:
             ranks: dict[tuple[int, ...], list[Found]] = {}
