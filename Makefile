@@ -141,7 +141,7 @@ include testcpp/harness.mk
 
 .PHONY: clean help
 clean: ## remove what was built, but keep the installed peers and tools
-	rm -rf test_gemm $(filter-out build/peers build/venv,$(wildcard build/*))
+	rm -rf test_gemm $(filter-out build/peers build/venv build/macos-tools,$(wildcard build/*))
 
 help: ## show this
 	@echo "Start with: make $(or $(ASSIGNMENT_GOAL),step3) && ./test_gemm"

@@ -37,7 +37,7 @@ install: $(INSTALLED) ## the libraries, their headers, and files for pkg-config 
 
 # It finds each library's plug-in beside itself, under the rung's name.
 TUNER_FOLDER = $(INSTALL_TO)/libexec/gemmlab
-install-tuner: $(BUILD)/tune_gemm $(BUILD)/step3/4_tuned.cpp.so $(if $(HAVE_OPENCL),$(BUILD)/gpu/opencl/5_tuned.cpp.so) ## tune_gemm, for those libraries
+install-tuner: $(BUILD)/tune_gemm $(BUILD)/lib/tuned.so $(if $(HAVE_OPENCL),$(BUILD)/gpu/opencl/5_tuned.cpp.so) ## tune_gemm, for those libraries
 	install -d $(INSTALL_TO)/bin $(TUNER_FOLDER)/opencl
 	install $< $(TUNER_FOLDER)
 	install -m 644 $(word 2,$^) $(TUNER_FOLDER)/tuned.so

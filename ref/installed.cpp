@@ -37,6 +37,19 @@ Strings matches(const char* pattern) {
   return paths;
 }
 
+// AMD's fork of BLIS has BLIS's file names, so only its own folders will do.
+Strings aocl_candidates(const std::string& own_prefix) {
+  Strings folders{own_prefix + "/lib"}, paths;
+  if (const char* root = std::getenv("AOCL_ROOT")) {
+    for (const char* folder : {"/lib", "/lib_LP64"}) folders.push_back(root + std::string(folder));
+  }
+  for (const std::string& folder : matches("/opt/AMD/aocl/*/*/lib_LP64")) folders.push_back(folder);
+  for (const std::string& folder : folders) {
+    for (const char* file : {"/libblis-mt.so", "/libblis.so"}) paths.push_back(folder + file);
+  }
+  return paths;
+}
+
 }  // namespace
 
 std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes) {
@@ -59,6 +72,7 @@ std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes) {
       {"MKL", true,
        candidates("mkl", {"libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"},
                   {"/opt/intel/oneapi/mkl/latest/lib/libmkl_rt.so"})},
+      {"AOCL", true, aocl_candidates(own_prefixes + "/aocl")},
 #ifndef __linux__
       // No such file is on the disk, but dlopen finds it in the system's cache of libraries.
       {kAccelerate, true,
@@ -67,6 +81,8 @@ std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes) {
 #endif
       // Only by its full path: the name libblas.so.3 may stand for any of the others.
       {"Netlib", false, matches("/usr/lib/*/blas/libblas.so.3")},
+      // It has dgemm_ only if it was built with FORTRAN_BLAS_API=1.
+      {"BLASFEO", true, candidates("blasfeo", {"libblasfeo.so"}, {"/opt/blasfeo/lib/libblasfeo.so"})},
   };
 }
 

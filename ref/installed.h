@@ -15,8 +15,8 @@ struct KnownBlas {
 // Apple's BLAS. On Apple silicon it multiplies on a matrix unit beside the cores, and so can pass their peak.
 constexpr char kAccelerate[] = "Accelerate";
 
-// OpenBLAS, BLIS, MKL, Accelerate and Netlib. `own_prefixes` is a folder with an installation prefix for each
-// of some.
+// In the order in which they are tried as the reference. `own_prefixes` is a folder with an installation
+// prefix for each of some.
 std::vector<KnownBlas> known_blas_libraries(const std::string& own_prefixes);
 
 }  // namespace lab

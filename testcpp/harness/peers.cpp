@@ -17,11 +17,13 @@ struct Speed {
 };
 
 // By CPU time, so that a busy machine does not change the choice.
-Speed speed_of(const Kernel& peer, const PeerSetting& setting, const Trial& trial, Arena& arena, int cpu) {
-  Worker worker(peer.libraries, arena, {.environment = setting.environment});
+Speed speed_of(const Kernel& peer, const PeerSetting& setting, Reference& reference, int cpu) {
+  Worker worker(peer.libraries, reference.arena(), {.environment = setting.environment});
   Speed speed{worker.version()};
+  if (!worker.loading().passed()) return speed;
+  const Trial trial(kProduct, reference, kProduct.seed);
   worker.move_to(cpu);
-  for (int call = 0; call < 4 && worker.loading().passed(); ++call) {
+  for (int call = 0; call < 4; ++call) {
     const Reply reply = trial.run(worker, 0, 1, kProduct.flops() / kCrawl);
     if (!reply.verdict.passed()) return {speed.version};
     speed.flops_rate = std::max(speed.flops_rate, kProduct.flops() / reply.outcome.cpu_seconds);
@@ -32,10 +34,9 @@ Speed speed_of(const Kernel& peer, const PeerSetting& setting, const Trial& tria
 }  // namespace
 
 PeerSetting best_setting(const Kernel& peer, const Machine& machine, Reference& reference) {
-  const Trial trial(kProduct, reference, kProduct.seed);
   const int cpu = current_cpu();
   PeerSetting best;
-  Speed speed = speed_of(peer, best, trial, reference.arena(), cpu);
+  Speed speed = speed_of(peer, best, reference, cpu);
   if (speed.flops_rate == 0) return best;
 
   const char* variable = kernel_set_variable(peer.name);
@@ -43,7 +44,7 @@ PeerSetting best_setting(const Kernel& peer, const Machine& machine, Reference& 
   for (const std::string& set :
        variable && !user_chose ? wider_kernel_sets(peer.name, speed.version) : std::vector<std::string>()) {
     const PeerSetting setting{{{variable, set}}};
-    const Speed other = speed_of(peer, setting, trial, reference.arena(), cpu);
+    const Speed other = speed_of(peer, setting, reference, cpu);
     if (other.flops_rate > (is_fallback_set(speed.version) ? 0 : speed.flops_rate))
       best = setting, speed = other;
   }

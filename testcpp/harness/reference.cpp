@@ -22,6 +22,9 @@ Verdict Reference::adopt(const KnownBlas& blas) {
   if (!worker->loading().passed()) return worker->loading();
   Trial trial({.m = 270, .n = 90, .k = 1100}, *this);
   Verdict verdict = trial.run(*worker, 0, 1, 30).verdict;
+  const Problem complex{.m = 3, .n = 2, .k = 4, .precision = Precision::kDoubleComplex};
+  if (verdict.passed() && !Trial(complex, *this).run(*worker, 0, 1, 30).verdict.passed())
+    return {Status::kWrong, "it cannot multiply complex matrices"};
   if (verdict.passed()) {
     name_ = with_version(blas.name, worker->version());
     worker_ = std::move(worker);

@@ -16,6 +16,7 @@
 namespace lab {
 [[gnu::weak]] void launch(const Call&);
 }
+extern "C" [[gnu::weak]] void gemmlab_is_starter_library();
 // NOLINTEND(readability-redundant-declaration)
 
 namespace {
@@ -99,6 +100,9 @@ void gemmlab_run(const lab::Call* call, Outcome* outcome) {
   task = call->task;
   if (task != lab::Task::kProduct) {
     lab::run_part(kernel_parts(), *call);
+  } else if (gemmlab_is_starter_library && call->precision != lab::Precision::kDouble) {
+    *outcome = Outcome::because(
+        Outcome::kUnsupported, "it was built with only double precision: name the rung, and add --precision");
   } else if (lab::launch) {
     *outcome = lab::or_why_stopped(
         [&] { return Outcome{.seconds = lab::time_batches(*call, [&] { lab::launch(*call); })}; });

@@ -47,7 +47,7 @@ $(BUILD)/%.cpp.so: $(BUILD)/%.cpp.o $(CPU_ENTRY)
 # The library is there for the rungs that call it.
 $(BUILD)/%.cpp.sanitized.so: $(BUILD)/%.cpp.o $(BUILD)/%.cpp.so
 	$(Q)$(CXX) $(COMMON) $(RUNG_FLAGS) $(CXXFLAGS) $(SANITIZED_FLAGS) -c $*.cpp -o $(@:.so=.o) 2> $@.warnings
-	$(Q)$(CXX) $(SANITIZED_SHARED) $(@:.so=.o) $(CPU_ENTRY) $(rung_float_mark) $(wildcard $(LIBRARY)_core.a) \
+	$(Q)$(CXX) $(SANITIZED_SHARED) $(@:.so=.o) $(CPU_ENTRY) $(rung_float_mark) $(wildcard $(RUNG_LIBRARY)) \
 	    $(call openmp_library,$<) $(LINK_FLAGS) -o $@
 SANITIZED_SHARED = -shared $(ANY_UNDEFINED) $(SECOND_SANITIZERS)
 
@@ -89,6 +89,6 @@ sanitized-kernel: LAST_FLAGS = $(SANITIZED_FLAGS)
 sanitized-kernel: SHARED = $(SANITIZED_SHARED)
 unoptimised-kernel: LAST_FLAGS = $(LIGHTLY_OPTIMISED)
 debug-kernel: LAST_FLAGS = -O0 -g3
-sanitized-kernel debug-kernel: LINK_FLAGS += $(wildcard $(LIBRARY)_core.a)
+sanitized-kernel debug-kernel: LINK_FLAGS += $(wildcard $(RUNG_LIBRARY))
 sanitized-kernel unoptimised-kernel debug-kernel: cpu-kernel
 endif

@@ -49,6 +49,7 @@ void Subject::find_kernel(const Options& options, const char* program) {
   if (kernels.size() != 1) throw UsageError("'" + name + "' is several kernels; name one");
   add_sources(kernels, options.with, options.includes, options.macros);
   if (!kernels.front().source.empty()) declared_.emplace(kernels.front());
+  ask_library_for(options.fixed.precision);
   if (declared_ && declared_->empty()) build_kernels(*project_, kernels);
   kernel_ = kernels.front();
 }

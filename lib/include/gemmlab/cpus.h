@@ -20,7 +20,8 @@ namespace gemmlab {
 constexpr int kMaxThreads = 1024;
 
 // The CPUs that the tightest quota pays for.
-inline int cpu_quota(const Cgroups& cgroups = {}) {
+inline int cpu_quota(const char* mount = Cgroups().mount, const char* process = Cgroups().process) {
+  const Cgroups cgroups{mount, process};
   long cpus = kMaxThreads;
   const auto obey = [&](long quota, long period) {
     if (quota > 0 && period > 0) cpus = std::min(cpus, (quota + period - 1) / period);

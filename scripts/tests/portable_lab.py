@@ -1,0 +1,75 @@
+"""For `make test-portable`, whose ./test_gemm takes the branches that it has for a Mac."""
+
+import csv
+import os
+import re
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def lab(root, build):
+    def run(*arguments, **variables):
+        command = [build / "test_gemm", "--seed", "1", "--timeout", "60", *arguments]
+        return subprocess.run(command, cwd=root, env={**os.environ, **variables}, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_kernel_runs_in_a_program_started_afresh(lab, save):
+    source = """#include <cstdlib>
+        #include <fstream>
+        #include "step1/1_naive.cpp"
+        static const bool noted(std::ofstream(std::getenv("NOTE")) << std::ifstream("/proc/self/cmdline").rdbuf());"""
+    note = save("", "note")
+    done = lab(save(source, "notes.cpp"), "--case", "3x3x3", NOTE=str(note))
+    assert done.returncode == 0, done.stderr
+    assert re.search("/test_gemm\0--as-host\0", note.read_text())
+
+
+@pytest.mark.parametrize(
+    ("kernel", "said"),
+    [
+        ("reads_past_a.cpp", r"it touched A\(\d+, \d+\).* past the end"),
+        ("buffers/local_column_too_short.cpp", r"local_column_too_short\.cpp:\d+"),
+        ("endings/huge_local_array.c", "stack overflowed"),
+    ],
+)
+def test_the_tutor_explains_a_crash(lab, kernel, said):
+    done = lab(f"testcpp/wrong/{kernel}", "--check-only")
+    assert done.returncode == 1
+    assert re.search(said, done.stdout, re.IGNORECASE), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "file"),
+    [
+        ("Accelerate", "GEMMLAB_PEER_PATH", "Accelerate.framework/Accelerate"),
+        ("MKL", "HOMEBREW_PREFIX", "opt/mkl/lib/libmkl_rt.so"),
+    ],
+)
+def test_a_macs_libraries_are_peers_and_references(lab, build, tmp_path, name, variable, file):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).symlink_to(build / "lib/libgemmlab.so")
+    results = tmp_path / "results.csv"
+    options = ["--vs", name, "--ref", name.lower(), "--sizes", "40", "--check-only", "--csv", results]
+    done = lab("naive", *options, **{variable: str(tmp_path)})
+    assert done.returncode == 0, done.stderr
+    assert next(csv.DictReader(results.read_text().splitlines()))["reference"].startswith(name)
+
+
+@pytest.mark.parametrize(("options", "variables"), [(["--precision", "s"], {}), ([], {"GEMMLAB_ISA": "generic"})])
+def test_the_starter_library_gives_way_when_a_run_needs_more(lab, build, options, variables):
+    core, plug_in = build / "lib/libgemmlab_core.a", build / "step3/4_tuned.cpp.so"
+    core.unlink(missing_ok=True)
+    plug_in.unlink()
+    assert lab("tuned", "--case", "40x30x20").returncode == 0
+    assert not core.exists()
+    assert "built with only double precision" in lab(plug_in, "--case", "40x30x20", "--precision", "s").stderr
+
+    done = lab("tuned", "--case", "40x30x20", *options, **variables)
+    assert done.returncode == 0, done.stderr
+    assert lab(plug_in, "--case", "40x30x20", "--precision", "z").returncode == 0
+    core.unlink()
+    plug_in.unlink()
