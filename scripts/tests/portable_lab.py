@@ -21,11 +21,12 @@ def test_a_kernel_runs_in_a_program_started_afresh(lab, save):
     source = """#include <cstdlib>
         #include <fstream>
         #include "step1/1_naive.cpp"
-        static const bool noted(std::ofstream(std::getenv("NOTE")) << std::ifstream("/proc/self/cmdline").rdbuf());"""
+        static std::ofstream note(std::getenv("NOTE"), std::ios::app);
+        static const bool noted(note << std::ifstream("/proc/self/cmdline").rdbuf() << std::flush);"""
     note = save("", "note")
     done = lab(save(source, "notes.cpp"), "--case", "3x3x3", NOTE=str(note))
     assert done.returncode == 0, done.stderr
-    assert re.search("/test_gemm\0--as-host\0", note.read_text())
+    assert "/test_gemm\0--as-host\0" in note.read_text()
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_a_kernel_runs_in_a_program_started_afresh(lab, save):
     [
         ("reads_past_a.cpp", r"it touched A\(\d+, \d+\).* past the end"),
         ("buffers/local_column_too_short.cpp", r"local_column_too_short\.cpp:\d+"),
-        ("endings/huge_local_array.c", "stack overflowed"),
+        ("endings/halves_for_ever.cpp", "stack overflowed"),
     ],
 )
 def test_the_tutor_explains_a_crash(lab, kernel, said):
@@ -63,7 +64,7 @@ def test_a_macs_libraries_are_peers_and_references(lab, build, tmp_path, name, v
 def test_the_starter_library_gives_way_when_a_run_needs_more(lab, build, options, variables):
     core, plug_in = build / "lib/libgemmlab_core.a", build / "step3/4_tuned.cpp.so"
     core.unlink(missing_ok=True)
-    plug_in.unlink()
+    plug_in.unlink(missing_ok=True)
     assert lab("tuned", "--case", "40x30x20").returncode == 0
     assert not core.exists()
     assert "built with only double precision" in lab(plug_in, "--case", "40x30x20", "--precision", "s").stderr
@@ -71,5 +72,3 @@ def test_the_starter_library_gives_way_when_a_run_needs_more(lab, build, options
     done = lab("tuned", "--case", "40x30x20", *options, **variables)
     assert done.returncode == 0, done.stderr
     assert lab(plug_in, "--case", "40x30x20", "--precision", "z").returncode == 0
-    core.unlink()
-    plug_in.unlink()

@@ -30,6 +30,7 @@ class Arena {
   int file() const { return file_; }
   const RegionSizes& operand_bytes() const { return operand_bytes_; }
   char* start() const { return memory_; }
+  std::size_t bytes() const { return bytes_; }  // with the guards
 
   bool holds(const RegionSizes& operand_bytes) const;
 

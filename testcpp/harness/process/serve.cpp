@@ -20,6 +20,24 @@ namespace lab {
 namespace {
 
 int harness_socket;
+
+// A host has the arena at another address than the harness has.
+struct SharedArena {
+  char* start_here;
+  const char* start_in_harness;
+  std::size_t bytes;
+
+  void* here(const void* in_harness) const {
+    return start_here + (static_cast<const char*>(in_harness) - start_in_harness);
+  }
+
+  // An address outside the arena stays as it is.
+  const void* in_harness(const void* here) const {
+    const std::size_t offset = std::uintptr_t(here) - std::uintptr_t(start_here);
+    return offset < bytes ? start_in_harness + offset : here;
+  }
+} shared_arena;
+
 thread_local StackRange own_stack;  // known only in the first thread
 
 StackRange stack_below(const void* frame) {
@@ -78,7 +96,7 @@ void jostle(bool on) {
 
 [[noreturn]] void answer_and_end(Fault fault, const char* message) {
   Outcome outcome = Outcome::because(Outcome::kFailed, message);
-  outcome.fault = fault;
+  outcome.fault = {fault.kind, shared_arena.in_harness(fault.address)};
   send_message(harness_socket, outcome);
   _exit(1);
 }
@@ -140,6 +158,7 @@ Outcome run_and_meter(const Loaded& kernel, const Call& call) {
 void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
            const ServeTerms& terms) noexcept {
   harness_socket = socket;
+  shared_arena = {arena.start(), terms.arena_start, arena.bytes()};
   own_stack = stack_below(__builtin_frame_address(0));
   discount_earlier_threads();
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // so that a crash does not swallow the student's printf
@@ -159,8 +178,7 @@ void serve(int socket, const std::vector<std::string>& candidates, Arena& arena,
   bool muted = false;
   for (Call call; receive_message(socket, call, MSG_WAITALL);) {
     for (Operand* operand : {&call.a, &call.b, &call.c}) {
-      if (operand->data)
-        operand->data = arena.start() + (static_cast<char*>(operand->data) - terms.arena_start);
+      if (operand->data) operand->data = shared_arena.here(operand->data);
     }
     if (call.mutes_output && !std::exchange(muted, true))
       std::ignore = std::freopen("/dev/null", "w", stdout);
