@@ -144,8 +144,9 @@ clean: ## remove what was built, but keep the installed peers and tools
 	rm -rf test_gemm $(filter-out build/peers build/venv build/macos-tools,$(wildcard build/*))
 
 help: ## show this
-	@echo "Start with: make $(or $(ASSIGNMENT_GOAL),step3) && ./test_gemm"
+	@echo "Start with: $(or $(ASSIGNMENT_START),make step3 && ./test_gemm)"
 	@echo
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
+	@awk -F ':.*## ' -v only='$(ASSIGNMENT_TARGETS)' '/^[a-z0-9-]+:.*## / && (only == "" || index(" " only " ", " " $$1 " ")) \
+	    { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
 	@echo
 	@echo "Variables: CXX=clang++  CXXFLAGS=-g  SANITIZE=address,undefined  CUDA_ARCH='80 90'  V=1 (show the commands)"
