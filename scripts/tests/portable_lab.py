@@ -72,3 +72,10 @@ def test_the_starter_library_gives_way_when_a_run_needs_more(lab, build, options
     done = lab("tuned", "--case", "40x30x20", *options, **variables)
     assert done.returncode == 0, done.stderr
     assert lab(plug_in, "--case", "40x30x20", "--precision", "z").returncode == 0
+
+
+def test_a_cuda_kernel_is_simulated(lab):
+    assert lab("cuda/pipeline", "--simulate", "--case", "20x20x20").returncode == 0
+    done = lab("testcpp/wrong/cuda/writes_past_c.cu", "--simulate", "--case", "20x20x20")
+    assert done.returncode == 1
+    assert re.search(r"C\(\d+, \d+\)", done.stdout), done.stdout
