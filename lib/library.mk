@@ -17,8 +17,9 @@ LIBRARY_OPTIMISATION ?= -O2
 LIBRARY_FLAGS = $(LIBRARY_OPTIMISATION) -ffp-contract=off -fno-tree-vectorize -fno-tree-slp-vectorize -falign-loops=32
 $(LIBRARY_OBJECTS): FLAGS = $(LIBRARY_FLAGS) $(ISA_FLAGS)
 $(LIBRARY_OBJECTS): lib/library.mk
-# Or Matrix would be hidden, and with it the calls that take one. The version script hides the rest.
-$(BUILD)/lib/cpu/cpp_interface.cpp.o: FLAGS += -fvisibility=default
+# g++ would hide Matrix, and with it the calls that take one. The version script hides the rest. A Mac has no such
+# script, and its linker warns of a symbol that only some objects hide.
+$(BUILD)/lib/cpu/cpp_interface.cpp.o: FLAGS += $(if $(APPLE_CLANG),,-fvisibility=default)
 # Checked for all else, the unrolled kernels would take minutes to compile. Their accesses are what matters.
 $(KERNEL_TABLES): FLAGS += $(if $(SANITIZE),-g1 -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
 AVX2_FLAGS := -mavx2 -mfma -mf16c

@@ -34,13 +34,21 @@ def test_a_kernel_runs_in_a_program_started_afresh(lab, save):
     [
         ("reads_past_a.cpp", r"it touched A\(\d+, \d+\).* past the end"),
         ("buffers/local_column_too_short.cpp", r"local_column_too_short\.cpp:\d+"),
-        ("endings/halves_for_ever.cpp", "stack overflowed"),
     ],
 )
 def test_the_tutor_explains_a_crash(lab, kernel, said):
     done = lab(f"testcpp/wrong/{kernel}", "--check-only")
     assert done.returncode == 1
     assert re.search(said, done.stdout, re.IGNORECASE), done.stdout
+
+
+def test_an_overflow_of_the_stack_is_known_by_its_address(lab, save):
+    source = """void square_dgemm(int n, double* a, double* b, double* c) {
+        volatile char frame[1000] = {0};
+        square_dgemm(n, a, b, c);
+        *c = frame[n];
+    }"""
+    assert "stack overflowed" in lab(save(source, "recurses.c"), "--case", "1x1x1").stdout
 
 
 @pytest.mark.parametrize(
