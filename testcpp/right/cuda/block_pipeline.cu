@@ -8,7 +8,8 @@
 constexpr int kSide = 8;
 
 #pragma nv_diag_suppress static_var_with_dynamic_init
-__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                       Matrix<double> C) {
   __shared__ double a[2][kSide][kSide], b[2][kSide][kSide];
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
   auto pipeline = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state);

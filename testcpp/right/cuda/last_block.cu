@@ -12,7 +12,8 @@ __device__ void add_by_swapping(double* sum, double value) {
   } while (seen != guess);
 }
 
-__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C, double* sums, unsigned* done) {
+__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                       Matrix<double> C, double* sums, unsigned* done) {
   __shared__ bool is_last;
   narrow_to_block<kSide, kSide>(A, B, C);
   const int i = threadIdx.x, j = threadIdx.y;
@@ -29,10 +30,12 @@ __global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double
 
 void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
   const unsigned tiles = blocks_for<kSide, kSide>(C);
-  const std::size_t sum_bytes = tiles * kSide * kSide * sizeof(double), bytes = sum_bytes + tiles * sizeof(unsigned);
+  const std::size_t sum_bytes = tiles * kSide * kSide * sizeof(double),
+                    bytes = sum_bytes + tiles * sizeof(unsigned);
   char* workspace = nullptr;
   cudaMalloc(&workspace, bytes);
   cudaMemsetAsync(workspace, 0, bytes);
-  kernel<<<dim3(tiles, kSlices), dim3(kSide, kSide), 0, 0>>>(alpha, A, B, beta, C, (double*)workspace, (unsigned*)(workspace + sum_bytes));
+  kernel<<<dim3(tiles, kSlices), dim3(kSide, kSide), 0, 0>>>(alpha, A, B, beta, C, (double*)workspace,
+                                                             (unsigned*)(workspace + sum_bytes));
   cudaFree(workspace);
 }

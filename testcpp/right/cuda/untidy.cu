@@ -6,10 +6,9 @@ constexpr int kSide = 8;
 
 __shared__ double scale;
 
-__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
-  __shared__ struct {
-    double a[kSide][kSide], b[kSide][kSide];
-  } tiles;
+__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                       Matrix<double> C) {
+  __shared__ struct { double a[kSide][kSide], b[kSide][kSide]; } tiles;
   narrow_to_block<kSide, kSide>(A, B, C);
   const int i = threadIdx.x, j = threadIdx.y;
   if (j >= kSide) return;

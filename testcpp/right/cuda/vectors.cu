@@ -9,12 +9,15 @@ struct Stage {
 
 __device__ void start_copy(float& to, Matrix<const float> X, Index i, Index p) {
   const bool inside = i < X.rows && p < X.cols;
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;\n" ::"r"(unsigned(__cvta_generic_to_shared(&to))),
-               "l"(inside ? &X(i, p) : X.data), "n"(4), "r"(inside ? 4 : 0) : "memory");
+  asm volatile(
+      "cp.async.ca.shared.global [%0], [%1], %2, %3;\n" ::"r"(unsigned(__cvta_generic_to_shared(&to))),
+      "l"(inside ? &X(i, p) : X.data), "n"(4), "r"(inside ? 4 : 0)
+      : "memory");
 }
 
 template <int Stages>
-__global__ void kernel(float alpha, Matrix<const float> A, Matrix<const float> B, float beta, Matrix<float> C) {
+__global__ void kernel(float alpha, Matrix<const float> A, Matrix<const float> B, float beta,
+                       Matrix<float> C) {
   extern __shared__ __align__(16) unsigned char memory[];
   Stage* stages = reinterpret_cast<Stage*>(memory);
   const int x = threadIdx.x, y = threadIdx.y;

@@ -7,7 +7,8 @@ namespace cg = cooperative_groups;
 
 constexpr int kHalf = 16, kColumns = 4;
 
-__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C) {
+__global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
+                       Matrix<double> C) {
   __shared__ double terms[kColumns][kHalf];
   narrow_to_block<kHalf, kColumns>(A, B, C);
   const auto half = cg::tiled_partition<kHalf>(cg::this_thread_block());
@@ -21,7 +22,8 @@ __global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double
     __syncwarp(mask);
     for (int p = 0; p < kHalf - 1; ++p) sum += entry_or_zero(A, i, first + p) * terms[j][p];
     half.sync();
-    if (first + kHalf <= A.cols) sum += entry_or_zero(A, i, first + kHalf - 1) * __shfl_sync(mask, mine, kHalf - 1, kHalf);
+    if (first + kHalf <= A.cols)
+      sum += entry_or_zero(A, i, first + kHalf - 1) * __shfl_sync(mask, mine, kHalf - 1, kHalf);
   }
   update(C, i, j, alpha * sum, beta);
 }

@@ -19,10 +19,14 @@ constexpr std::uint64_t kMostIdleRounds = 20'000;
 
 const std::function<void()>* code_of_threads;
 
-uint3 position_of(unsigned index, uint3 sides) { return {index % sides.x, index / sides.x % sides.y, index / sides.x / sides.y}; }
+uint3 position_of(unsigned index, uint3 sides) {
+  return {index % sides.x, index / sides.x % sides.y, index / sides.x / sides.y};
+}
 
 Bug::Place where_stopped(const Thread& thread) {
-  return {thread.now.state == Thread::kReturned ? GpuBug::kReturn : thread.now.state == Thread::kAtBarrier ? GpuBug::kBarrier : GpuBug::kWait,
+  return {thread.now.state == Thread::kReturned    ? GpuBug::kReturn
+          : thread.now.state == Thread::kAtBarrier ? GpuBug::kBarrier
+                                                   : GpuBug::kWait,
           thread.now.stopped_at};
 }
 
@@ -31,7 +35,8 @@ Bug divergence(GpuBug::Kind kind, const Thread& waiting, const Thread& other) {
                      : other.now.stopped_at               ? "has returned"
                                                           : "has passed it by and ended";
   return {kind,
-          format("%s waits for the others, but %s %s", thread_name(waiting.index).c_str(), thread_name(other.index).c_str(), what),
+          format("%s waits for the others, but %s %s", thread_name(waiting.index).c_str(),
+                 thread_name(other.index).c_str(), what),
           {where_stopped(waiting), where_stopped(other)}};
 }
 
@@ -50,10 +55,15 @@ std::string text_of(uint3 position, uint3 sides) {
                        : format("%u", position.x);
 }
 
-std::string thread_name(int index) { return "thread " + text_of(position_of(index, coordinates.block_size), coordinates.block_size); }
+std::string thread_name(int index) {
+  return "thread " + text_of(position_of(index, coordinates.block_size), coordinates.block_size);
+}
 
 Thread& on_device(const void* code) {
-  if (!running) fail({GpuBug::kBadLaunch, "device code ran on the host, with no <<<grid, block>>>", {{GpuBug::kWhere, code}}});
+  if (!running)
+    fail({GpuBug::kBadLaunch,
+          "device code ran on the host, with no <<<grid, block>>>",
+          {{GpuBug::kWhere, code}}});
   return *running;
 }
 
@@ -91,6 +101,7 @@ void Block::run(const std::function<void()>& thread_code) {
 void Block::wait(Thread::State state, const void* code) {
   Thread& thread = *running;
   races.end_turn();
+  counter.hand_over(thread);
   thread.now.state = state;
   thread.now.stopped_at = code;
   thread.fibre.switch_to(scheduler_);
@@ -128,7 +139,9 @@ bool Block::finish_collectives(int first, int end) {
       lanes[lane] = thread.now.collective;
       present |= 1U << lane;
     }
-    const unsigned needed = operation.kind == Collective::kMasked ? operation.mask & alive : operation.kind == Collective::kWholeWarp ? kAllLanes : present;
+    const unsigned needed = operation.kind == Collective::kMasked      ? operation.mask & alive
+                            : operation.kind == Collective::kWholeWarp ? kAllLanes
+                                                                       : present;
     if (present != needed) continue;
     operation.finish(lanes);
     if (operation.kind != Collective::kWhoever) synchronise(first, present, present == alive);
@@ -146,7 +159,8 @@ void Block::synchronise(int first, unsigned lanes, bool is_whole_warp) {
   };
   const Clock* leaders = threads[first + std::countr_zero(lanes)].clock.get();
   bool know_the_same = true;
-  for_each_lane([&](const Thread& thread) { know_the_same = know_the_same && thread.clock.get() == leaders; });
+  for_each_lane(
+      [&](const Thread& thread) { know_the_same = know_the_same && thread.clock.get() == leaders; });
   if (is_whole_warp) order.last_warp_barrier[first / kLanes] = ++order.now;
   if (is_whole_warp && know_the_same) return;
   auto gathered = std::make_shared<Clock>(size);
@@ -166,7 +180,7 @@ bool Block::release_barrier() {
   races.end_interval();
   check_for_divergence(*waiting);
   private_arrays.compare_threads();
-  counter.pass_barrier();
+  ++counter.launches.barriers;
   order.last_barrier = ++order.now;
   last_votes = std::exchange(votes, 0);
   for (int index = 0; index < size; ++index) {
@@ -182,7 +196,8 @@ bool Block::release_barrier() {
 // A card counts whole warps at a barrier, so warps may differ from each other. A warp's lanes may not.
 void Block::check_for_divergence(const Thread& waiting) {
   const auto differ = [](const Thread& one, const Thread& other) {
-    return one.now.state != other.now.state || (one.now.state == Thread::kAtBarrier && one.now.barrier_statement != other.now.barrier_statement);
+    return one.now.state != other.now.state ||
+           (one.now.state == Thread::kAtBarrier && one.now.barrier_statement != other.now.barrier_statement);
   };
   const auto bug = [](const Thread& one, const Thread& other) {
     const bool swapped = one.now.state == Thread::kReturned;
@@ -215,14 +230,21 @@ bool Block::wake_pollers() {
 void Block::report_deadlock() const {
   const auto end = threads.begin() + size;
   const auto first_in = [&](Thread::State state) {
-    return std::find_if(threads.begin(), end, [=](const Thread& thread) { return thread.now.state == state; });
+    return std::find_if(threads.begin(), end,
+                        [=](const Thread& thread) { return thread.now.state == state; });
   };
   if (const auto polling = first_in(Thread::kPolling); polling != end) {
     if (polling->now.used_atomic)
-      fail({GpuBug::kCannotRun, "a wait for a block that has not run yet, as blocks run one at a time", {{GpuBug::kWhere, polling->now.stopped_at}}});
-    const auto other = std::find_if(threads.begin(), end, [&](const Thread& thread) { return thread.now.stopped_at != polling->now.stopped_at; });
+      fail({GpuBug::kCannotRun,
+            "a wait for a block that has not run yet, as blocks run one at a time",
+            {{GpuBug::kWhere, polling->now.stopped_at}}});
+    const auto other = std::find_if(threads.begin(), end, [&](const Thread& thread) {
+      return thread.now.stopped_at != polling->now.stopped_at;
+    });
     if (other != end) fail(divergence(GpuBug::kDivergentBarrier, *polling, *other));
-    fail({GpuBug::kDivergentBarrier, "all the threads wait at a barrier that expects still more arrivals", {where_stopped(*polling)}});
+    fail({GpuBug::kDivergentBarrier,
+          "all the threads wait at a barrier that expects still more arrivals",
+          {where_stopped(*polling)}});
   }
   const auto waiting = first_in(Thread::kAtCollective);
   if (waiting == end) return;
@@ -230,9 +252,12 @@ void Block::report_deadlock() const {
   for (int lane = 0, first = waiting->index - waiting->lane(); lane < kLanes && first + lane < size; ++lane) {
     const Thread& other = threads[first + lane];
     const bool excused = other.now.state == Thread::kReturned && operation.kind == Collective::kMasked;
-    if ((operation.mask >> lane & 1) && !excused && !do_the_same(*waiting, other)) fail(divergence(GpuBug::kDivergentWarp, *waiting, other));
+    if ((operation.mask >> lane & 1) && !excused && !do_the_same(*waiting, other))
+      fail(divergence(GpuBug::kDivergentWarp, *waiting, other));
   }
-  fail({GpuBug::kDivergentWarp, format("the operation needs 32 lanes, and the block's last warp has only %d", size % kLanes), {where_stopped(*waiting)}});
+  fail({GpuBug::kDivergentWarp,
+        format("the operation needs 32 lanes, and the block's last warp has only %d", size % kLanes),
+        {where_stopped(*waiting)}});
 }
 
 int sync_block(int statement, bool vote) {
@@ -246,6 +271,10 @@ int sync_block(int statement, bool vote) {
 
 void note_return() { on_device(CALLER).now.stopped_at = CALLER; }
 
-void trap() { fail({GpuBug::kBadCall, thread_name(on_device(CALLER).index) + " called __trap()", {{GpuBug::kWhere, CALLER}}}); }
+void trap() {
+  fail({GpuBug::kBadCall,
+        thread_name(on_device(CALLER).index) + " called __trap()",
+        {{GpuBug::kWhere, CALLER}}});
+}
 
 }  // namespace simulator

@@ -9,7 +9,7 @@ namespace simulator {
 void forget_barriers();
 
 // As in calls.h, for a caller that is not the kernel itself.
-void start_copy(void* to, const void* from, std::size_t bytes, std::size_t source_bytes, const void* barrier, const void* code);
+void copy_async(void* to, const void* from, std::size_t bytes, std::size_t source_bytes, const void* code);
 void finish_copies(std::size_t groups_left, const void* code);
 
 // PTX's numbered barriers, for some of the block's warps.

@@ -25,27 +25,35 @@ struct Distinct {
     count = int(std::unique(addresses.begin(), addresses.begin() + count) - addresses.begin());
   }
 
-  bool starts_new(int index, unsigned unit) const { return index == 0 || addresses[index] / unit != addresses[index - 1] / unit; }
+  bool starts_new(int index, unsigned unit) const {
+    return index == 0 || addresses[index] / unit != addresses[index - 1] / unit;
+  }
 };
 
 // Whether every lane asks for the same as the lane `distance` away.
 bool is_in_pairs(const Request& request, int distance) {
   for (int lane = 0; lane < kLanes; ++lane) {
-    if (has_lane(request, lane) && has_lane(request, lane ^ distance) && request.addresses[lane] != request.addresses[lane ^ distance]) return false;
+    if (has_lane(request, lane) && has_lane(request, lane ^ distance) &&
+        request.addresses[lane] != request.addresses[lane ^ distance])
+      return false;
   }
   return true;
 }
 
 // Equal for equal loads, and as good as never otherwise. Each address counts as if moved by `shift`.
 std::uint64_t fingerprint(const Request& request, std::uint64_t context, unsigned shift) {
-  const auto mixed = [](std::uint64_t hash, std::uint64_t value) { return std::rotl((hash ^ value) * 0x9e3779b97f4a7c15, 29); };
+  const auto mixed = [](std::uint64_t hash, std::uint64_t value) {
+    return std::rotl((hash ^ value) * 0x9e3779b97f4a7c15, 29);
+  };
   std::uint64_t hash = mixed(mixed(mixed(1, context), request.lanes), request.bytes);
-  for (int lane = 0; lane < kLanes; ++lane) hash = mixed(hash, has_lane(request, lane) ? request.addresses[lane] + shift : 0);
+  for (int lane = 0; lane < kLanes; ++lane)
+    hash = mixed(hash, has_lane(request, lane) ? request.addresses[lane] + shift : 0);
   return hash;
 }
 
 bool is_aligned_to(const Request& request, unsigned bytes) {
-  return std::all_of(request.addresses.begin(), request.addresses.end(), [=](std::uint32_t address) { return address % bytes == 0; });
+  return std::all_of(request.addresses.begin(), request.addresses.end(),
+                     [=](std::uint32_t address) { return address % bytes == 0; });
 }
 
 }  // namespace
@@ -53,8 +61,10 @@ bool is_aligned_to(const Request& request, unsigned bytes) {
 // An access is aligned to its size, so it never crosses from one sector to the next.
 lab::AccessCounts count_sectors(const Request& request) {
   const Distinct distinct(request, 0, kLanes);
-  lab::AccessCounts counts{1, 0, gemmlab::ceil_div(distinct.count * request.bytes, kSectorBytes), std::popcount(request.lanes) * request.bytes};
-  for (int index = 0; index < distinct.count; ++index) counts.transactions += distinct.starts_new(index, kSectorBytes);
+  lab::AccessCounts counts{1, 0, gemmlab::ceil_div(distinct.count * request.bytes, kSectorBytes),
+                           std::popcount(request.lanes) * request.bytes};
+  for (int index = 0; index < distinct.count; ++index)
+    counts.transactions += distinct.starts_new(index, kSectorBytes);
   return counts;
 }
 
@@ -62,7 +72,8 @@ lab::AccessCounts count_sectors(const Request& request) {
 // of 16 a quarter, unless neighbouring lanes ask for the same in pairs: then twice as many lanes are.
 lab::AccessCounts count_wavefronts(const Request& request) {
   const unsigned words = std::max(1U, request.bytes / kBankBytes);
-  const int group = int(kLanes / words) * (words > 1 && (is_in_pairs(request, 1) || is_in_pairs(request, 2)) ? 2 : 1);
+  const int group =
+      int(kLanes / words) * (words > 1 && (is_in_pairs(request, 1) || is_in_pairs(request, 2)) ? 2 : 1);
   lab::AccessCounts counts{1, 0, 0, std::popcount(request.lanes) * request.bytes};
   for (int first = 0; first < kLanes; first += group) {
     const Distinct distinct(request, first, group);
@@ -97,7 +108,8 @@ Counter::Site& Counter::site_of(const void* code, lab::AccessKind kind, bool is_
   return *recent;
 }
 
-void Counter::add(lab::AccessKind kind, const void* address, std::size_t bytes, const void* code, bool is_copy) {
+void Counter::add(lab::AccessKind kind, const void* address, std::size_t bytes, const void* code,
+                  bool is_copy) {
   Site& site = site_of(code, kind, is_copy);
   const int lane = running->lane();
   std::uint64_t& stores = staging_[running->index].stores[is_shared(kind)];
@@ -127,23 +139,24 @@ void Counter::follow_staging(lab::AccessKind kind, std::size_t bytes) {
   }
 }
 
-void Counter::pass_barrier() {
-  ++launches.barriers;
-  for (Staging& staging : staging_) staging.stored = 0;
-}
-
-// nvcc keeps a loaded value in a register when the source loads it again. In shared memory, whose alignment it
-// knows, it also joins a thread's loads of neighbours into one. A request that goes is left with no lanes.
+// nvcc keeps a loaded value in a register when the source loads it again. In shared memory, whose alignment
+// it knows, it also joins a thread's loads of neighbours into one. A request that goes is left with no lanes.
 void Counter::do_as_the_compiler_would() {
   std::unordered_map<std::uint64_t, Request*> loads(requests_.size());
-  const auto key = [](const Gathered& load, unsigned shift) { return fingerprint(load.request, 2 * load.stores_before + is_shared(load.site->kind), shift); };
+  const auto key = [](const Gathered& load, unsigned shift) {
+    return fingerprint(load.request, 2 * load.stores_before + is_shared(load.site->kind), shift);
+  };
   for (Gathered& load : requests_) {
-    if (is_load(load.site->kind) && !load.site->is_copy && !loads.try_emplace(key(load, 0), &load.request).second) load.request.lanes = 0;
+    if (is_load(load.site->kind) && !load.site->is_copy &&
+        !loads.try_emplace(key(load, 0), &load.request).second)
+      load.request.lanes = 0;
   }
   for (unsigned bytes = 2; bytes < kWidestLoad; bytes *= 2) {
     for (Gathered& load : requests_) {
       Request& request = load.request;
-      if (load.site->kind != lab::kSharedLoad || request.lanes == 0 || request.bytes != bytes || !is_aligned_to(request, 2 * bytes)) continue;
+      if (load.site->kind != lab::kSharedLoad || request.lanes == 0 || request.bytes != bytes ||
+          !is_aligned_to(request, 2 * bytes))
+        continue;
       const auto neighbour = loads.find(key(load, bytes));
       if (neighbour == loads.end() || neighbour->second->lanes == 0) continue;
       neighbour->second->lanes = 0;
@@ -156,7 +169,8 @@ void Counter::do_as_the_compiler_would() {
 void Counter::count_requests() {
   do_as_the_compiler_would();
   for (const auto& [request, site, stores_before] : requests_) {
-    if (request.lanes != 0) site->counts += is_shared(site->kind) ? count_wavefronts(request) : count_sectors(request);
+    if (request.lanes != 0)
+      site->counts += is_shared(site->kind) ? count_wavefronts(request) : count_sectors(request);
     if (site->requests.empty()) continue;
     site->requests.clear();
     site->visits = {};
@@ -168,7 +182,8 @@ lab::CountsPage Counter::next_page() {
   lab::CountsPage page{launches};
   for (std::size_t filled = 0; filled < page.sites.size() && sites_sent_ < sites_.size();) {
     const Site& site = sites_[sites_sent_++];
-    if (site.counts.requests > 0) page.sites[filled++] = {offset_in_plug_in(site.code), site.kind, site.counts};
+    if (site.counts.requests > 0)
+      page.sites[filled++] = {offset_in_plug_in(site.code), site.kind, site.counts};
   }
   return page;
 }

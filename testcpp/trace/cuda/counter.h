@@ -25,13 +25,18 @@ class Counter {
   bool is_on() const { return is_on_; }
 
   // An access of the running thread. The two halves of an asynchronous copy pass through no register.
-  void add(lab::AccessKind kind, const void* address, std::size_t bytes, const void* code, bool is_copy = false);
+  void add(lab::AccessKind kind, const void* address, std::size_t bytes, const void* code,
+           bool is_copy = false);
 
   void start_block();
   void end_warps_turn() {
     if (!requests_.empty()) count_requests();
   }
-  void pass_barrier();
+
+  // The thread meets others, which may then use what it has stored.
+  void hand_over(const Thread& thread) {
+    if (is_on_) staging_[thread.index].stored = 0;
+  }
 
   lab::CountsPage next_page();
 

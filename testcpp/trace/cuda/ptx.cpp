@@ -20,9 +20,13 @@ struct Step {
   std::uint64_t* registers;
   const void* code;
 
-  std::uint64_t get(const PtxValue& value) const { return (value.index < 0 ? 0 : registers[value.index]) + value.constant; }
+  std::uint64_t get(const PtxValue& value) const {
+    return (value.index < 0 ? 0 : registers[value.index]) + value.constant;
+  }
   std::uint64_t operator[](int argument) const { return get(instruction.arguments[argument].front()); }
-  void set(std::uint64_t bits, int part = 0) const { registers[instruction.arguments.front()[part].index] = bits; }
+  void set(std::uint64_t bits, int part = 0) const {
+    registers[instruction.arguments.front()[part].index] = bits;
+  }
   std::size_t arguments() const { return instruction.arguments.size(); }
 };
 
@@ -37,23 +41,29 @@ struct NumberType {
 
 const std::map<std::string, NumberType> kNumberTypes = {
     {"f64", {1, from_bits<double>, bits_of<double>}},
-    {"f32", {1, [](std::uint64_t bits) -> double { return from_bits<float>(bits); }, [](double x) { return bits_of(float(x)); }}},
+    {"f32",
+     {1, [](std::uint64_t bits) -> double { return from_bits<float>(bits); },
+      [](double x) { return bits_of(float(x)); }}},
     {"tf32", {1, [](std::uint64_t bits) -> double { return from_bits<float>(bits & ~0x1fffU); }, nullptr}},
-    {"f16", {2, [](std::uint64_t bits) -> double { return HalfFormat::decode(bits & 0xffff); }, [](double x) -> std::uint64_t { return HalfFormat::encode(x); }}},
+    {"f16",
+     {2, [](std::uint64_t bits) -> double { return HalfFormat::decode(bits & 0xffff); },
+      [](double x) -> std::uint64_t { return HalfFormat::encode(x); }}},
     {"bf16", {2, [](std::uint64_t bits) -> double { return BrainFormat::decode(bits & 0xffff); }, nullptr}}};
 
 // mma.sync.aligned.m16n8k4.row.col.D.A.B.C d, a, b, c
 Meaning meaning_of_mma(const PtxInstruction& mma) {
   MmaShape shape{};
   if (mma.words.size() != 10 || mma.arguments.size() != 4 || mma.words[4] != "row" || mma.words[5] != "col" ||
-      std::sscanf(mma.words[3].c_str(), "m%dn%dk%d", &shape.m, &shape.n, &shape.k) != 3 || shape.m > 16 || shape.n != 8 || shape.k > 16)
+      std::sscanf(mma.words[3].c_str(), "m%dn%dk%d", &shape.m, &shape.n, &shape.k) != 3 || shape.m > 16 ||
+      shape.n != 8 || shape.k > 16)
     return {};
   std::array<NumberType, 4> types{};
   const int entries[] = {shape.m * shape.n, shape.m * shape.k, shape.k * shape.n, shape.m * shape.n};
   for (int argument = 0; argument < 4; ++argument) {
     if (!kNumberTypes.contains(mma.words[6 + argument])) return {};
     types[argument] = kNumberTypes.at(mma.words[6 + argument]);
-    if (int(mma.arguments[argument].size()) * types[argument].per_register * kLanes != entries[argument]) return {};
+    if (int(mma.arguments[argument].size()) * types[argument].per_register * kLanes != entries[argument])
+      return {};
   }
   if (!types[0].encode) return {};
   shape.run = types[1].per_register;
@@ -62,7 +72,8 @@ Meaning meaning_of_mma(const PtxInstruction& mma) {
     for (int argument = 1; argument < 4; ++argument) {
       double* number = numbers[argument];
       for (const PtxValue& value : step.instruction.arguments[argument]) {
-        for (int half = 0; half < types[argument].per_register; ++half) *number++ = types[argument].decode(step.get(value) >> 16 * half);
+        for (int half = 0; half < types[argument].per_register; ++half)
+          *number++ = types[argument].decode(step.get(value) >> 16 * half);
       }
     }
     multiply_in_warp(shape, numbers[1], numbers[2], numbers[3], step.code);
@@ -77,8 +88,9 @@ Meaning meaning_of_mma(const PtxInstruction& mma) {
 
 // cp.async.ca.shared.global [to], [from], bytes, source bytes
 void run_copy(const Step& step) {
-  const std::size_t bytes = std::uint32_t(step[2]), source_bytes = step.arguments() > 3 ? std::uint32_t(step[3]) : bytes;
-  start_copy(from_shared_address(step[0]), from_bits<const void*>(step[1]), bytes, source_bytes, nullptr, step.code);
+  const std::size_t bytes = std::uint32_t(step[2]),
+                    source_bytes = step.arguments() > 3 ? std::uint32_t(step[3]) : bytes;
+  copy_async(from_shared_address(step[0]), from_bits<const void*>(step[1]), bytes, source_bytes, step.code);
 }
 
 void run_wait_for_all(const Step& step) {
@@ -88,7 +100,8 @@ void run_wait_for_all(const Step& step) {
 
 // bar.sync number, threads
 void run_barrier(const Step& step) {
-  meet_at_numbered_barrier(step[0], step.arguments() > 1 ? std::uint32_t(step[1]) : block.size, step.instruction.has("sync"), step.code);
+  meet_at_numbered_barrier(step[0], step.arguments() > 1 ? std::uint32_t(step[1]) : block.size,
+                           step.instruction.has("sync"), step.code);
 }
 
 // Null if the simulator lacks the instruction.
@@ -98,22 +111,33 @@ Meaning meaning_of(const PtxInstruction& instruction) {
   if (!instruction.is_understood) return {};
   if (name == "cp.async.commit_group") return [](const Step&) { commit_copies(); };
   if (name == "cp.async.wait_all") return run_wait_for_all;
-  if (name == "cp.async.wait_group" && arguments == 1) return [](const Step& step) { finish_copies(std::uint32_t(step[0]), step.code); };
-  if ((name.starts_with("cp.async.ca.") || name.starts_with("cp.async.cg.")) && arguments >= 3 && !instruction.has("L2::cache_hint")) return run_copy;
-  if ((family == "bar" || family == "barrier") && (instruction.has("sync") || instruction.has("arrive")) && !instruction.has("warp") && arguments > 0)
+  if (name == "cp.async.wait_group" && arguments == 1)
+    return [](const Step& step) { finish_copies(std::uint32_t(step[0]), step.code); };
+  if ((name.starts_with("cp.async.ca.") || name.starts_with("cp.async.cg.")) && arguments >= 3 &&
+      !instruction.has("L2::cache_hint"))
+    return run_copy;
+  if ((family == "bar" || family == "barrier") && (instruction.has("sync") || instruction.has("arrive")) &&
+      !instruction.has("warp") && arguments > 0)
     return run_barrier;
   if (family == "prefetch") return [](const Step&) {};
 
   // The rest have a result.
   const auto is_register = [](const PtxValue& value) { return value.index >= 0; };
-  if (arguments < 2 || !std::all_of(instruction.arguments[0].begin(), instruction.arguments[0].end(), is_register)) return {};
+  if (arguments < 2 ||
+      !std::all_of(instruction.arguments[0].begin(), instruction.arguments[0].end(), is_register))
+    return {};
   if (family == "mma") return meaning_of_mma(instruction);
   if (instruction.arguments[0].size() > 1 || instruction.arguments[1].size() > 1) return {};
   if (family == "mov") return [](const Step& step) { step.set(step[1]); };
-  if (name == "cvt.u32.u64" || name.starts_with("cvta.to.shared.")) return [](const Step& step) { step.set(std::uint32_t(step[1])); };
-  if (name == "cvt.rna.tf32.f32") return [](const Step& step) { step.set(bits_of(round_to_tf32(from_bits<float>(step[1])))); };
-  if (family == "setp" && arguments == 3 && !instruction.has("f32") && name.ends_with("32") && (instruction.has("ne") || instruction.has("eq")))
-    return [](const Step& step) { step.set((std::uint32_t(step[1]) == std::uint32_t(step[2])) == step.instruction.has("eq")); };
+  if (name == "cvt.u32.u64" || name.starts_with("cvta.to.shared."))
+    return [](const Step& step) { step.set(std::uint32_t(step[1])); };
+  if (name == "cvt.rna.tf32.f32")
+    return [](const Step& step) { step.set(bits_of(round_to_tf32(from_bits<float>(step[1])))); };
+  if (family == "setp" && arguments == 3 && !instruction.has("f32") && name.ends_with("32") &&
+      (instruction.has("ne") || instruction.has("eq")))
+    return [](const Step& step) {
+      step.set((std::uint32_t(step[1]) == std::uint32_t(step[2])) == step.instruction.has("eq"));
+    };
   return {};
 }
 

@@ -67,7 +67,8 @@ void* from_shared_address(std::uint32_t address);
 // Replaces the value at `address` with `change(old, operands)`, and returns the old one.
 using AtomicChange = std::uint64_t(std::uint64_t old, const void* operands);
 enum class Atomic { kFloating, kInteger, kCompareAndSwap };
-std::uint64_t update_atomically(void* address, std::size_t bytes, Atomic kind, AtomicChange* change, const void* operands);
+std::uint64_t update_atomically(void* address, std::size_t bytes, Atomic kind, AtomicChange* change,
+                                const void* operands);
 void fence();
 
 // ---- Barriers ----
@@ -95,7 +96,9 @@ struct FragmentLayout {
 
   constexpr int entries() const { return rows * cols / kLanes; }  // of each lane
   constexpr int row(int lane, int entry) const { return entry / run % (rows / 8) * 8 + lane / 4; }
-  constexpr int col(int lane, int entry) const { return (entry / run / (rows / 8) * 4 + lane % 4) * run + entry % run; }
+  constexpr int col(int lane, int entry) const {
+    return (entry / run / (rows / 8) * 4 + lane % 4) * run + entry % run;
+  }
 };
 
 // C += A B, with each lane's entries of each. `run` is that of A and B.
@@ -111,12 +114,12 @@ void meet_at_matrix(const void* address, std::size_t stride_bytes);
 
 // ---- Asynchronous copies ----
 
-// From global to shared memory. Zeros follow the first `source_bytes`. With no `barrier` the copy joins the
-// thread's next group.
-void copy_async(void* to, const void* from, std::size_t bytes, std::size_t source_bytes, const void* barrier = nullptr);
-// The same for any length, in pieces of at most `alignment` bytes that are known to be aligned. With 0 the
-// addresses decide.
-void copy_range_async(void* to, const void* from, std::size_t bytes, std::size_t alignment, const void* barrier);
+// From global to shared memory, as a part of the thread's next group. Zeros follow the first `source_bytes`.
+void copy_async(void* to, const void* from, std::size_t bytes, std::size_t source_bytes);
+// Of any length, and if there is a `barrier` a part of its phase instead. `alignment` is what the caller
+// promises. With 0 the addresses decide.
+void copy_range_async(void* to, const void* from, std::size_t bytes, std::size_t alignment,
+                      const void* barrier);
 void commit_copies();
 void wait_for_copies(std::size_t groups_left);
 

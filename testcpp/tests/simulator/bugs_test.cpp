@@ -1,0 +1,96 @@
+// Each wrong kernel is a right one with a few words changed. It must get its cause, and the lines to blame.
+#include <fstream>
+#include <sstream>
+
+#include "testcpp/tests/cli/shell.h"
+
+namespace {
+
+constexpr char kNaive[] = "gpu/cuda/2_coalesced.cu", kTiles[] = "gpu/cuda/3_shared_tiles.cu",
+               kPipeline[] = "gpu/cuda/5_pipeline.cu", kTensor[] = "gpu/cuda/6_tensor_cores.cu";
+constexpr char kSplit[] = "testcpp/right/cuda/split_k.cu", kLast[] = "testcpp/right/cuda/last_block.cu",
+               kWarps[] = "testcpp/right/cuda/warps.cu", kVectors[] = "testcpp/right/cuda/vectors.cu",
+               kBlockPipeline[] = "testcpp/right/cuda/block_pipeline.cu";
+
+struct Mutant {
+  const char *name, *source, *from, *to;
+  const char* cause;
+  const char* report;  // a pattern
+};
+
+// clang-format off
+constexpr Mutant kMutants[] = {
+    {"NoFirstBarrier", kTiles, "__syncthreads();  // nobody reads", "//", "missing-barrier",
+     "between[ \n]+filling.*Write:.*= entry_or_zero.*Read:.*sum \\+="},
+    {"NoSecondBarrier", kTiles, "__syncthreads();  // nobody overwrites", "//", "missing-barrier",
+     "between[ \n]+using.*Read:.*sum \\+=.*Write:.*= entry_or_zero.*docs/cuda.md#barriers"},
+    {"WarpBarrierForBlock", kTiles, "__syncthreads();  // nobody reads", "__syncwarp(); //", "missing-barrier", "Write:.*Read:"},
+    {"NoWarpBarrier", kWarps, "half.sync();", "if (A.cols < 0) half.sync(); else terms[j][i] = 0;", "missing-barrier", "keep[ \n]+in[ \n]+step"},
+    {"NoBarrierAfterWait", kPipeline, "__syncthreads();", "", "missing-barrier", "Read:.*sums"},
+    {"NoPipelineAcquire", kBlockPipeline, "pipeline.producer_acquire();", "", "missing-barrier", "Read:.*sum \\+="},
+    {"EarlyReturn", kTiles, "double sum = 0;", "if (!has_entry(C, i, j)) return;\ndouble sum = 0;", "divergent-barrier",
+     "Barrier:.*nobody reads.*Return:.*has_entry"},
+    {"WholeWarpsReturn", kTiles, "double sum = 0;", "if (j >= C.cols) return;\ndouble sum = 0;", "divergent-barrier", "Return:.*C.cols"},
+    {"BarrierInBranch", kTiles, "__syncthreads();  // nobody overwrites", "if (i < 8) __syncthreads(); //", "divergent-barrier", "Barrier:.*i < 8"},
+    {"BarrierOfSomeWarps", kTiles, "__syncthreads();  // nobody overwrites", "if (j < 8) __syncthreads(); //", "divergent-barrier", "Barrier:.*j < 8"},
+    {"MaskLeavesLaneOut", kWarps, "0xffffU << j % 2 * kHalf", "0xffffU", "divergent-warp", "lane 16"},
+    {"MmaInBranch", kTensor, "    tile.add(", "    if (threadIdx.x % 32 < 8) tile.add(", "divergent-warp", "Wait:.*mma.sync"},
+    {"NoWait", kPipeline, "__pipeline_wait_prior(0);", "", "missing-wait", "Copy:.*memcpy_async.*Read:.*sums"},
+    {"NoCommit", kPipeline, "__pipeline_commit();", "", "missing-wait", "Copy:"},
+    {"WaitsForTooFew", kVectors, "\"n\"(Stages - 2)", "\"n\"(Stages - 1)", "missing-wait", "Copy:.*cp.async.ca.*Read:.*float4"},
+    {"TileNotPadded", kTiles, "a[j][i] = entry", "if (has_entry(A, i, first + j)) a[j][i] = entry", "unwritten-shared", "Read:.*sum \\+=.*Declared:.*__shared__"},
+    {"WorkspaceNotCleared", kSplit, "cudaMemset(sums, 0, entries * sizeof(double));", "", "uninitialised", "Atomic:.*Declared:.*cudaMalloc"},
+    {"TileNotShared", kTiles, "__shared__ double a[kTile][kTile], ", "double a[kTile][kTile]; __shared__ double ", "tile-not-shared", "Declared:.*double a.*Barrier:"},
+    {"SumIsShared", kTiles, "double sum = 0;", "__shared__ double sum; sum = i;", "threads-race", "`sum`"},
+    {"NoAtomic", kSplit, "atomicAdd(&sums[j * A.rows + i], sum);", "sums[j * A.rows + i] += sum;", "blocks-race", "block \\(0, 0, 0\\).*block[ \n]+\\(0,[ \n]+0,[ \n]+1\\)"},
+    {"NoFence", kLast, "__threadfence();", "", "blocks-race", "Atomic:.*atomicCAS.*Read:.*volatile"},
+    {"TwoBlocksForEachTile", kNaive, "<<<blocks_for<kTile, kTile>(C),", "<<<dim3(blocks_for<kTile, kTile>(C), 2),", "blocks-race", "C\\(0, 0\\)"},
+    {"NoGuard", kTiles, "entry_or_zero(B, first + i, j)", "B(first + i, j)", "out-of-bounds", "reads B\\(1, 0\\)"},
+    {"PastTheTile", kTiles, "p < kTile;", "p <= kTile;", "out-of-bounds", "index 32"},
+    {"TooLittleDynamicMemory", kVectors, "kStages * sizeof(Stage)", "kStages * 100", "out-of-bounds", "dynamic shared memory"},
+    {"PaddedByOne", kVectors, "kPadding = 4", "kPadding = 1", "unaligned", "Read:.*float4.*multiple of 16"},
+    {"HostTouchesC", kSplit, "double* sums = nullptr;", "double* sums = nullptr; C(0, 0) *= beta;", "wrong-memory", "the host"},
+    {"HostBuffer", kSplit, "finish<<<ceil_div(entries, 64), 64>>>(alpha, sums,", "finish<<<ceil_div(entries, 64), 64>>>(alpha, new double[entries],", "wrong-memory", "not on the card"},
+    {"PastLaunchBounds", kPipeline, "(C), kThreads>>>", "(C), 2 * kThreads>>>", "bad-launch", "Launch:.*<<<.*__launch_bounds__"},
+    {"TooMuchSharedMemory", kVectors, "kStages * sizeof(Stage)", "50000", "bad-launch", "cudaFuncSetAttribute"},
+    {"IgnoresAlpha", kNaive, "alpha * sum", "sum", "alpha", "docs/cuda.md#edges"},
+};
+// clang-format on
+
+std::string mutated(const char* source, const std::string& from, const std::string& to) {
+  std::ostringstream text;
+  text << std::ifstream(source).rdbuf();
+  const std::size_t at = text.str().find(from);
+  return at == std::string::npos ? "#error the kernel lacks the words to change"
+                                 : text.str().replace(at, from.size(), to);
+}
+
+class Bugs : public testing::TestWithParam<Mutant> {};
+
+TEST_P(Bugs, GetTheirCausesAndLines) {
+  const Mutant& mutant = GetParam();
+  const Scratch folder;
+  const std::string kernel = folder.path / "wrong.cu", csv = folder.path / "results.csv";
+  std::ofstream(kernel) << mutated(mutant.source, mutant.from, mutant.to);
+  const Finished run = test_gemm(kernel + " --simulate --check-only --seed 1 --timeout 60 --csv " + csv);
+  EXPECT_EQ(run.status, 1) << run.err;
+  EXPECT_THAT(folder.read("results.csv"), HasSubstr(std::string(",") + mutant.cause + ","))
+      << run.out << run.err;
+  EXPECT_THAT(run.out, ContainsRegex(mutant.report));
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Bugs, testing::ValuesIn(kMutants),
+                         [](const auto& info) { return info.param.name; });
+
+TEST(Limits, WhatItCannotRunIsNamedWithItsLineAndNeverPasses) {
+  const Scratch folder;
+  const std::string kernel = folder.path / "mine.cu";
+  std::ofstream(kernel) << mutated(kNaive, "double sum = 0;",
+                                   "asm volatile(\"wgmma.fence.sync.aligned;\"); double sum = 0;");
+  const Finished run = test_gemm(kernel + " --simulate");
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err,
+              ContainsRegex("cannot run the PTX instruction wgmma.fence.sync.aligned, at .*mine.cu:14"));
+}
+
+}  // namespace
