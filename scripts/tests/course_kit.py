@@ -6,11 +6,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from gemmlab.course import rubric as rubrics
+from gemmlab.course import scoring
+from gemmlab.course.builder import BUILT
 from gemmlab.course.rubric import ROOT
+from gemmlab.course.submissions import Work
+from gemmlab.course.workshop import Workshop
 
 BUILD = os.environ.get("BUILD", "build/g++")
 RIGHT = (ROOT / "scripts/assignments/dgemm.cpp").read_text()
@@ -26,13 +32,31 @@ def script(name, *words):
 
 
 def tiny(assignment, folder, speed=None, **changes):
-    """The ready-made rubric, shrunk, as a file."""
+    """The ready-made rubric, with its speeds shrunk, as a file."""
     table = {**rubrics.load(assignment).table, **changes}
     quick = {"sizes": [24], "hidden_sizes": [25], "budget": 0.001, "thresholds": [[1e-6, 1]], "cap": 100}
-    table["part"] = [{**part, **quick, **(speed or {})} if "sizes" in part else part for part in table["part"]]
+    table["part"] = [{**part, **quick, **(speed or {})} if "baseline" in part else part for part in table["part"]]
     path = Path(folder) / "tiny.json"
     path.write_text(json.dumps(table))
     return path
+
+
+@contextmanager
+def workshop_for(rubric, way=None):
+    """With no way, nothing is rehearsed or confined, which is quicker."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Workshop(rubrics.load(str(rubric)), Path(scratch).resolve(), [way] if way else [], [])
+
+
+def marks_of(workshop, files, kernel=""):
+    """By name, for the parts whose kernel's name holds this word."""
+    parts = [part for part in workshop.rubric.parts if kernel in part.kernel]
+    work = Work({name: text.encode() for name, text in files.items()})
+    return {mark.name: mark for mark in scoring.mark(workshop, work, parts)}
+
+
+def total(marks):
+    return sum(mark.points for mark in marks.values())
 
 
 def write(folder, files):
@@ -53,10 +77,13 @@ def gradebook(folder):
 
 def lend_harness(tree):
     """Gives another tree this one's compiled harness, which would take it a quarter of a minute."""
-    programs = ("settings", "test_gemm", "confine", "sanitizer_host")
+    parts = ("units/*/*.cpp", "units/*.o", "ref/*.o", "testcpp/*.o", "gpu/opencl/wrapper/*o")
+    folders = (f"testcpp/{name}/**/*" for name in ("confine", "explain", "harness", "plugin"))
     now = time.time_ns()
-    for pattern in (*programs, "units/*/*.cpp", "units/*.o", "ref/*.o", "testcpp/**/*o", "gpu/opencl/wrapper/*o"):
+    for pattern in (*BUILT, "sanitizer_host", *parts, *folders):
         for path in (ROOT / BUILD).glob(pattern):
+            if not path.is_file() or path.suffix in (".d", ".sums"):
+                continue
             copy = tree / path.relative_to(ROOT)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)
