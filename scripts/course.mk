@@ -15,13 +15,15 @@ grader-cpu: $(CPU_ENTRY) $(CPU_PEAK)
 grader-cuda: $(if $(HAVE_NVCC),$(WRAPPER) $(BUILD)/gpu/cuda/wrapper/peak.cu.so,no-nvcc)
 grader-opencl: $(if $(HAVE_OPENCL),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so,opencl)
 grader-cpu-tracer: tracer
-grader-cuda-simulator grader-opencl-simulator: $(SIMULATOR)
+grader-cuda-simulator: $(SIMULATOR)
+grader-opencl-simulator: $(SIMULATOR) $(OPENCL_TRANSLATOR)
 
 .PHONY: no-nvcc
 no-nvcc:
 	$(error this rubric is graded on an NVIDIA card, and needs nvcc. Only one with counts and no speed is simulated)
 
-test-scripts: $(CONFINE) $(CPU_ENTRY) $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)
+test-scripts: $(CONFINE) $(CPU_ENTRY) grader-cpu-tracer grader-opencl-simulator
+test-scripts: $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)
 
 # How steady, how quick and how lean the grader is. It takes about twenty minutes.
 .PHONY: targets-course

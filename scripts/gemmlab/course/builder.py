@@ -21,14 +21,14 @@ GOALS = {
     ("opencl", SIMULATOR): "graded-simulated-cl-kernel",
 }
 BUILT = (
-    *("*settings", "test_gemm", "confine", "testcpp/plugin/*", "testcpp/trace/**/*"),
-    *("units/trace*", "units/simulator*", "gpu/*/wrapper.a", "gpu/*/wrapper/*", "gpu/*/simulated/*"),
+    *("*settings", "test_gemm", "confine", "add_probes", "explain.so", "testcpp/plugin/*", "testcpp/trace/**/*"),
+    *( "units/simulator*", "gpu/*/wrapper.a", "gpu/*/wrapper/*"),
 )
 
 
 def harness_goals(rubric: Rubric) -> list[str]:
     """They are in scripts/course.mk."""
-    tools = distinct(part.counts.tool for part in rubric.parts if part.counts)
+    tools = distinct(tool for part in rubric.parts if part.counts for tool in part.counts.tools)
     goals = [f"grader-{rubric.device}"] * (not rubric.simulated)
     return [*goals, *(f"grader-{rubric.device}-{tool}" for tool in tools if (rubric.device, tool) in GOALS)]
 
@@ -49,7 +49,9 @@ class Lab:
         if made.returncode != 0:
             raise UsageError(f"the harness does not build for {rubric.device}, as shown above")
         self.build = made.stdout.split()[-1]
-        tree.copy_files([*tree.harness_for(rubric.device), *(f"{self.build}/{name}" for name in BUILT)], folder)
+        built = tree.names_of(f"{self.build}/{name}" for name in BUILT)
+        self.built = [name for name in built if not name.endswith((".d", ".sums"))]
+        tree.copy_files([*tree.harness_for(rubric.device), *self.built], folder)
         recorded = sorted((folder / self.build).glob("*settings"))
         self.settings = dict(line.split("=", 1) for path in recorded for line in path.read_text().splitlines())
 
@@ -82,4 +84,5 @@ class Lab:
         variables = {f"KERNEL_FILE_{number}": str(sources / name) for number, name in enumerate(files)}
         variables.update({f"KERNEL_INCLUDE_{number}": str(sources / name) for number, name in enumerate(folders)})
         words = [f"{name}={value}" for name, value in settings.items()]
+        words += [f"--assume-old={name}" for name in self.built]  # what they were made from is not here
         return ["make", "-s", *words, GOALS[rubric.device, build]], variables

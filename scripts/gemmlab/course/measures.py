@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gemmlab.course.counts import COUNTS, SIMULATOR
 from gemmlab.course.keys import Keys, is_number
 from gemmlab.readers.sheet import parse_size
+from gemmlab.results import distinct
 
 Thresholds = list[tuple[float, float]]  # a figure, and the share of the points that it earns
 
@@ -25,10 +26,13 @@ class Speed:
 
 @dataclass(frozen=True)
 class Counts:
-    tool: str
     sizes: list[str]
     hidden_sizes: list[str]
     thresholds: dict[str, Thresholds]  # for each count. Its figures fall where less is better.
+
+    @property
+    def tools(self) -> list[str]:
+        return distinct(COUNTS[name].tool for name in self.thresholds)
 
 
 def share_at(figure: float, thresholds: Sequence[tuple[float, float]]) -> float:
@@ -95,9 +99,6 @@ def read_counts(keys: Keys, on_cpu: bool) -> Counts:
     for name, pairs in thresholds.items():
         if len(pairs) < 2 or not (rises(pairs) or rises([(-at, share) for at, share in pairs])):
             raise table.refuse(name, "it needs two counts or more, from the worst to the best, with shares that rise")
-    tools = {COUNTS[name].tool for name in thresholds}
-    if not tools:
+    if not thresholds:
         raise keys.refuse("counts", "it is missing; write a line such as counts.NAME = [[1.5, 0], [1, 1]]")
-    if len(tools) > 1:
-        raise keys.refuse("counts", "threads_at_once needs a part of its own")
-    return Counts(tools.pop(), read_sizes(keys, "sizes"), read_sizes(keys, "hidden_sizes"), thresholds)
+    return Counts(read_sizes(keys, "sizes"), read_sizes(keys, "hidden_sizes"), thresholds)

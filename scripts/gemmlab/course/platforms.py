@@ -27,7 +27,7 @@ if ! (command -v g++ && command -v make && command -v python3){also_missing}; th
 fi
 MAKELEVEL=1 make -s -C gemmlab grader-programs {goals}
 """
-OPENCL_PACKAGES = " ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd oclgrind"
+OPENCL_PACKAGES = " ocl-icd-opencl-dev pocl-opencl-icd oclgrind"
 
 RUN_AUTOGRADER = """#!/bin/sh
 # Gradescope copies this file to /autograder, and runs it there.
@@ -68,7 +68,7 @@ def export(rubric: Rubric, platform: str, folder: Path) -> list[Path]:
             (folder / "autograde-Makefile").write_text(AUTOLAB_MAKEFILE)
             shutil.make_archive(str(folder / "autograde"), "tar", top, "gemmlab")
             return [folder / "autograde.tar", folder / "autograde-Makefile"]
-        opencl, goals = rubric.device == "opencl", harness_goals(rubric)
+        opencl, goals = rubric.device == "opencl" and not rubric.simulated, harness_goals(rubric)
         setup = SETUP.format(
             goals=" ".join(goals),
             packages=OPENCL_PACKAGES * opencl,

@@ -98,9 +98,9 @@ class Rubric:
 
     @property
     def simulated(self) -> bool:
-        """Whether CUDA needs no card. A rubric that asks for a speed always needs one."""
-        counts_only = any(part.counts for part in self.parts) and not any(part.speed for part in self.parts)
-        return self.device == "cuda" and counts_only
+        """Whether a GPU's kernels run only in the simulator. A rubric that asks for a speed needs a real device."""
+        checks = {part.check for part in self.parts}
+        return self.device != "cpu" and "counts" in checks and checks <= {"gemm", "counts"}
 
     @property
     def max_score(self) -> float:
@@ -213,7 +213,7 @@ def read_part(keys: Keys, rubric: Rubric) -> Part:
     if speed and speed.baseline != PEAK:
         check_baseline(keys, speed.baseline, rubric)
     counts = read_counts(keys, rubric.device == "cpu") if check == "counts" else None
-    if counts and counts.tool == WATCH and threads == 1:
+    if counts and WATCH in counts.tools and threads == 1:
         raise keys.refuse("counts.threads_at_once", "it needs rules.threads above 1")
     return Part(name, kernel, check, keys.get("points", float), threads, speed, counts, needs)
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gemmlab.course.counts import COUNTS, WATCH, implausible
+from gemmlab.course.counts import COUNTS, WATCH, figure, implausible
 from gemmlab.course.grades import Mark
 from gemmlab.course.measures import Counts, share_at
 from gemmlab.course.rubric import PIECES, Limits, Part, Rubric
@@ -78,7 +78,7 @@ def counts_mark(part: Part, counts: Counts, figures: dict[str, list[float | None
     """The worst count on the worst size settles the points. `figures` has each count on each size."""
     lines, least = [], 1.0
     for name, thresholds in counts.thresholds.items():
-        shares = [0 if figure is None else share_at(figure, thresholds) for figure in figures[name]]
+        shares = [0 if each is None else share_at(each, thresholds) for each in figures[name]]
         share, worst = min(shares), figures[name][shares.index(min(shares))]
         least = min(least, share)
         wanted = f"{thresholds[-1][0]:g} or {'less' if thresholds[0] > thresholds[-1] else 'more'}"
@@ -90,19 +90,23 @@ def counts_mark(part: Part, counts: Counts, figures: dict[str, list[float | None
 def speed_ups(workshop: Workshop, part: Part) -> list[float | None]:
     """Only Linux shows another process's threads. Elsewhere, what they gain stands in for their number."""
     with workshop.turns.alone():
-        runs = [workshop.run(replace(part, threads=threads)).own for threads in (1, part.threads)]
+        runs = [workshop.run(replace(part, threads=threads), WATCH).own for threads in (1, part.threads)]
     rates = [(one.number("gflops"), many.number("gflops")) for one, many in zip(*runs)]
     return [many / one if one and many else None for one, many in rates] or [None]
 
 
 def count(workshop: Workshop, part: Part, counts: Counts) -> Mark:
-    run = workshop.run(part)
-    why = fault_in(run, part, workshop.rubric) or next(filter(None, (implausible(r, counts.tool) for r in run.own)), "")
-    if why or len(run.own) < len(part.sizes):
-        return Mark(part.name, 0, part.points, why or run.output)
-    if counts.tool == WATCH and sys.platform != "linux":
-        return counts_mark(part, counts, {"threads_at_once": speed_ups(workshop, part)})
-    return counts_mark(part, counts, {name: list(map(COUNTS[name].of_row, run.own)) for name in counts.thresholds})
+    figures = {}
+    for tool in counts.tools:
+        run = workshop.run(part, tool)
+        faults = [fault_in(run, part, workshop.rubric), *(implausible(row, tool) for row in run.own)]
+        if any(faults) or len(run.own) < len(part.sizes):
+            return Mark(part.name, 0, part.points, next(filter(None, faults), run.output))
+        own = (name for name in counts.thresholds if COUNTS[name].tool == tool)
+        figures |= {name: [figure(name, row) for row in run.own] for name in own}
+    if WATCH in counts.tools and sys.platform != "linux":
+        figures["threads_at_once"] = speed_ups(workshop, part)
+    return counts_mark(part, counts, figures)
 
 
 def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:
@@ -111,11 +115,10 @@ def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:
     runs: dict[int, list[tuple[Part, Run]]] = {}  # by the number of threads
     for part in sorted(parts, key=lambda part: not part.speed):
         if part.speed:
-            workshop.plug_in(part.kernel, workshop.build_for(part))  # while others may still work
+            workshop.plug_in(part.kernel)  # while others may still work
             runs.setdefault(part.threads, []).extend((part, run) for run in measure(workshop, part, part.speed))
         elif part.threads not in runs:  # a timing includes the checks
-            checked = replace(part, counts=None)
-            runs[part.threads] = [(checked, workshop.run(checked))]
+            runs[part.threads] = [(part, workshop.run(part))]
     every = [pair for some in runs.values() for pair in some]
     firsts = [some[0][1] for some in runs.values()]
     # A later run that was cut short takes nothing away.

@@ -20,7 +20,7 @@ FOR_DEVICE = {
     "cuda": ("gpu/cuda/*.mk", "gpu/cuda/wrapper/*"),
     "opencl": (
         *("gpu/opencl/*.mk", "gpu/opencl/kernel.h", "lib/common/opencl_api.h"),
-        *("gpu/opencl/wrapper/*", "gpu/opencl/simulated/*"),
+        "gpu/opencl/wrapper/*",
     ),
 }
 GRADER = ("scripts/grade", *(f"scripts/gemmlab/{folder}*.py" for folder in ("", "charts/", "course/", "readers/")))

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from gemmlab.course import tree
 from gemmlab.course.builder import PLAIN, Lab, plug_in_name
-from gemmlab.course.counts import SIMULATOR, TRACER, WATCH
+from gemmlab.course.counts import SIMULATOR, TRACER
 from gemmlab.course.libraries import library_used
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
@@ -96,11 +96,13 @@ class Workshop:
     def rehearse(self) -> None:
         """With no compiler, card or simulator in the sandbox, the whole class would score 0."""
         self.take(Work({name: path.read_bytes() for name, path in self.rubric.files.items()}))
-        for part in {(self.build_for(part), part.check == "oclgrind"): part for part in self.rubric.parts}.values():
-            if part.counts and part.counts.tool != WATCH:
-                run = self.run(replace(part, counts=replace(part.counts, sizes=["8"], hidden_sizes=[])))
-            else:
-                run = self.run(replace(part, speed=None, counts=None), ["--case", "1"])
+        rehearsals = {(part.check == "oclgrind", ""): replace(part, speed=None) for part in self.rubric.parts}
+        for part in self.rubric.parts:
+            if counts := part.counts:
+                tiny = replace(part, counts=replace(counts, sizes=["8"], hidden_sizes=[]))
+                rehearsals |= {(False, tool): tiny for tool in counts.tools if tool == TRACER or self.sandbox.gpu}
+        for (_, tool), part in rehearsals.items():
+            run = self.run(part, tool, [] if tool else ["--case", "1"])
             if not run.own or run.own[0].text("status") not in ("pass", "wrong"):
                 said = f"{run.output.strip()} {run.own[0].text('reason') if run.own else ''}"
                 raise UsageError(f"the worked {part.kernel} cannot be graded here. {said.strip()}")
@@ -132,13 +134,9 @@ class Workshop:
         self.sandbox.empty_work()
         tree.write_files({**self.starting_files, **work.files}, self.sandbox.work / "sources")
 
-    def build_for(self, part: Part) -> str:
-        if part.counts and part.counts.tool != WATCH:
-            return part.counts.tool
-        return SIMULATOR if self.rubric.simulated else PLAIN
-
-    def plug_in(self, kernel: str, build: str) -> Path:
+    def plug_in(self, kernel: str, tool: str = "") -> Path:
         """It is built when first needed. If that fails, self.errors says why."""
+        build = SIMULATOR if self.rubric.simulated else tool if tool in (TRACER, SIMULATOR) else PLAIN
         sources, number = self.sandbox.work / "sources", [part.kernel for part in self.rubric.parts].index(kernel)
         plug_in = self.sandbox.work / f"{build}-{number}" / plug_in_name("yours", kernel, build)
         if plug_in not in self.errors:
@@ -157,7 +155,7 @@ class Workshop:
         finally:
             shutil.rmtree(self.sandbox.work / "baselines", ignore_errors=True)
 
-    def options(self, part: Part) -> list[str]:
+    def options(self, part: Part, tool: str) -> list[str]:
         """The last of them takes the file for the results."""
         rubric, sizes = self.rubric, ["--sizes", ",".join(part.sizes)]
         options = ["--threads", str(part.threads), "--timeout", str(rubric.limits.hang_seconds), "--ref", "builtin"]
@@ -168,15 +166,16 @@ class Workshop:
             if name != PEAK:
                 peer = os.path.relpath(self.baseline_in(self.sandbox.work, name), self.lab.folder)
             return [*options, *sizes, "--budget", str(part.speed.budget), "--vs", peer, "--csv"]
-        if not part.counts:
+        if not tool:
             return [*options, "--oclgrind" if part.check == "oclgrind" else "--check-only", "--csv"]
-        if part.counts.tool == TRACER:
-            return [*options, *sizes, "--check-only", "--standard-caches", "--counts"]
-        return [*options, *sizes, "--budget", str(WATCH_SECONDS), "--vs", "none", "--csv"]
+        options += ["--case", "1", *sizes]  # in place of all the checks, which it has passed
+        if tool == TRACER:
+            return [*options, "--check-only", "--standard-caches", "--counts"]
+        return [*options, "--budget", str(WATCH_SECONDS), "--vs", "none", "--csv"]
 
-    def run(self, part: Part, more: Sequence[str] = ()) -> Run:
-        """Checks the part's kernel and its pieces, and times it or counts if the part asks for that."""
-        plug_in = self.plug_in(part.kernel, self.build_for(part))
+    def run(self, part: Part, tool: str = "", more: Sequence[str] = ()) -> Run:
+        """Checks the part's kernel and its pieces, and times it if the part is about speed. Or counts, with a tool."""
+        plug_in = self.plug_in(part.kernel, tool)
         if self.errors[plug_in]:
             return Run(self.errors[plug_in])
         home = self.sandbox.work / "home"
@@ -189,7 +188,7 @@ class Workshop:
                 str(self.lab.program("test_gemm")),
                 str(plug_in),
                 *more,
-                *self.options(part),
+                *self.options(part, tool),
                 f"/dev/fd/{number}",
             ]
             finished = self.execute(command, home, {}, [number])
