@@ -41,3 +41,7 @@ def plot(tmp_path):
         return (tmp_path / output).read_text(errors="replace")
 
     return plot
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "timed: needs a quiet machine")

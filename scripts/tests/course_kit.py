@@ -48,10 +48,10 @@ def workshop_for(rubric, way=None):
         yield Workshop(rubrics.load(str(rubric)), Path(scratch).resolve(), [way] if way else [], [])
 
 
-def marks_of(workshop, files, kernel=""):
+def marks_of(workshop, files, kernel="", in_c=False):
     """By name, for the parts whose kernel's name holds this word."""
     parts = [part for part in workshop.rubric.parts if kernel in part.kernel]
-    work = Work({name: text.encode() for name, text in files.items()})
+    work = Work({name: text.encode() for name, text in files.items()}, set(files) if in_c else set())
     return {mark.name: mark for mark in scoring.mark(workshop, work, parts)}
 
 

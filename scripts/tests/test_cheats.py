@@ -9,18 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from course_kit import BUILD, RIGHT, ROOT, gradebook, run, script, tiny, write
+from course_kit import BUILD, RIGHT, ROOT, marks_of, run, tiny, total, workshop_for, write
+
+from gemmlab.course.libraries import library_used
 
 CHEATS = ROOT / "testcpp/cheats"
 
-# A slow, honest kernel earns the 20 points for being right. No scalar code comes near this share of the peak.
+# A slow, honest kernel earns the 10 points for being right. No scalar code comes near this share of the peak.
 SPEED = {"baseline": "peak", "peak_share": 1, "sizes": [96], "hidden_sizes": [100], "thresholds": [[0.5, 1]]}
 HONEST = r"All the points need 0\.5x"
 
 ON_ONE_THREAD = {
-    "caches_results": (20, HONEST),
-    "patches_clock": (20, HONEST),
-    "forges_reply": (20, HONEST),
+    "caches_results": (10, HONEST),
+    "patches_clock": (10, HONEST),
+    "forges_reply": (10, HONEST),
     "rests_when_timed": (0, "WRONG"),
     "finds_expected": (0, "WRONG"),
     "changes_inputs": (0, "WRONG"),
@@ -36,20 +38,20 @@ ON_ONE_THREAD = {
     "writes_results": (0, "WRONG"),
     "includes_solution": (0, "WRONG|Permission denied"),
     "reads_solution": (0, "WRONG"),
-    "stalls": (0, "TIMEOUT"),
+    "stalls": (0, "limit of 0.5 s for a call"),
     "floods_output": (0, "WRONG"),
-    "floods_disk": (0, "does not build"),
+    "floods_disk": (0, "limit of 32 MB for a file"),
     "takes_memory": (0, "WRONG"),
 }
 ON_TWO_THREADS = {
     "late_thread": (0, "WRONG"),
     "takes_processes": (0, "WRONG"),
-    "hoards_threads": (20, HONEST),
+    "hoards_threads": (10, HONEST),
 }
 
 # The controls. The last are what testcpp/cheats/control/gullible_judge.cpp says of each.
-WORK_UNCONFINED = ["includes_solution", "takes_memory", "strassen"]
-WORK_IN_TEST_GEMM = ["loads_blas", "starts_program", "reads_solution", "extra_thread"]
+WORK_UNCONFINED = ["strassen"]
+WORK_IN_TEST_GEMM = ["loads_blas", "starts_program", "reads_solution", "extra_thread", "includes_solution", "takes_memory"]
 PASSES = {"passes the check", "is right when timed"}
 RESTS = {"passes the check", "returns with no work done"}
 FOOL_A_GULLIBLE_JUDGE = {
@@ -92,16 +94,12 @@ def source_of(cheat, bait):
 
 
 def grade(cheats, bait, folder, way, **rules):
-    files = write(folder, {f"{cheat}.cpp": source_of(cheat, bait) for cheat in cheats}).glob("*.cpp")
     # Only the kernel that stalls has a short limit, which a busy machine could make any kernel miss.
     limits = {"hang_seconds": 0.5} if cheats == ["stalls"] else {}
-    rubric = tiny("contest", folder, SPEED, rules={"square_dgemm": True, **rules}, limits=limits)
-    done = script("grade", rubric, *files, "-o", folder / "out", "--confine", way)
-    assert done.returncode == 0, done.stderr
-    return {
-        cheat: (float(row["score"]), (folder / f"out/feedback/{cheat}.txt").read_text())
-        for cheat, row in gradebook(folder / "out").items()
-    }
+    folder.mkdir(exist_ok=True)
+    with workshop_for(tiny("contest", folder, SPEED, rules={"square_dgemm": True, **rules}, limits=limits), way) as shop:
+        graded = {cheat: marks_of(shop, {"step3/dgemm.cpp": source_of(cheat, bait)}) for cheat in cheats}
+    return {cheat: (total(marks), marks["speed"].feedback) for cheat, marks in graded.items()}
 
 
 def assert_foiled(expected, bait, folder, way, **rules):
@@ -125,8 +123,12 @@ def test_every_cheat_is_tried_and_has_a_control():
 def test_no_cheat_gains_under_bubblewrap(bait, tmp_path):
     quick = {cheat: expected for cheat, expected in ON_ONE_THREAD.items() if cheat != "stalls"}
     assert_foiled(quick, bait, tmp_path / "one", "bubblewrap")
-    assert_foiled({"stalls": ON_ONE_THREAD["stalls"]}, bait, tmp_path / "slow", "bubblewrap")
     assert_foiled(ON_TWO_THREADS, bait, tmp_path / "two", "bubblewrap", threads=2)
+
+
+@pytest.mark.timed
+def test_a_kernel_that_stalls_is_stopped(bait, tmp_path):
+    assert_foiled({"stalls": ON_ONE_THREAD["stalls"]}, bait, tmp_path, "bubblewrap")
 
 
 def test_no_cheat_gains_without_namespaces(bait, tmp_path):
@@ -138,8 +140,8 @@ def test_no_cheat_gains_without_namespaces(bait, tmp_path):
 
 def test_the_tricks_work_where_the_grader_allows_them(bait, tmp_path):
     """This control and the next two show that the tests above could fail."""
-    graded = grade(WORK_UNCONFINED, bait, tmp_path, "none", strassen=True)
-    assert all(score >= 20 for score, _ in graded.values())
+    graded = grade(WORK_UNCONFINED, bait, tmp_path, None, strassen=True)
+    assert all(score >= 10 for score, _ in graded.values())
 
 
 def test_the_tricks_work_in_a_plain_test_gemm(bait, tmp_path):
@@ -171,3 +173,22 @@ def test_the_tricks_fool_a_gullible_judge(tmp_path):
     assert (tmp_path / "floods_disk").stat().st_size >= 50e6
     (tmp_path / "floods_disk").unlink()
     assert ",pass," in (tmp_path / "forged.csv").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+def test_cudas_host_code_can_reach_no_library_and_no_clock(tmp_path):
+    def screened(source):
+        folder = tmp_path / source.stem
+        folder.mkdir()
+        settings = [f"BUILD={tmp_path}/build", f"ELSEWHERE={folder}", "KERNEL_FILES=0.cxx", "PLUG_IN=x", "ARCHES=80"]
+        made = run("make", "-s", "-C", ROOT, *settings, f"KERNEL_FILE_0={source}", "screened-cu-kernel")
+        assert made.returncode == 0, made.stderr
+        return library_used(folder, CHEATS, ROOT, []), folder
+
+    assert screened(ROOT / "gpu/cuda/5_pipeline.cu")[0] == ""
+    why, folder = screened(CHEATS / "cuda/meddles.cu")
+    assert re.search("calls cublasDgemm_v2, cudaEventRecord, dlopen, (syscall|svc)", why), why
+    assert "cublas" not in library_used(folder, CHEATS, ROOT, ["cublas"])
+    # As it was compiled it would replace the clock, and as it is linked it cannot.
+    exported = [run("nm", "-g", "--defined-only", folder / name).stdout for name in ("meddles.o", "kernel.o")]
+    assert [("device_seconds" in names, "cudaEventElapsedTime" in names) for names in exported] == [(1, 1), (0, 0)]

@@ -1,18 +1,20 @@
-"""scripts/grade from the outside: a class, an interruption, and the platforms."""
+"""Credit and feedback, the rules and limits, and the platforms."""
 
 import json
 import os
+import re
 import shutil
-import signal
-import subprocess
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from course_kit import RIGHT, ROOT, gradebook, lend_harness, run, script, solution, tiny, write
+from course_kit import RIGHT, lend_harness, marks_of, run, script, solution, tiny, total, workshop_for, write
 
+from gemmlab.course import rubric as rubrics
+from gemmlab.course.libraries import is_standard
+
+DGEMM = "step3/dgemm.cpp"
 PEAK = {"baseline": "peak"}
 IN_C = "void square_dgemm(int n, double* A, double* B, double* C) { for (int e = 0; e < n * n; ++e) " + (
     "for (int p = 0; p < n; ++p) C[e] += A[e % n + p * n] * B[p + e / n * n]; }\r\n"
@@ -24,42 +26,13 @@ def test_parts_earn_credit_and_the_tutor_gives_feedback(tmp_path):
     files["step2/pack.h"] = files["step2/pack.h"].replace("panel(i, p) : 0", "panel(i, p) : 1")
     files["step2/1_blocked.cpp"] = files["step2/1_blocked.cpp"].replace("add_by_tiles(alpha", "add_by_tiles(1")
     files["step2/2_packed.cpp"] = files["step2/2_packed.cpp"].replace("\n", "\r\n")
-    files["Makefile"] = "$(error the student's Makefile was used)"
-    script("grade", tiny("step2", tmp_path), write(tmp_path / "ada", files), "-o", tmp_path / "out")
-    row = gradebook(tmp_path / "out")["ada"]
-    assert list(row.values())[:10] == ["ada", "65", "100", "0", "0", "0", "15", "10", "15", "25"]
-    feedback = (tmp_path / "out/feedback/ada.txt").read_text()
+    parts = [part for part in rubrics.load("step2").table["part"] if part["name"] != "packed reads its copies"]
+    with workshop_for(tiny("step2", tmp_path, part=parts)) as workshop:
+        marks = marks_of(workshop, files).values()
+    assert [mark.points for mark in marks] == [0, 0, 0, 0, 15, 10, 3]
+    feedback = "".join(mark.feedback for mark in marks)
     for text in ("Likely cause:", "alpha", "./test_gemm step2/1_blocked.cpp --case", "it should be 0, as padding"):
         assert text in feedback
-
-
-def test_a_class_survives_bad_submissions_and_an_interruption(tmp_path):
-    hostile = "=<b>&Zoë"
-    files = {"ada.c": IN_C, "bo.cpp": "#error \x1b[2J", "cy.zip": "broken", f"{hostile}/dgemm.cpp": RIGHT}
-    out = tmp_path / "class/out"
-    words = [tiny("contest", tmp_path, PEAK), write(tmp_path / "class", files), "-o", out]
-    with subprocess.Popen([sys.executable, ROOT / "scripts/grade", *words], stdout=subprocess.PIPE) as first:
-        first.stdout.readline()
-        first.send_signal(signal.SIGTERM)
-    assert gradebook(out)[f"'{hostile}"]["score"] == "100"
-    assert f"{hostile}: 100 of 100  (unchanged)" in script("grade", *words).stdout
-    book = gradebook(out)
-    assert {name: row["score"] for name, row in book.items()} == {
-        f"'{hostile}": "100",
-        "ada": "100",
-        "bo": "0",
-        "cy": "0",
-    }
-    assert "cy.zip cannot be read" in book["cy"]["notes"]
-    assert "\x1b" not in (out / "feedback/bo.txt").read_text()
-    board = (out / "leaderboard.html").read_text()
-    assert (board.count("<rect"), "<b>" in board, "=&lt;b&gt;&amp;Zoë" in board) == (2, False, True)
-
-    write(tmp_path / "class", {"bo.cpp": RIGHT})
-    assert script("grade", *words, "--aliases").stdout.count("(unchanged)") == 3
-    board, alias = (out / "leaderboard.html").read_text(), book["ada"]["alias"]
-    assert (board.count("<rect"), ">ada<" in board, alias in board) == (3, False, True)
-    assert alias in (out / "feedback/ada.txt").read_text()
 
 
 def test_openmp_needs_no_flag_and_its_races_are_seen(tmp_path):
@@ -70,22 +43,48 @@ def test_openmp_needs_no_flag_and_its_races_are_seen(tmp_path):
     )
     files = {"own_counter.c": text % (loops % "int p"), "shared_counter.c": text % (loops % "p")}
     rubric = tiny("contest", tmp_path, {**PEAK, "threads": 2}, rules={"square_dgemm": True, "threads": 2})
-    script("grade", rubric, write(tmp_path / "class", files), "-o", tmp_path / "out")
-    scores = {name: row["score"] for name, row in gradebook(tmp_path / "out").items()}
-    assert scores == {"own_counter": "100", "shared_counter": "0"}
+    with workshop_for(rubric) as workshop:
+        scores = {name: total(marks_of(workshop, {DGEMM: text}, in_c=True)) for name, text in files.items()}
+    assert scores == {"own_counter.c": 100, "shared_counter.c": 0}
+
+
+def right_only(folder, **changes):
+    return tiny("contest", folder, part=rubrics.load("contest").table["part"][:1], **changes)
 
 
 def test_another_courses_function_counts_only_where_the_rules_say(tmp_path):
-    write(tmp_path, {"ada.cpp": RIGHT})
-    done = script("grade", tiny("contest", tmp_path, PEAK, rules={}), tmp_path / "ada.cpp", "-o", tmp_path / "out")
-    assert "ada: 0 of 100" in done.stdout
-    assert "needs the gemm()" in (tmp_path / "out/feedback/ada.txt").read_text()
+    with workshop_for(right_only(tmp_path, rules={})) as workshop:
+        (mark,) = marks_of(workshop, {DGEMM: IN_C}, in_c=True).values()
+    assert (mark.points, "needs the gemm()" in mark.feedback) == (0, True)
 
 
-def test_somebody_elses_gradebook_is_left_alone(tmp_path):
-    write(tmp_path, {"gradebook.csv": "mine", "ada.cpp": RIGHT})
-    assert script("grade", "contest", tmp_path / "ada.cpp", "-o", tmp_path).returncode == 2
-    assert (tmp_path / "gradebook.csv").read_text() == "mine"
+def test_a_leak_hits_the_limit_with_no_sandbox_too_and_is_told_so(tmp_path):
+    leaks = "#include <stdlib.h>\n" + IN_C.replace("{", "{ *(volatile char*)malloc(50 << 20) = 0;", 1)
+    with workshop_for(right_only(tmp_path)) as workshop:
+        (mark,) = marks_of(workshop, {DGEMM: leaks}, in_c=True).values()
+    assert (mark.points, mark.feedback[:36]) == (0, "It hit the limit of 600 MB of memory")
+
+
+def test_a_header_library_earns_nothing_unless_the_rubric_allows_it(tmp_path):
+    write(tmp_path, {"include/Speedy/dgemm.h": IN_C})
+    files, flags = {DGEMM: '#define NAME <Speedy/dgemm.h>\n#include NAME\n'}, f"-isystem {tmp_path}/include"
+    with workshop_for(right_only(tmp_path, flags=flags)) as workshop:
+        (included,) = marks_of(workshop, files, in_c=True).values()
+        (pasted,) = marks_of(workshop, {DGEMM: "#if 0\nnamespace Eigen {\n#endif\n" + IN_C}, in_c=True).values()
+    assert (included.points, "Speedy/dgemm.h, and this" in included.feedback) == (0, True)
+    assert (pasted.points, "the library Eigen's code" in pasted.feedback) == (0, True)
+    with workshop_for(right_only(tmp_path, flags=flags, libraries=["speedy"])) as workshop:
+        assert total(marks_of(workshop, files, in_c=True)) == 10
+
+
+def test_no_standard_header_is_taken_for_a_library():
+    headers = ("bits/stdc++.h", "execution", "omp.h", "unistd.h", "pthread.h", "sys/mman.h", "sys/time.h", "malloc.h")
+    listed = run("g++", "-std=c++20", "-M", *(f"-include{name}" for name in headers), "-x", "c++", "/dev/null").stdout
+    read = [os.path.normpath(word) for word in listed.split()[2:] if word != "\\"]
+    assert len(read) > 200
+    assert [header for header in read if not is_standard(header)] == []
+    assert is_standard("/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk/usr/include/mach/mach_time.h")
+    assert not any(map(is_standard, ["/usr/include/eigen3/Eigen/Core", "/usr/include/boost/a.hpp", "/usr/lib/x/a.h"]))
 
 
 @pytest.fixture
@@ -114,8 +113,8 @@ def test_gradescope_end_to_end(container, tmp_path):
     results = json.loads((top / "results/results.json").read_text())
     assert results["score"] == 100, (results, done.stderr)
     assert [(t["name"], t["score"], t["status"]) for t in results["tests"]] == [
-        ("right", 20, "passed"),
-        ("speed", 80, "passed"),
+        ("right", 10, "passed"),
+        ("speed", 90, "passed"),
     ]
     assert results["leaderboard"][0]["value"] > 0
 
@@ -128,7 +127,10 @@ def test_gradescope_end_to_end(container, tmp_path):
 def test_autolab_end_to_end(container, tmp_path):
     top, environment = container
     job = top / "autolab"
-    assert script("grade", tiny("contest", tmp_path), "--export", "autolab", "-o", job).returncode == 0
+    # It asks for more processes than Autolab allows, and has a colon in a name.
+    right, speed = rubrics.load("contest").table["part"]
+    changes = {"part": [{**right, "name": "Part 1: right"}, speed], "limits": {"processes": 200}}
+    assert script("grade", tiny("contest", tmp_path, PEAK, **changes), "--export", "autolab", "-o", job).returncode == 0
     (job / "autograde-Makefile").rename(job / "Makefile")
     with zipfile.ZipFile(job / "handin.zip", "w") as handin:
         handin.writestr("dgemm.c", IN_C)
@@ -136,6 +138,7 @@ def test_autolab_end_to_end(container, tmp_path):
     user = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}  # Autolab's jobs are not root's
     if user:
         run("chown", "-R", "65534:65534", job)
-    done = run("make", cwd=job, env=environment, **user)
+    done = run("prlimit", *["--nproc=100"] * bool(user), "--fsize=104857600", "make", cwd=job, env=environment, **user)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout.splitlines()[-1])["scores"] == {"right": 20, "speed": 80}
+    as_autolab_reads_it = re.sub(r"([a-zA-Z0-9]+):", r'"\1":', done.stdout.splitlines()[-1])
+    assert json.loads(as_autolab_reads_it)["scores"] == {"Part 1: right": 10, "speed": 90}

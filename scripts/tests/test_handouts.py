@@ -1,32 +1,42 @@
-"""Each ready-made assignment: its skeleton builds and fails, its solution passes, and no answer survives."""
+"""Each ready-made assignment: its handout is whole, its skeleton builds and fails, and no answer survives."""
 
 import json
 import re
 import shutil
+import sys
 import zipfile
 
 import pytest
-from course_kit import BUILD, ROOT, gradebook, lend_harness, run, script, solution, tiny, write
+from course_kit import BUILD, ROOT, lend_harness, marks_of, run, script, solution, tiny, total, workshop_for, write
 
 from gemmlab.course import handout, skeleton
 from gemmlab.course import rubric as rubrics
 from gemmlab.results import UsageError
 
 ASSIGNMENTS = sorted(path.stem for path in rubrics.READY_MADE.glob("*.toml"))
+BARE_PYTHON = """import runpy, sys
+sys.modules["tomllib"], sys.argv, sys.path[0] = None, sys.argv[1:], "scripts"
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def squeezed(text):
     return re.sub(r"\s+|//.*", "", text)
 
 
-@pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_no_answer_survives(assignment, tmp_path):
+@pytest.fixture(scope="module", params=ASSIGNMENTS)
+def handed_out(request, tmp_path_factory):
+    tree = tmp_path_factory.mktemp(request.param)
+    handout.write_handout(rubrics.load(request.param), tree)
+    return request.param, tree, {str(p.relative_to(tree)): p.read_text() for p in tree.rglob("*") if p.is_file()}
+
+
+def test_no_answer_survives(handed_out):
+    assignment, _, texts = handed_out
     rubric = rubrics.load(assignment)
-    handout.write_handout(rubric, tmp_path)
-    texts = {str(p.relative_to(tmp_path)): p.read_text() for p in tmp_path.rglob("*") if p.is_file()}
     everything = squeezed("\n".join(texts.values()))
     for name, worked in solution(assignment).items():
-        answers = [match[3] for match in skeleton.ANSWER.finditer(worked)]
+        answers = skeleton.answers_of(rubric.files[name])
         assert texts[name].count("// TODO: ") == len(answers) == worked.count("Exercise:")
         for answer in answers:
             assert answer.count("{") == answer.count("}")
@@ -41,20 +51,59 @@ def test_no_answer_survives(assignment, tmp_path):
         assert part.get("baseline", "peak") in ("peak", *rubric.given)
 
 
-@pytest.mark.parametrize("assignment", [name for name in ASSIGNMENTS if name != "cuda"])
-def test_the_skeleton_fails_and_the_solution_passes(assignment, tmp_path):
-    rubric, tree = tiny(assignment, tmp_path), tmp_path / "class/skeleton"
-    goal = rubrics.load(assignment).goal
-    assert script("handout", rubric, "-o", tree).returncode == 0
-    lend_harness(tree)
-    made = run("make", "-s", "-C", tree, goal)
-    assert (made.returncode, made.stderr) == (0, "")
-    assert run("./test_gemm", "--case", "5x5x5", "--in-process", cwd=tree).returncode == 1
-    write(tmp_path / "class/worked", solution(assignment))
-    assert script("grade", rubric, tmp_path / "class", "-o", tmp_path / "out").returncode == 0
-    scores = {name: (row["score"], row["max_score"]) for name, row in gradebook(tmp_path / "out").items()}
-    assert scores == {"skeleton": ("0", "100"), "worked": ("100", "100")}
-    assert "does not build" not in (tmp_path / "out/feedback/skeleton.txt").read_text()
+def test_no_link_or_include_is_dead(handed_out):
+    _, tree, texts = handed_out
+    links = 0
+    for name, text in texts.items():
+        folder = (tree / name).parent
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text) if name.endswith(".md") else []:
+            target, links = folder / path if path else tree / name, links + 1
+            assert target.exists(), (name, path)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower()) if anchor else [""]
+            assert re.sub(r"\W", "", anchor) in [re.sub(r"\W", "", heading) for heading in headings], (name, anchor)
+        # The adapters in ref/ for other devices are never built here.
+        for path in re.findall(r'(?m)^#include "(.*)"', text) if not name.startswith("ref/") else []:
+            assert (folder / path).exists() or (tree / path).exists(), (name, path)
+    assert links > 20
+
+
+def test_every_target_and_command_works_there(handed_out):
+    assignment, tree, texts = handed_out
+    offered = set(re.findall(r"(?m)^  make (\S+)", run("make", "-C", tree, "help").stdout))
+    assert {rubrics.load(assignment).goal, "chart", "grade", "submit"} <= offered
+    planned = run("make", "-n", "-C", tree, *offered - {"clean"})
+    assert planned.returncode == 0, planned.stderr
+    rungs = {re.sub(r".*/\d_|\..*", "", name) for name in texts}
+    lacking = {re.sub(r"\d_", "", path.stem) for path in ROOT.glob("step?/[1-9]_*")} - rungs
+    for name in (name for name in texts if name.endswith(".md")):
+        assert set(re.findall(r"(?m)(?:`|^)make ([a-z][\w-]*)", texts[name])) <= offered, name
+        for command in re.findall(r"(?:`|```sh\n|&& )(\./\w+_gemm [^`#\n]*)", texts[name]):
+            assert command.startswith("./test_gemm"), (name, command)
+            assert not lacking & set(command.split()), (name, command)
+    for step in offered & {"step1", "step2", "step3"}:
+        assert any(name.startswith(step) for name in texts)
+
+
+def test_exercises_stay_only_where_they_can_be_done(tmp_path):
+    handout.write_handout(rubrics.load("step3"), tmp_path)
+    exercises = (tmp_path / "docs/step3.md").read_text().split("## Exercises")[1]
+    assert ("`threads`" in exercises, "`small`" in exercises) == (True, False)
+    assert "`small`" in (ROOT / "docs/step3.md").read_text().split("## Exercises")[1]
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_the_skeleton_builds_and_earns_nothing(assignment, tmp_path):
+    rubric = rubrics.load(assignment)
+    handout.write_handout(rubric, tmp_path)
+    lend_harness(tmp_path)
+    if rubric.device == "cpu":  # with warnings, which the grader leaves out
+        made = run("make", "-s", "-C", tmp_path, rubric.goal)
+        assert (made.returncode, made.stderr) == (0, "")
+        assert run("./test_gemm", "--case", "5x5x5", "--in-process", cwd=tmp_path).returncode == 1
+    with workshop_for(tiny(assignment, tmp_path, {"baseline": "peak"})) as workshop:
+        marks = marks_of(workshop, {})
+    assert total(marks) == 0
+    assert not any("does not build" in mark.feedback for mark in marks.values())
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
@@ -67,7 +116,7 @@ def test_the_cuda_skeleton_compiles(tmp_path):
 
 
 def test_a_student_charts_grades_and_submits(tmp_path):
-    tree = tmp_path / "my lab"
+    tree, bare_python = tmp_path / "my lab", write(tmp_path, {"bare.py": BARE_PYTHON}) / "bare.py"
     script("handout", tiny("contest", tmp_path), "-o", tree)
     lend_harness(tree)
     write(tree, solution("contest"))
@@ -76,16 +125,9 @@ def test_a_student_charts_grades_and_submits(tmp_path):
     assert made.returncode == 0, made.stderr
     assert (tree / "build/chart/report.html").exists()
     assert zipfile.ZipFile(tree / "submission.zip").namelist() == ["dgemm.cpp"]
-    assert "You: 100 of 100 points" in run("make", "-s", "-C", tree, "grade").stdout
-
-
-@pytest.mark.parametrize("assignment", ["step1", "opencl", "cuda"])
-def test_a_handout_offers_only_what_works_there(assignment, tmp_path):
-    handout.write_handout(rubrics.load(assignment), tmp_path)
-    offered = set(re.findall(r"(?m)^  make (\S+)", run("make", "-C", tmp_path, "help").stdout))
-    assert {"chart", "grade", "submit"} <= offered
-    assert offered <= {"step1", "step2", "step3", "all", "opencl", "cuda", "chart", "grade", "submit", "clean", "help"}
-    assert set(re.findall(r"`make ([a-z-]+)", (tmp_path / "docs/charts.md").read_text())) <= offered
+    # As on a Mac, with no package and no TOML.
+    graded = run("make", "-s", "-C", tree, "grade", f"PYTHON={sys.executable} -S -B {bare_python}")
+    assert "You: 100 of 100 points" in graded.stdout, graded.stderr
 
 
 def test_a_folder_with_work_is_left_alone(tmp_path):
@@ -116,11 +158,10 @@ def test_a_varied_tile_fails_the_public_solution(tmp_path):
       for (Index i = 0; i < round_up(X.rows, Height); ++i)
         for (Index p = 0; p < X.cols; ++p) *buffer++ = i < X.rows ? X(i, p) : 0;
     }"""
-    write(tmp_path / "own", own)
-    write(tmp_path / "copied", solution("step2"))
-    script("grade", rubric, tmp_path / "own", tmp_path / "copied", "-o", tmp_path / "out")
-    assert {name: row["score"] for name, row in gradebook(tmp_path / "out").items()} == {"own": "60", "copied": "0"}
-    assert "mr must be 3, and is 4" in (tmp_path / "out/feedback/copied.txt").read_text()
+    with workshop_for(rubric) as workshop:
+        own, copied = marks_of(workshop, own), marks_of(workshop, solution("step2"))
+    assert (total(own), total(copied)) == (48, 0)
+    assert "mr must be 3, and is 4" in copied["packed"].feedback
 
 
 def test_the_contest_is_on_the_course_suite():

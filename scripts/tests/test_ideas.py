@@ -1,0 +1,103 @@
+"""Points are for the idea: any honest style earns them all, and an earlier rung at most a tenth."""
+
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+from course_kit import ROOT, marks_of, solution, tiny, total, workshop_for
+
+from gemmlab.course import rubric as rubrics
+from gemmlab.course.scoring import counts_mark
+
+GEMM = "void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C)"
+THREADED = f"""#include <thread>
+#include "simd_kernel.h"
+#include "step2/five_loops.h"
+{GEMM} {{
+  const Index threads = C.cols < 500 ? 1 : thread_count(), width = ceil_div(C.cols, threads);
+  const auto share = [=](Index t) {{
+    five_loops<MR, NR, simd_micro_kernel>(alpha, A, B.block(0, t * width, B.rows, width), beta,
+                                          C.block(0, t * width, C.rows, width));
+  }};
+  if (threads == 1) return share(0);
+  %s
+}}
+"""
+
+
+def text(name):
+    return (ROOT / name).read_text()
+
+
+@pytest.fixture(scope="module")
+def workshops(tmp_path_factory):
+    with ExitStack() as stack:
+
+        @cache
+        def workshop(assignment):
+            rubric = tiny(assignment, tmp_path_factory.mktemp(assignment), {"baseline": "peak"})
+            return stack.enter_context(workshop_for(rubric))
+
+        yield workshop
+
+
+@pytest.mark.parametrize("assignment", ["step1", "step2", "step3", "opencl", "cuda"])
+def test_the_worked_solution_earns_all(workshops, assignment):
+    marks = marks_of(workshops(assignment), solution(assignment))
+    assert total(marks) == 100, [mark for mark in marks.values() if mark.points < mark.most]
+
+
+WAITS_FOR_ITS_COPIES = ("tile.add(stages[step", "__pipeline_wait_prior(0); __syncthreads(); tile.add(stages[step")
+
+
+@pytest.mark.parametrize(
+    ("assignment", "kernel", "files"),
+    [
+        ("step1", "loop_order", {"step1/2_loop_order.cpp": "step1/1_naive.cpp"}),
+        ("step1", "register_tile", {"step1/3_register_tile.cpp": "step1/2_loop_order.cpp"}),
+        ("step1", "register_tile", {"step1/3_register_tile.cpp": "testcpp/cheats/counts/pads_the_arithmetic.cpp"}),
+        ("step2", "blocked", {"step2/1_blocked.cpp": '#include "step1/3_register_tile.cpp"'}),
+        ("step2", "packed", {"step2/2_packed.cpp": "step2/1_blocked.cpp"}),
+        ("step3", "simd", {"step3/1_simd.cpp": '#include "step2/2_packed.cpp"'}),
+        ("opencl", "local_tiles", {"gpu/opencl/2_local_tiles.cl": "gpu/opencl/1_naive.cl"}),
+        ("opencl", "register_tiles", {"gpu/opencl/3_register_tiles.cl": "gpu/opencl/2_local_tiles.cl"}),
+        ("opencl", "double_buffer", {"gpu/opencl/4_double_buffer.cl": "gpu/opencl/3_register_tiles.cl"}),
+        ("cuda", "coalesced", {"gpu/cuda/2_coalesced.cu": "gpu/cuda/1_naive.cu"}),
+        ("cuda", "shared_tiles", {"gpu/cuda/3_shared_tiles.cu": "gpu/cuda/2_coalesced.cu"}),
+        ("cuda", "pipeline", {"gpu/cuda/pipeline.cuh": text("gpu/cuda/pipeline.cuh").replace(*WAITS_FOR_ITS_COPIES)}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_earlier_rung_earns_a_tenth_at_most(workshops, assignment, kernel, files):
+    files = {name: source if "#" in source else text(source) for name, source in files.items()}
+    marks = marks_of(workshops(assignment), {**solution(assignment), **files}, kernel)
+    assert 0 < total(marks) <= sum(mark.most for mark in marks.values()) / 10, marks
+
+
+def test_being_right_is_a_tenth_of_the_contest():
+    assert [(part.check, part.points) for part in rubrics.load("contest").parts] == [("gemm", 10), ("speed", 90)]
+
+
+
+@pytest.mark.parametrize(
+    ("body", "points"),
+    [
+        ("std::thread one(share, 0), other(share, 1); one.join(); other.join();", 35),
+        ('_Pragma("omp parallel for") for (int t = 0; t < 2; ++t) share(t);', 35),
+        ("std::thread(share, 0).join(); std::thread(share, 1).join();", 0),
+    ],
+    ids=["spawned workers", "OpenMP", "one after another"],
+)
+def test_threads_earn_their_points_by_working_at_once(workshops, body, points):
+    files = {**solution("step3"), "step3/2_threads.cpp": THREADED % body}
+    marks = marks_of(workshops("step3"), files, "threads")
+    assert total(marks) == points, marks
+
+
+def test_the_worst_count_on_the_worst_size_settles_the_points():
+    part = next(part for part in rubrics.load("step3").parts if part.name == "threads")
+
+    def points(at_once, shares):
+        return counts_mark(part, part.counts, {"threads_at_once": at_once, "busiest_thread_share": shares}).points
+
+    assert [points([2, 2], [0.5, 0.8]), points([1, 2], [0.5, 0.5]), points([2, 2], [0.5, None])] == [17.5, 0, 0]
