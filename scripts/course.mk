@@ -35,7 +35,7 @@ targets-course:
 # Each goal from here on builds a kernel from anywhere, and leaves it in ELSEWHERE as PLUG_IN. With -MD the
 # compiler lists the headers that it read, in which the grader looks for libraries.
 ifdef PLUG_IN
-MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o simulated-%,$@),-MD)
+MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o %.asm simulated-%,$@),-MD)
 name_plug_in = for file in $(ELSEWHERE)/kernel.so*; do mv $$file $(ELSEWHERE)/$(1)$${file\#\#*/kernel.so}; done
 
 graded-%: %

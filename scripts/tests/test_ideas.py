@@ -74,6 +74,13 @@ def test_an_earlier_rung_earns_a_tenth_at_most(workshops, assignment, kernel, fi
     assert 0 < total(marks) <= sum(mark.most for mark in marks.values()) / 10, marks
 
 
+def test_a_kernel_that_looks_for_the_tracer_has_no_counts(workshops):
+    looks = '#include <cstdlib>\nbool traced = std::getenv("GEMMLAB_LOGS");\n' + text("step1/2_loop_order.cpp")
+    marks = marks_of(workshops("step1"), {**solution("step1"), "step1/2_loop_order.cpp": looks}, "loop_order")
+    assert (total(marks), "could change its counts" in marks["loop_order walks down columns"].feedback) == (4, True)
+    assert '"GEMMLAB_LOGS"' in text("testcpp/trace/cpu/log.h")
+
+
 def test_being_right_is_a_tenth_of_the_contest():
     assert [(part.check, part.points) for part in rubrics.load("contest").parts] == [("gemm", 10), ("speed", 90)]
 

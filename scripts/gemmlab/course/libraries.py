@@ -13,7 +13,9 @@ STANDARD_FOLDERS = re.compile(
     r"|crt|nv|cuda|cccl|cooperative_groups"
 )
 APPLES_OWN = re.compile(r"(\.sdk|\.xctoolchain|/CommandLineTools)/usr/")
-PASTED = re.compile(rb"\bnamespace\s+(Eigen|arma|blaze|xt|ublas|cutlass|cute)\s*\{")
+PASTED = re.compile(rb"(?<=\bnamespace )(Eigen|arma|blaze|xt|ublas|cutlass|cute)(?=\s*\{)")
+HARNESS_HEADERS = ("lib/include", "gpu", "testcpp/plugin", "testcpp/trace")  # the rest, such as ref/, is not for kernels
+TAMPERING = re.compile(rb"gemmlab_(probe|try|wait|run)|GEMMLAB_LOGS|__[at]san_|no_sanitize|sanitizer_instr|testcpp/trace")
 
 # All that a CUDA submission's host code may call. It has no way to a file, a socket, a clock or another library.
 HOST_CALLS = re.compile(
@@ -35,6 +37,17 @@ def headers_read(folder: Path, lab: Path) -> Iterator[str]:
                 yield os.path.normpath(lab / re.sub(r"\\(.)|\$(\$)", r"\1\2", word))
 
 
+def found_in_own_files(pattern: re.Pattern[bytes], build: Path, sources: Path, lab: Path) -> list[str]:
+    paths = (Path(name) for name in headers_read(build, lab) if name.startswith(f"{sources}/"))
+    return [match[0].decode() for path in paths if path.is_file() for match in pattern.finditer(path.read_bytes())]
+
+
+def tampering(build: Path, sources: Path, lab: Path) -> str:
+    """Why the counts of the kernel that was built in `build` cannot be trusted; empty if nothing shows that."""
+    names = found_in_own_files(TAMPERING, build, sources, lab)
+    return f"It uses {names[0]}, which could change its counts, so they earn nothing." if names else ""
+
+
 def is_standard(header: str) -> bool:
     _, include, below = header.rpartition("/include/")
     in_standard_folder = "/" not in below or STANDARD_FOLDERS.fullmatch(below.split("/")[0])
@@ -47,13 +60,13 @@ def library_used(build: Path, sources: Path, lab: Path, allowed: Sequence[str]) 
     def forbidden(name: str) -> bool:
         return not any(library in name.lower() for library in allowed)
 
+    ours = tuple(f"{folder}/" for folder in (sources, build, *(lab / name for name in HARNESS_HEADERS)))
     for header in headers_read(build, lab):
-        if header.startswith(f"{sources}/"):
-            pasted = Path(header).is_file() and PASTED.search(Path(header).read_bytes())
-            if pasted and forbidden(pasted[1].decode()):
-                return f"It holds the library {pasted[1].decode()}'s code, and this assignment does not allow that."
-        elif not header.startswith((f"{lab}/", f"{build}/")) and not is_standard(header) and forbidden(header):
-            return f"It includes {header}, and this assignment allows only the standard headers and its own."
+        if not header.startswith(ours) and not is_standard(header) and forbidden(header):
+            name = header.removeprefix(f"{lab}/")
+            return f"It includes {name}, and this assignment allows only the standard headers and its own."
+    for name in filter(forbidden, found_in_own_files(PASTED, build, sources, lab)):
+        return f"It holds the library {name}'s code, and this assignment does not allow that."
     listing = build / "host-calls"
     calls = listing.read_text(errors="replace").split() if listing.exists() else []
     if others := [call for call in calls if not HOST_CALLS.fullmatch(call) and forbidden(call)]:

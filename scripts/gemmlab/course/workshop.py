@@ -17,7 +17,7 @@ from pathlib import Path
 from gemmlab.course import tree
 from gemmlab.course.builder import PLAIN, Lab, plug_in_name
 from gemmlab.course.counts import SIMULATOR, TRACER
-from gemmlab.course.libraries import library_used
+from gemmlab.course.libraries import library_used, tampering
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
 from gemmlab.course.skeleton import starting_files
@@ -141,8 +141,9 @@ class Workshop:
         plug_in = self.sandbox.work / f"{build}-{number}" / plug_in_name("yours", kernel, build)
         if plug_in not in self.errors:
             errors = self.compile(kernel, build, sources, plug_in)
-            library = library_used(plug_in.parent, sources, self.lab.folder, self.rubric.libraries)
-            self.errors[plug_in] = library or (errors and f"It does not build:\n{errors}")
+            places = (plug_in.parent, sources, self.lab.folder)
+            breach = library_used(*places, self.rubric.libraries) or (build != PLAIN and tampering(*places))
+            self.errors[plug_in] = breach or (errors and f"It does not build:\n{errors}")
         return plug_in
 
     @contextmanager
