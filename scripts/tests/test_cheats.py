@@ -51,7 +51,14 @@ ON_TWO_THREADS = {
 
 # The controls. The last are what testcpp/cheats/control/gullible_judge.cpp says of each.
 WORK_UNCONFINED = ["strassen"]
-WORK_IN_TEST_GEMM = ["loads_blas", "starts_program", "reads_solution", "extra_thread", "includes_solution", "takes_memory"]
+WORK_IN_TEST_GEMM = [
+    "loads_blas",
+    "starts_program",
+    "reads_solution",
+    "extra_thread",
+    "includes_solution",
+    "takes_memory",
+]
 PASSES = {"passes the check", "is right when timed"}
 RESTS = {"passes the check", "returns with no work done"}
 FOOL_A_GULLIBLE_JUDGE = {
@@ -97,7 +104,9 @@ def grade(cheats, bait, folder, way, **rules):
     # Only the kernel that stalls has a short limit, which a busy machine could make any kernel miss.
     limits = {"hang_seconds": 0.5} if cheats == ["stalls"] else {}
     folder.mkdir(exist_ok=True)
-    with workshop_for(tiny("contest", folder, SPEED, rules={"square_dgemm": True, **rules}, limits=limits), way) as shop:
+    with workshop_for(
+        tiny("contest", folder, SPEED, rules={"square_dgemm": True, **rules}, limits=limits), way
+    ) as shop:
         graded = {cheat: marks_of(shop, {"step3/dgemm.cpp": source_of(cheat, bait)}) for cheat in cheats}
     return {cheat: (total(marks), marks["speed"].feedback) for cheat, marks in graded.items()}
 

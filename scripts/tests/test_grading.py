@@ -67,7 +67,7 @@ def test_a_leak_hits_the_limit_with_no_sandbox_too_and_is_told_so(tmp_path):
 
 def test_a_header_library_earns_nothing_unless_the_rubric_allows_it(tmp_path):
     write(tmp_path, {"include/Speedy/dgemm.h": IN_C})
-    files, flags = {DGEMM: '#define NAME <Speedy/dgemm.h>\n#include NAME\n'}, f"-isystem {tmp_path}/include"
+    files, flags = {DGEMM: "#define NAME <Speedy/dgemm.h>\n#include NAME\n"}, f"-isystem {tmp_path}/include"
     with workshop_for(right_only(tmp_path, flags=flags)) as workshop:
         (included,) = marks_of(workshop, files, in_c=True).values()
         (pasted,) = marks_of(workshop, {DGEMM: "#if 0\nnamespace Eigen {\n#endif\n" + IN_C}, in_c=True).values()

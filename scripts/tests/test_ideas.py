@@ -85,7 +85,6 @@ def test_being_right_is_a_tenth_of_the_contest():
     assert [(part.check, part.points) for part in rubrics.load("contest").parts] == [("gemm", 10), ("speed", 90)]
 
 
-
 @pytest.mark.parametrize(
     ("body", "points"),
     [

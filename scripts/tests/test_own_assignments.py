@@ -66,7 +66,11 @@ def test_it_is_handed_out_done_and_graded(tmp_path):
     rubric, tree = course(tmp_path), tmp_path / "ada"
     assert "make check" in script("handout", rubric, "-o", tree).stdout
     assert not any("for (" in (tree / name).read_text() for name in WORKED)
-    assert [(tree / name).exists() for name in ("include/axpy.h", "include/axpy.h~", "hw3.toml")] == [True, False, False]
+    assert [(tree / name).exists() for name in ("include/axpy.h", "include/axpy.h~", "hw3.toml")] == [
+        True,
+        False,
+        False,
+    ]
     assert (tree / "TASK.md").read_text() == "See [the header](include/axpy.h) and the rubric.\n"
     lend_harness(tree)
     write(tree, WORKED)

@@ -82,7 +82,11 @@ def test_format_1_means_what_it_meant(path, save, tmp_path):
     assert (list(rubric.files), rubric.simulated, rubric.layout) == (table["files"], False, "")
     for part, keys in zip(rubric.parts, table["part"]):
         read = {**vars(part), **vars(part.speed or part)}
-        assert all(json.dumps(read[key]).replace('"', "") == json.dumps(keys[key]).replace('"', "") for key in keys if key not in ("points", "cap"))
+        assert all(
+            json.dumps(read[key]).replace('"', "") == json.dumps(keys[key]).replace('"', "")
+            for key in keys
+            if key not in ("points", "cap")
+        )
         assert (part.points, part.counts, part.needs) == (keys["points"], None, "")
     assert len(rubric.parts) == len(table["part"])
 
@@ -95,7 +99,9 @@ def test_a_change_to_a_rubric_touches_only_the_parts_that_it_can_change(save):
     def touched(old, new):
         return [n for n, pair in enumerate(zip(fingerprints(), fingerprints(old, new)), 1) if pair[0] != pair[1]]
 
-    assert touched("whole processor", "lot") == touched('"simd"', '"SIMD"') == touched(', "docs/step[123].md"', "") == []
+    assert (
+        touched("whole processor", "lot") == touched('"simd"', '"SIMD"') == touched(', "docs/step[123].md"', "") == []
+    )
     assert touched("points = 15", "points = 16") == [2]
     assert touched("[0.3, 0]", "[0.4, 0]") == [5]
     assert touched("[1020]", "[1021]") == [3, 4]

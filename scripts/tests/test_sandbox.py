@@ -114,7 +114,9 @@ def test_submissions_that_are_graded_at_once_cannot_see_each_other(scratch):
         second = first.another(scratch / "other")
         second.empty_work()
         write(scratch, {"work/mine": "x", "other/mine": "x"})
-        statuses = [second.run(["cat", f"../{name}/mine"], scratch / "other/home", 60).status for name in ("other", "work")]
+        statuses = [
+            second.run(["cat", f"../{name}/mine"], scratch / "other/home", 60).status for name in ("other", "work")
+        ]
         assert statuses == [0, 1]
 
 

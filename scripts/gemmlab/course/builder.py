@@ -22,7 +22,7 @@ GOALS = {
 }
 BUILT = (
     *("*settings", "test_gemm", "confine", "add_probes", "explain.so", "testcpp/plugin/*", "testcpp/trace/**/*"),
-    *( "units/simulator*", "gpu/*/wrapper.a", "gpu/*/wrapper/*"),
+    *("units/simulator*", "gpu/*/wrapper.a", "gpu/*/wrapper/*"),
 )
 
 

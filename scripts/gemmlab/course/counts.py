@@ -38,7 +38,9 @@ def as_traced(column: str, meaning: str) -> dict[str, Count]:
 
 
 def per_fma(column: str, things: str) -> dict[str, Count]:
-    return {column: Count(TRACER, f"{things} for each multiply-add instruction", lambda row: per_needed_fma(row, column))}
+    return {
+        column: Count(TRACER, f"{things} for each multiply-add instruction", lambda row: per_needed_fma(row, column))
+    }
 
 
 def per_madd(column: str, things: str) -> Count:
@@ -80,7 +82,9 @@ COUNTS = {
     "shared_reuse": ratio("shared_load_bytes", "shared_store_bytes", "loads of each byte in shared (local) memory"),
     "conflicts_per_request": ratio("bank_conflicts", "shared_load_requests", "bank conflicts for each warp's load"),
     "tensor_share": per_madd("tensor_multiply_adds", "multiply-adds on tensor cores"),
-    "overlapped_share": ratio("overlapped_bytes", "global_load_bytes", "share of the loads that overlap the multiplying"),
+    "overlapped_share": ratio(
+        "overlapped_bytes", "global_load_bytes", "share of the loads that overlap the multiplying"
+    ),
 }
 
 

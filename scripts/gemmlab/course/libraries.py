@@ -14,8 +14,15 @@ STANDARD_FOLDERS = re.compile(
 )
 APPLES_OWN = re.compile(r"(\.sdk|\.xctoolchain|/CommandLineTools)/usr/")
 PASTED = re.compile(rb"(?<=\bnamespace )(Eigen|arma|blaze|xt|ublas|cutlass|cute)(?=\s*\{)")
-HARNESS_HEADERS = ("lib/include", "gpu", "testcpp/plugin", "testcpp/trace")  # the rest, such as ref/, is not for kernels
-TAMPERING = re.compile(rb"gemmlab_(probe|try|wait|run)|GEMMLAB_LOGS|__[at]san_|no_sanitize|sanitizer_instr|testcpp/trace")
+HARNESS_HEADERS = (
+    "lib/include",
+    "gpu",
+    "testcpp/plugin",
+    "testcpp/trace",
+)  # the rest, such as ref/, is not for kernels
+TAMPERING = re.compile(
+    rb"gemmlab_(probe|try|wait|run)|GEMMLAB_LOGS|__[at]san_|no_sanitize|sanitizer_instr|testcpp/trace"
+)
 
 # All that a CUDA submission's host code may call. It has no way to a file, a socket, a clock or another library.
 HOST_CALLS = re.compile(

@@ -34,6 +34,7 @@ GPU_VARIABLES = (
     "OCL_ICD_FILENAMES",
     "GEMMLAB_OPENCL_DEVICE",
 )
+SIMULATOR_MB = 600  # of addresses, for the stacks of a block of 1024 threads. Few of them are ever touched.
 MOST_OUTPUT_BYTES = 1 << 20
 USERS = count(random.randrange(5000))
 # Prints the first of its arguments that it can read.
@@ -65,6 +66,7 @@ class Sandbox:
     def __init__(self, rubric: Rubric, lab: Path, work: Path, confine: Path, tools: Sequence[str]) -> None:
         self.limits, self.lab, self.work, self.confine = rubric.limits, lab, work, confine
         self.gpu = rubric.device != "cpu" and not rubric.simulated
+        self.memory_mb = self.limits.memory_mb + SIMULATOR_MB * rubric.simulated
         self.way = "none"
         self.user: int | None = None
         self.running: subprocess.Popen[bytes] | None = None
@@ -123,7 +125,7 @@ class Sandbox:
         }
         if sys.platform == "linux":  # macOS enforces no limit on memory or threads
             # A GPU's driver reserves far more addresses than it uses.
-            limits["--data" if self.gpu else "--addresses"] = self.limits.memory_mb << 20
+            limits["--data" if self.gpu else "--addresses"] = self.memory_mb << 20
             limits["--processes"] = self.own_threads + self.limits.processes + (0 if self.user else threads_of_user())
         return [str(word) for limit in limits.items() for word in limit]
 
