@@ -106,7 +106,8 @@ def test_a_kernel_that_needs_openmp_is_told_how_to_get_it(tmp_path, save, header
 
 # From the NEWS of make 3.82 to 4.4.
 NEWER_THAN_3_81 = re.compile(
-    r"\$[({](file|let|intcmp|guile) |\.(ONESHELL|SHELLFLAGS|RECIPEPREFIX|SHELLSTATUS|EXTRA_PREREQS|NOTINTERMEDIATE|WAIT)\b"
+    r"\$[({](file|let|intcmp|guile) "
+    r"|\.(ONESHELL|SHELLFLAGS|RECIPEPREFIX|SHELLSTATUS|EXTRA_PREREQS|NOTINTERMEDIATE|WAIT)\b"
     r"|^[^\t#]*(\bprivate |\bundefine |&:)|^[\w-]+ *(!=|::=)|^(override )?define \S+ *[:+?]?=|--output-sync|--eval"
 )
 
