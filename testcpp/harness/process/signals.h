@@ -38,8 +38,8 @@ inline Interrupted interrupted([[maybe_unused]] const void* context) {
 
 // Null where it is not known.
 inline const unsigned char* interrupted_at(const void* context) {
-  return reinterpret_cast<unsigned char*>(
-      interrupted(context).instruction);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<unsigned char*>(interrupted(context).instruction);
 }
 
 // A thread's stack grows down from `base`, at most to `limit`. Both are 0 where they are not known.
