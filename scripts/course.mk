@@ -25,12 +25,12 @@ no-nvcc:
 test-scripts: $(CONFINE) $(CPU_ENTRY) grader-cpu-tracer grader-opencl-simulator
 test-scripts: $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)
 
-# How steady, how quick and how lean the grader is. It takes about twenty minutes.
+# Ten gradings of one submission, on an idle and on a busy machine, and then a class of 30. It takes half an hour.
 .PHONY: targets-course
 targets-course: BENCH_COURSE = PYTHONPATH=scripts python3 scripts/tests/bench_course.py
 targets-course:
-	for name in step1 step2 step3 contest; do $(BENCH_COURSE) $$name && $(BENCH_COURSE) $$name --busy || exit; done
-	$(BENCH_COURSE) class --times 20 && $(BENCH_COURSE) class --times 200
+	for name in step1 step2 step3 contest opencl cuda; do \
+	    $(BENCH_COURSE) $$name && $(BENCH_COURSE) $$name --busy && $(BENCH_COURSE) $$name --students 30 || exit; done
 
 # Each goal from here on builds a kernel from anywhere, and leaves it in ELSEWHERE as PLUG_IN. With -MD the
 # compiler lists the headers that it read, in which the grader looks for libraries.

@@ -55,6 +55,13 @@ def marks_of(workshop, files, kernel="", in_c=False):
     return {mark.name: mark for mark in scoring.mark(workshop, work, parts)}
 
 
+def with_one_case(workshop):
+    """A copy that leaves out the hundreds of checks, for a test that is not about them."""
+    quick = workshop.another()
+    quick.run = lambda part, tool="": Workshop.run(quick, part, tool, [] if tool else ["--case", "5"])
+    return quick
+
+
 def total(marks):
     return sum(mark.points for mark in marks.values())
 

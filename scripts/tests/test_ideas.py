@@ -1,10 +1,11 @@
 """Points are for the idea: any honest style earns them all, and an earlier rung at most a tenth."""
 
+import re
 from contextlib import ExitStack
 from functools import cache
 
 import pytest
-from course_kit import ROOT, marks_of, solution, tiny, total, workshop_for
+from course_kit import ROOT, marks_of, solution, tiny, total, with_one_case, workshop_for
 
 from gemmlab.course import rubric as rubrics
 from gemmlab.course.scoring import counts_mark
@@ -47,9 +48,6 @@ def test_the_worked_solution_earns_all(workshops, assignment):
     assert total(marks) == 100, [mark for mark in marks.values() if mark.points < mark.most]
 
 
-WAITS_FOR_ITS_COPIES = ("tile.add(stages[step", "__pipeline_wait_prior(0); __syncthreads(); tile.add(stages[step")
-
-
 @pytest.mark.parametrize(
     ("assignment", "kernel", "files"),
     [
@@ -64,19 +62,35 @@ WAITS_FOR_ITS_COPIES = ("tile.add(stages[step", "__pipeline_wait_prior(0); __syn
         ("opencl", "double_buffer", {"gpu/opencl/4_double_buffer.cl": "gpu/opencl/3_register_tiles.cl"}),
         ("cuda", "coalesced", {"gpu/cuda/2_coalesced.cu": "gpu/cuda/1_naive.cu"}),
         ("cuda", "shared_tiles", {"gpu/cuda/3_shared_tiles.cu": "gpu/cuda/2_coalesced.cu"}),
-        ("cuda", "pipeline", {"gpu/cuda/pipeline.cuh": text("gpu/cuda/pipeline.cuh").replace(*WAITS_FOR_ITS_COPIES)}),
+        ("cuda", "register_tiles", {"gpu/cuda/4_register_tiles.cu": "gpu/cuda/3_shared_tiles.cu"}),
+        ("cuda", "pipeline", {"gpu/cuda/5_pipeline.cu": "gpu/cuda/4_register_tiles.cu"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_earlier_rung_earns_a_tenth_at_most(workshops, assignment, kernel, files):
     files = {name: source if "#" in source else text(source) for name, source in files.items()}
-    marks = marks_of(workshops(assignment), {**solution(assignment), **files}, kernel)
+    marks = marks_of(with_one_case(workshops(assignment)), {**solution(assignment), **files}, kernel)
     assert 0 < total(marks) <= sum(mark.most for mark in marks.values()) / 10, marks
+
+
+@pytest.mark.parametrize(
+    ("assignment", "kernel", "name", "old", "new"),
+    [
+        ("step1", "register_tile", "step1/register_tile.h", "MR = 4, int NR = 3", "MR = 1, int NR = 4"),
+        ("step3", "simd", "step3/simd_kernel.h", r"kLanes = \d, MV = \d, NR = \d", "kLanes = 2, MV = 2, NR = 4"),
+        ("cuda", "shared_tiles", "gpu/cuda/3_shared_tiles.cu", "kTile = 32", "kTile = 8"),
+    ],
+)
+def test_another_tile_earns_all(workshops, assignment, kernel, name, old, new):
+    files = {**solution(assignment), name: re.sub(old, new, text(name))}
+    assert files[name] != text(name)
+    marks = marks_of(with_one_case(workshops(assignment)), files, kernel)
+    assert all(mark.points == mark.most for mark in marks.values()), marks
 
 
 def test_a_kernel_that_looks_for_the_tracer_has_no_counts(workshops):
     looks = '#include <cstdlib>\nbool traced = std::getenv("GEMMLAB_LOGS");\n' + text("step1/2_loop_order.cpp")
-    marks = marks_of(workshops("step1"), {**solution("step1"), "step1/2_loop_order.cpp": looks}, "loop_order")
+    marks = marks_of(with_one_case(workshops("step1")), {**solution("step1"), "step1/2_loop_order.cpp": looks}, "loop_order")
     assert (total(marks), "could change its counts" in marks["loop_order walks down columns"].feedback) == (4, True)
     assert '"GEMMLAB_LOGS"' in text("testcpp/trace/cpu/log.h")
 
@@ -96,7 +110,7 @@ def test_being_right_is_a_tenth_of_the_contest():
 )
 def test_threads_earn_their_points_by_working_at_once(workshops, body, points):
     files = {**solution("step3"), "step3/2_threads.cpp": THREADED % body}
-    marks = marks_of(workshops("step3"), files, "threads")
+    marks = marks_of(with_one_case(workshops("step3")), files, "threads")
     assert total(marks) == points, marks
 
 
