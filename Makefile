@@ -72,17 +72,21 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/settings Makefile testcpp/plugin/plug_ins.mk
 
 # unit NAME,FILES,FLAGS: one object from several files. Most of a file's time goes to the standard library's
 # headers, and so those are read only once. clang's analyser looks into the files that a UnifiedSource includes.
+# The object's own recipe writes that file too. If it waited for it, make would start these long jobs last.
 unit = $(eval $(call unit_rules,$(1),$(strip $(2)),$(3)))$(BUILD)/units/$(1).o
+unified_source = $(BUILD)/units/$(1)/UnifiedSource.cpp
+unify = mkdir -p $(BUILD)/units/$(1); \
+    printf '\043include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(FILES_OF_$(1)) > $(unified_source)
 define unit_rules
 UNITS += $(1)
 UNIFIED_FILES += $(2)
 FILES_OF_$(1) := $(2)
-$(BUILD)/units/$(1)/UnifiedSource.cpp: $(2) Makefile
-	@mkdir -p $$(@D); printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(2) > $$@
+$(unified_source): $(2) Makefile
+	@$$(call unify,$(1))
 $(BUILD)/units/$(1).o: FLAGS = $(3)
-$(BUILD)/units/$(1).o: $(BUILD)/units/$(1)/UnifiedSource.cpp $(BUILD)/settings Makefile
-	$$(SAY) "  compile $(sort $(dir $(2)))"
-	$$(Q)$$(COMPILE) -MMD -MP -c $$< -o $$@ && $$(note_checksums)
+$(BUILD)/units/$(1).o: $(2) $(BUILD)/settings Makefile
+	$$(SAY) "  compile $(sort $(dir $(2)))"; $$(call unify,$(1))
+	$$(Q)$$(COMPILE) -MMD -MP -c $(unified_source) -o $$@ && $$(note_checksums)
 endef
 
 # Only needed after `make clean` in the same command.
