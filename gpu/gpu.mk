@@ -1,12 +1,12 @@
-# make gpu: whichever ladders this machine can run. If it can run neither, whichever it can build.
+# make gpu: the ladders that this machine has a device for. With none, CUDA's runs in the simulator.
 
-ifneq ($(filter gpu,$(MAKECMDGOALS)),)
-GPU_LADDERS := $(or $(strip $(if $(CARDS),cuda) $(if $(HAVE_OPENCL_DRIVER),opencl)),\
-                    $(if $(HAVE_NVCC),cuda) $(if $(HAVE_OPENCL),opencl))
-endif
+GPU_LADDERS = $(or $(strip $(if $(CARDS),cuda) $(if $(HAVE_OPENCL_DRIVER),opencl)),cuda)
+cuda_goals = cuda-for-simulator cuda-for-any-card
+opencl_goals = $(OPENCL_PLUG_INS)
 
+# The goals go to a make of their own, so that no other target has to look for a card.
 .PHONY: gpu
-gpu: SELECTION = $(or $(strip $(GPU_LADDERS)),$(error the GPU ladders need OpenCL or CUDA. $(call missing,opencl)))
-gpu: $(if $(filter cuda,$(GPU_LADDERS)),$(CUDA_PLUG_INS)) $(if $(filter opencl,$(GPU_LADDERS)),$(OPENCL_PLUG_INS))
+gpu: SELECTION = $(GPU_LADDERS)
 gpu: $(BUILD)/test_gemm ## whichever of the CUDA and OpenCL ladders this machine has
+	+@$(MAKE) --no-print-directory $(foreach ladder,$(GPU_LADDERS),$($(ladder)_goals))
 	$(select)

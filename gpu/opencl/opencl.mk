@@ -64,3 +64,4 @@ cl-kernel: $(OPENCL_RUNG)
 	    "$$PWD/gpu/opencl" > $(ELSEWHERE)/kernel.so.sources
 
 -include lib/opencl/library.mk
+-include testcpp/trace/opencl/simulate.mk

@@ -107,7 +107,7 @@ TEST(OpenClMessages, AMissingPlatformOrDeviceIsAFaultOfTheEnvironment) {
 TEST(OpenClMessages, MakeGpuTakesWhatTheMachineHas) {
   const std::string make = "unset MAKEFLAGS MAKELEVEL; make --dry-run BUILD=$BUILD gpu NVCC=none ";
   EXPECT_THAT(shell(make).out, HasSubstr("./test_gemm runs opencl"));
-  EXPECT_THAT(shell(make + "HAVE_OPENCL=").err, HasSubstr("the GPU ladders need OpenCL or CUDA"));
+  EXPECT_THAT(shell(make + "HAVE_OPENCL=").out, HasSubstr("./test_gemm runs cuda"));
 }
 
 const std::string kWithPoorGpu =

@@ -1,7 +1,7 @@
-// A few kernels that between them take every branch that depends on the compute capability. Compiling these for
-// one capability takes a tenth of the time that the whole library does.
-#include "lib/cuda/launch.cuh"
+// A few kernels that between them take every branch that depends on the compute capability. Compiling these
+// for one capability takes a tenth of the time that the whole library does.
 #include "lib/cuda/half/job.cuh"
+#include "lib/cuda/launch.cuh"
 #include "lib/cuda/residue/convert.cuh"
 #include "lib/cuda/residue/int8_kernel.cuh"
 #include "lib/cuda/residue/survey.cuh"
