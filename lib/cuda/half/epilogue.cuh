@@ -8,8 +8,6 @@
 // - Otherwise they pass as floats, and the lanes read and write C themselves.
 #pragma once
 
-#include <cuda/std/bit>
-
 #include "lib/cuda/fixup.cuh"
 #include "lib/cuda/tensor_map.h"
 #include "lib/cuda/wgmma_kernel.cuh"
@@ -169,9 +167,10 @@ class HalfEpilogue {
 #pragma unroll
       for (int pass = 0; pass < kPasses; ++pass) {
         const auto own = *reinterpret_cast<const Vector<Number<float, 1>>*>(staged(top + 4 * pass, left));
-        auto values = ::cuda::std::bit_cast<Vector<Half>>(old[chunk][pass]);
+        // Older toolkits have no std::bit_cast on the device.
+        auto values = __builtin_bit_cast(Vector<Half>, old[chunk][pass]);
         update_values<kVector>(output_.product, own.entries, values.entries);
-        if (exists(chunk, pass)) *in_c(chunk, pass) = ::cuda::std::bit_cast<uint4>(values);
+        if (exists(chunk, pass)) *in_c(chunk, pass) = __builtin_bit_cast(uint4, values);
       }
     }
   }

@@ -21,11 +21,11 @@ class Slipped {
   Scratch folder_;
 };
 
-#define EXPECT_PASSES(finished)                      \
-  {                                                  \
-    const Finished run = finished;                   \
-    EXPECT_EQ(run.status, 0) << run.out << run.err;  \
-    EXPECT_THAT(run.out, Not(HasSubstr("skipped"))); \
+#define EXPECT_PASSES(finished)                                      \
+  {                                                                  \
+    const Finished run = finished;                                   \
+    EXPECT_EQ(run.status, 0) << run.out << run.err;                  \
+    EXPECT_THAT(run.out, Not(ContainsRegex("skipped|not checked"))); \
   }
 
 TEST(OpenClLadder, EveryRungPassesAndIsCleanUnderOclgrind) {
@@ -56,15 +56,43 @@ TEST(OpenClLadder, TheKernelsForGpusAreRightAndCleanUnderOclgrind) {
   EXPECT_PASSES(check("opencl/tuned --oclgrind --case 3x2x70 --case 65x17x31,transa=t", portable));
 }
 
-TEST(OpenClTutor, NamesAMissingBarrierByItsLines) {
-  const Finished first = Slipped("2_local_tiles", "/before they are whole/d").run();
-  EXPECT_EQ(first.status, 1);
-  EXPECT_THAT(first.out, ContainsRegex("A barrier is missing between mine.cl:[0-9]+ and mine.cl:[0-9]+"));
-  // PoCL hides this one.
-  const Finished second = Slipped("2_local_tiles", "/while they are being read/d").run("--oclgrind");
-  EXPECT_EQ(second.status, 1);
-  EXPECT_THAT(second.out, HasSubstr("A barrier is missing"));
-  EXPECT_THAT(second.out, ContainsRegex("mine.cl:[0-9]+: for .*sum \\+= a_tile"));
+// PoCL alone would let the second pass.
+TEST(OpenClTutor, NamesEachGpuBugWithItsLinesByDefault) {
+  const struct {
+    const char *slip, *cause, *line, *other_line;
+  } bugs[] = {
+      {"/before they are whole/d", "A barrier is missing", "_tile[j][i] = entry", "sum += a_tile"},
+      {"/while they are being read/d", "A barrier is missing", "sum += a_tile", "_tile[j][i] = entry"},
+      {"s/^  local real/  real/", "without `local`", "real a_tile[TILE]", "barrier("},
+      {"/while they are being read/s/barrier/if (i == 0) barrier/", "barrier", "if (i == 0) barrier(",
+       "mine.cl:"},
+      {"s/p < TILE/p <= TILE/", "bounds", "sum += a_tile", "mine.cl:"},
+  };
+  for (const auto& [slip, cause, line, other_line] : bugs) {
+    const Finished run = Slipped("2_local_tiles", slip).run();
+    EXPECT_EQ(run.status, 1) << slip;
+    EXPECT_THAT(run.out, testing::AllOf(HasSubstr(cause), HasSubstr(line), HasSubstr(other_line),
+                                        HasSubstr("--simulate")));
+  }
+}
+
+TEST(OpenClTutor, OclgrindNamesAMissingBarrierToo) {
+  const Finished run = Slipped("2_local_tiles", "/while they are being read/d").run("--oclgrind");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("A barrier is missing"));
+  EXPECT_THAT(run.out, ContainsRegex("mine.cl:[0-9]+: for .*sum \\+= a_tile"));
+}
+
+TEST(OpenClSimulator, TakesWhatOpenClHasAndCppLacks) {
+  EXPECT_PASSES(check("testcpp/tests/opencl/kernels/dialect.cl --precision s --case 19x9x10"));
+}
+
+TEST(OpenClSimulator, DoesNotAccuseAKernelThatItCannotRun) {
+  for (const char* beyond_it : {"s/SIDE 16/SIDE 64/", "s/real sum = 0/real sum = convert_int(0)/"}) {
+    const Finished run = Slipped("1_naive", beyond_it).run("--device pocl --case 9x9x9");
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    EXPECT_THAT(run.out, HasSubstr("not checked for races"));
+  }
 }
 
 TEST(OpenClTutor, TellsAGridRoundedDownFromAKernelThatDropsATile) {
@@ -123,7 +151,8 @@ TEST(OpenClDevices, AGpuIsPreferredEvenIfItRefusesDoubles) {
 }
 
 TEST(OpenClDevices, TheLadderRunsInFloatAndInFlatGroupsWhereItMust) {
-  EXPECT_PASSES(check("opencl --precision s --case 9x9x9 --case 170x150x70", kWithPoorGpu));
+  EXPECT_PASSES(
+      check("opencl/naive opencl/double_buffer opencl/tuned --case 9x9x9 --case 170x150x70", kWithPoorGpu));
 }
 
 TEST(OpenClDevices, AKernelsOwnLimitOnItsWorkGroupBinds) {
