@@ -60,10 +60,11 @@ $(BUILD)/workspace_tests: testcpp/tests/cuda/mock/workspace_test.cpp lib/cuda/wo
 test-cuda-workspace: $(BUILD)/workspace_tests
 	$< --gtest_brief=1
 
-# Nothing will run this code, and from CUDA 12.9 on nvcc can leave it unoptimised.
-quickly = $(if $(shell $(1) --help | grep -e --Ofast-compile),-Ofc=max)
-# strictly NVCC,CAPABILITY,FOLDER: a make with warnings as errors.
-strictly = $(MAKE) --no-print-directory NVCC=$(1) CUDA_ARCH=$(2) BUILD=build/strict-$(3) NVCCFLAGS="-Werror=all-warnings $(call quickly,$(1))"
+# strictly NVCC,CAPABILITY,FOLDER,FLAGS: a make with warnings as errors. Nothing will run its code.
+strictly = $(MAKE) --no-print-directory NVCC=$(1) CUDA_ARCH=$(2) BUILD=build/strict-$(3) NVCC_HOST_LEVEL=-O0 \
+           NVCCFLAGS="-Werror=all-warnings -Xcompiler=-Werror $(4)"
+# Recent toolkits can check device code without generating it, which is most of their work.
+DEVICE_SYNTAX_ONLY = $(if $(shell $(NVCC) --help | grep -e --fdevice-syntax-only),--fdevice-syntax-only)
 # The oldest toolkit that is supported. `make setup` installs it if there is micromamba.
 OLDEST_NVCC ?= $(wildcard build/peers/cuda-12.0/bin/nvcc)
 
@@ -71,22 +72,23 @@ SAMPLES = $(BUILD)/testcpp/tests/cuda/builds/samples.cu.o
 .PHONY: cuda-samples cuda-samples-and-rungs cuda-samples-and-host cuda-without-tiles
 cuda-samples: $(SAMPLES)
 cuda-samples-and-rungs: $(SAMPLES) $(patsubst %,$(BUILD)/gpu/cuda/%.cu.o,5_pipeline 6_tensor_cores wrapper/peak)
-cuda-samples-and-host: $(SAMPLES) $(patsubst %,$(BUILD)/lib/cuda/%.o,device.cu tensor_map.cpp workspace.cpp)
+cuda-samples-and-host: $(SAMPLES) $(patsubst %,$(BUILD)/%.o,lib/cuda/tensor_map.cpp lib/cuda/workspace.cpp gpu/cuda/wrapper/card.cu)
 cuda-without-tiles: $(patsubst %,$(BUILD)/lib/cuda/%.cu.o,precisions/half float_sums)
 
-# Everything is compiled and linked for Hopper. Samples take the source's branches for the other cards.
-CUDA_BUILDS := $(addprefix cuda-build-for-,90 75 80 120 oldest-toolkit)
+# Every kernel is checked and every program linked, for Hopper. Then samples that take every branch of the
+# source are compiled to machine code, for each kind of card.
+CUDA_BUILDS := $(addprefix cuda-build-,everything for-75 for-80 for-90 for-120 with-oldest-toolkit)
 .PHONY: cuda-builds $(CUDA_BUILDS)
 cuda-builds: $(CUDA_BUILDS) test-cuda-workspace
-cuda-build-for-90:
-	+@$(call strictly,$(NVCC),90,cuda) build-cuda-code test-cuda-links
+cuda-build-everything:
+	+@$(call strictly,$(NVCC),90,cuda,$(DEVICE_SYNTAX_ONLY)) build-cuda-code test-cuda-links
 cuda-build-for-75:
 	+@$(call strictly,$(NVCC),75,cuda-75) cuda-samples-and-rungs cuda-without-tiles
-cuda-build-for-80:
-	+@$(call strictly,$(NVCC),80,cuda-80) cuda-samples-and-rungs
+cuda-build-for-80 cuda-build-for-90: cuda-build-for-%:
+	+@$(call strictly,$(NVCC),$*,cuda-$*) cuda-samples-and-rungs
 cuda-build-for-120:
 	+@$(if $(filter compute_120,$(shell $(NVCC) --list-gpu-arch)),$(call strictly,$(NVCC),120,cuda-120) cuda-samples,\
 	       echo "Skipped: this nvcc does not know compute capability 12.0.")
-cuda-build-for-oldest-toolkit:
+cuda-build-with-oldest-toolkit:
 	+@$(if $(OLDEST_NVCC),$(call strictly,$(OLDEST_NVCC),90,cuda-oldest) cuda-samples-and-host,\
 	       echo "Skipped: CUDA 12.0 is not installed.")
