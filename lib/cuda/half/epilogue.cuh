@@ -167,7 +167,8 @@ class HalfEpilogue {
 #pragma unroll
       for (int pass = 0; pass < kPasses; ++pass) {
         const auto own = *reinterpret_cast<const Vector<Number<float, 1>>*>(staged(top + 4 * pass, left));
-        // Older toolkits have no std::bit_cast on the device.
+        // Older toolkits have no std::bit_cast on the device, and need to have seen the size of the type.
+        static_assert(sizeof(Vector<Half>) == sizeof(uint4));
         auto values = __builtin_bit_cast(Vector<Half>, old[chunk][pass]);
         update_values<kVector>(output_.product, own.entries, values.entries);
         if (exists(chunk, pass)) *in_c(chunk, pass) = __builtin_bit_cast(uint4, values);

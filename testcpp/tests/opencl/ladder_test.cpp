@@ -89,7 +89,7 @@ TEST(OpenClSimulator, TakesWhatOpenClHasAndCppLacks) {
 
 TEST(OpenClSimulator, DoesNotAccuseAKernelThatItCannotRun) {
   for (const char* beyond_it : {"s/SIDE 16/SIDE 64/", "s/real sum = 0/real sum = convert_int(0)/"}) {
-    const Finished run = Slipped("1_naive", beyond_it).run("--device pocl --case 9x9x9");
+    const Finished run = Slipped("1_naive", beyond_it).run("--device pocl");
     EXPECT_EQ(run.status, 0) << run.out << run.err;
     EXPECT_THAT(run.out, HasSubstr("not checked for races"));
   }
