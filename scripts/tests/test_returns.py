@@ -58,6 +58,7 @@ def test_canvas_gets_its_own_export_with_one_column_filled(course):
         ["'=cmd()", "1005", "s3", "cy", "A", "0"],
     ]
     assert "out of 50" in said
+    assert "stays for excuseddee_1006 (EX), oraleve_1007 (41.00)" in said
     assert len(course.column()) == 5
     assert course.column("notes")["cmd_1005"] == "Nothing was handed in."
     feedback = zipfile.ZipFile(course.out / "upload/canvas_feedback.zip")
@@ -71,6 +72,35 @@ def test_canvas_gets_its_own_export_with_one_column_filled(course):
     assert (len(course.column()), course.lines("upload/canvas.csv")[-1][-1]) == (5, "10")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "separator", "end"), [("cp1252", ",", "\r\n"), ("cp1252", ";", "\r\n"), ("mac_roman", ",", "\r")]
+)
+def test_a_roster_that_excel_saved_again_gives_the_same_grades(course, encoding, separator, end):
+    text = CANVAS.replace("Lovelace", "Nguyễn").replace("\n", end)
+    text = text if separator == "," else re.sub(",(?! )", ";", text).replace(".00", ",00")
+    download = course.download({name.replace("lovelace", "nguyễn"): content for name, content in TWO.items()})
+    said = course.grade(download, "--roster", course.file("r.csv", text.encode(encoding, "replace")), "--column", "52")
+    lines = course.lines("upload/canvas.csv")[2:]
+    assert [(line[1], line[-1]) for line in lines] == [("1003", "25"), ("1004", "35"), ("1005", "0")]
+    assert (lines[1][0], "accents were guessed" in said) == ("Núñez, José", True)
+
+
+def test_feedback_is_never_text_under_the_name_of_a_pdf(course):
+    uploads = ["ada_1003_9003_a.pdf", "bo_1004_9004_a.pdf", "bo_1004_9005_notes.txt", "cy_1005_text.html"]
+    assert "from feedback/: ada_1003, cy_1005." in course.grade(course.download(dict.fromkeys(uploads, "x")))
+    assert zipfile.ZipFile(course.out / "upload/canvas_feedback.zip").namelist() == ["bo_1004_9005_notes.txt"]
+
+
+def test_a_dry_run_tells_who_is_late_and_who_needs_a_look(course):
+    download = course.download(TWO | {"cmd_1005_9005_a.pdf": "x"})
+    roster = course.file("r.csv", CANVAS.replace("Excused, Dee", "Oral, Eve"))
+    policy = course.file("policy.toml", 'percent_per_day = 10\nstudents."Oral, Eve".score = 1')
+    said = course.grade(download, "--roster", roster, "--policy", policy, "--dry-run")
+    assert said.count("It is 1 day late.") == 1
+    assert "Handed in nothing: oraleve_1006, oraleve_1007.\nThe last attempt cannot be graded: cmd_1005.\n" in said
+    assert "Oral, Eve (it may be oraleve_1006 or oraleve_1007)" in said
+
+
 def test_no_column_of_grades_is_filled_on_a_guess(course):
     words = [course.download(TWO), "--roster", course.file("r.csv", CANVAS)]
     with pytest.raises(UsageError, match=r"HW 2 \(51\); Lab three \(52\)$"):
@@ -81,7 +111,7 @@ def test_no_column_of_grades_is_filled_on_a_guess(course):
 
 def test_a_canvas_group_reaches_its_members_and_nobody_gets_0_in_doubt(course):
     words = [course.download({"team1_1003_9003_dgemm.c": "50"}), "--roster", course.file("r.csv", CANVAS)]
-    assert "Not final" in course.grade(*words)
+    assert re.search(r"(?s)group set's CSV as --roster too: team1_1003\..*Not final", course.grade(*words))
     assert [line[1] for line in course.lines("upload/canvas.csv")[2:]] == ["1003"]
     course.grade(*words, "--roster", course.file("groups.csv", CANVAS_GROUPS))
     course.grade(course.download({"team1_1004_9010_dgemm.c": "60"}))
@@ -125,6 +155,12 @@ def test_blackboard_gets_its_download_back(course):
     course.grade(download, "--roster", course.file("gc.xls", BLACKBOARD.encode("utf-16")))
     header, ada, cy = course.lines("upload/blackboard.csv")
     assert (header[3], ada[2:4], cy[2:4]) == ("HW 3 [Total Pts: 100 Score] |664", ["ada_l", "50"], ["cy", "0"])
+
+
+def test_a_login_gets_back_the_zeros_that_a_spreadsheet_dropped(course):
+    roster = course.file("gc.csv", BLACKBOARD.replace("ada_l", "123"))
+    course.grade(course.download(attempt("00123", "01-10-00", "90")), "--roster", roster)
+    assert [line[2:4] for line in course.lines("upload/blackboard.csv")[1:]] == [["00123", "90"], ["cy", "0"]]
 
 
 def test_folders_are_matched_to_a_roster_by_login_or_name(course):
@@ -193,7 +229,8 @@ def test_canvas_tells_only_that_work_is_late(course):
         ("--policy", 'sheet = "absent.csv"', "there is no file"),
         ("--roster", "a,b\n1,2", "Canvas's gradebook"),
         ("--roster", CANVAS.replace("1004", "x"), "given:5: id is 'x'"),
-        ("--roster", CANVAS.encode("latin-1"), "given:5: this is not UTF-8"),
+        ("--roster", CANVAS.encode().replace(b"Ada", b"\x81"), "given:4: this is not UTF-8"),
+        ("--roster", b"PK\x03\x04", "this is a workbook"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_graded(course, option, text, cause):

@@ -154,6 +154,50 @@ def test_a_near_name_is_taken_where_nothing_else_fits(tmp_path):
     assert read_tree(tmp_path, {"ada": {"packed.cpp": "packed", "pack_final.h": "pack\r\n"}}) == {"ada": WORK}
 
 
+@pytest.mark.parametrize("name", ["2 packed.cpp", "2-packed.cpp", "2Packed.cpp", "packed_v2.cc", "2_packed-1.txt"])
+def test_other_spellings_of_a_name_are_taken(tmp_path, name):
+    assert read_tree(tmp_path, {"ada": {name: "void f();"}}) == {"ada": {"step2/2_packed.cpp": "void f();"}}
+
+
+def test_notes_are_not_taken_for_code(tmp_path):
+    assert read_tree(tmp_path, {"ada": {**PACK, "2_packed.txt": "17 GFLOP/s"}}) == {"ada": PACK}
+
+
+@pytest.mark.parametrize("suffix", [".zip", ".tgz", ".7z"])
+@pytest.mark.parametrize("name", ["submission", "hw.zip.pdf"])
+def test_a_misnamed_archive_is_opened(tmp_path, name, suffix):
+    fates, archive = {}, packed(suffix, {**PACK, ".DS_Store": "x"})
+    tree = {"x": {f"ada_1003_9003_{name}": archive, "ada_1003_9004_report.pdf": "%PDF"}}
+    assert read_tree(tmp_path, tree, fates=fates) == {"ada_1003": PACK}
+    assert sorted(fate.split()[0] for fate in fates.values()) == ["not", "skipped:", "taken"]
+
+
+def test_utf_16_is_read_and_its_skeleton_is_still_known(tmp_path):
+    untouched = skeleton(STEP2)["step2/pack.h"].decode().encode("utf-16")
+    tree = {"ada": {"pack.h": untouched, "mine/pack.h": "// Zoë".encode("utf-16")}}
+    assert read_tree(tmp_path, tree) == {"ada": {"step2/pack.h": "// Zoë"}}
+
+
+@pytest.mark.parametrize(
+    ("header", "included"),
+    [("pack.hpp", "pack.hpp"), ("pack.h", "Pack.h"), ("pack-1.hpp", "pack.hpp"), ("ada_pack-2.h", "ada_pack.h")],
+)
+def test_a_renamed_header_is_included_by_the_rubrics_name(tmp_path, header, included):
+    text = '#include "../step2/{}"\n#include "other.hpp"\n// "pack.hpp"'
+    tree = {f"ada_1003_9003_{header}": "p", "ada_1003_9004_2_packed.cpp": text.format(included)}
+    assert read_tree(tmp_path, {"x": tree}) == {"ada_1003": {**PACK, "step2/2_packed.cpp": text.format("pack.h")}}
+
+
+def test_an_empty_or_locked_upload_is_called_so(tmp_path):
+    locked = bytearray(packed(".zip", {"pack.h": "p"}))
+    locked[locked.index(b"PK\x01\x02") + 8] |= 1
+    tree = {"ada.zip": b"", "bo.zip": {}, "cy.zip": bytes(locked), "dee.zip": {"a.docx": packed(".zip", {"a": "x"})}}
+    causes = [cause.split(": ")[-1].split(", ")[-1] for cause in read_tree(tmp_path, tree).values()]
+    assert causes == ["it is empty.", "it is empty.", "its zip has a password.", "but a.docx."]
+    submission = find_submissions([put(tmp_path / "eve", {"pack.h": ""})], STEP2)[0][0]
+    assert "step2/pack.h is empty." in STEP2.collect(submission).notes
+
+
 def test_a_version_that_is_passed_over_is_named(tmp_path):
     submission = find_submissions([put(tmp_path / "ada", {"pack.h": "a", "new/pack.h": "b"})], STEP2)[0][0]
     assert "ada/pack.h was graded, and not ada/new/pack.h." in STEP2.collect(submission).notes

@@ -13,20 +13,17 @@ from gemmlab.course.grades import Archive, Attempt, file_name, replace_file
 from gemmlab.course.marking import Job
 from gemmlab.course.nodes import NO_LIBRARY
 from gemmlab.course.outcomes import Judge, Outcome, note_time_of_last_attempt
-from gemmlab.course.roster import Roster, read_bytes
+from gemmlab.course.roster import Roster, encoding_of, read_bytes
 from gemmlab.course.rows import Row, class_rows, rows_called
 from gemmlab.course.rubric import Rubric
 from gemmlab.course.sandbox import WAYS
+from gemmlab.course.standings import some_of
 from gemmlab.course.submissions import Collector
 from gemmlab.course.workshop import Workshop
 from gemmlab.readers.sheet import printable
 from gemmlab.results import UsageError, distinct
 
 WRITTEN = ("gradebook.csv", "files.csv", "upload", "feedback", "grades")
-
-
-def some_of(names: list[str]) -> str:
-    return printable(", ".join(names[:8])) + f" and {len(names) - 8} more" * (len(names) > 8)
 
 
 class Classroom:
@@ -47,6 +44,8 @@ class Classroom:
         rosters = {str(path): read_bytes(path) for path in options.roster}
         self.roster = Roster(rosters or {name: self.archive.kept(copy) for name, copy in settings.rosters.items()})
         settings.rosters = {name: self.archive.keep(content) for name, content in rosters.items()} or settings.rosters
+        sheets = rosters | {str(path): read_bytes(path) for path in self.policy.paths[1:]}
+        self.not_unicode = [name for name, content in sheets.items() if not encoding_of(content).startswith("utf")]
         self.judge = Judge(rubric, self.policy, settings.aliases)
         self.rows: list[Row] = []
         self.unknown_names: list[str] = []  # in the policy
@@ -150,6 +149,8 @@ class Classroom:
                 due = jobs[attempt].parts if attempt in jobs else []
                 plan = "all parts" if due == self.rubric.parts else ", ".join(part.name for part in due) or "nothing"
                 print(f"  attempt {attempts.index(attempt) + 1} of {len(attempts)}; to grade: {plan}")
+                if self.policy.minds_lateness and (days := self.judge.days_late(Outcome(row, attempt, None), attempt)):
+                    print(f"    It is {days} day{'s' * (days > 1)} late.")
                 taken = {fate: path for path, fate in attempt.fates.items() if fate.startswith("taken")}
                 for line in [*(f"{path} is {fate}" for fate, path in taken.items()), *attempt.notes]:
                     print(f"    {printable(line)}")
@@ -162,12 +163,21 @@ class Classroom:
             f"{system}.csv": returns.filled_export(system, sheet, outcomes, title, self.settings.column, max_score)
             for system, sheet in self.roster.exports.items()
         }
-        if feedback := returns.canvas_feedback(outcomes, title):
+        if feedback := returns.canvas_feedback(outcomes, title)[0]:
             files["canvas_feedback.zip"] = (feedback, set())
         return files
 
     def warnings(self, outcomes: list[Outcome]) -> list[str]:
+        last = {row: row.attempts[-1] for row in self.rows if row.attempts}
+        gradable = {row: attempt for row, attempt in last.items() if attempt.is_gradable}
         kinds = {
+            "Handed in nothing": [row.student for row in self.rows if row not in last],
+            "The last attempt cannot be graded": [row.student for row in last if row not in gradable],
+            "Some files are missing": [row.student for row, a in gradable.items() if len(a.files) < len(a.listed)],
+            "The roster has another name for these; if they are groups, give the group set's CSV as --roster too": [
+                row.student for row in self.rows if row.may_be_a_groups
+            ],
+            'Not Unicode, so the accents were guessed; if they are wrong, save as "CSV UTF-8"': self.not_unicode,
             "Files that are nobody's": [path for path, fate in self.strays.items() if fate == NOBODYS],
             "Not on the roster": [row.student for row in self.rows if self.roster.people and not row.person],
             "Names in the policy that fit no one student": self.unknown_names,
@@ -191,6 +201,9 @@ class Classroom:
         for name, (content, remarks) in self.uploads(outcomes).items():
             replace_file(folder / "upload" / name, content)
             told.append("; ".join([f"Wrote upload/{name}", *sorted(remarks)]) + ".")
+        if unreached := returns.canvas_feedback(outcomes, rubric.title)[1]:  # all of them, as no file lists them
+            advice = "Canvas can show no feedback on what these uploaded, so send them their files from feedback/"
+            told.append(f"{advice}: {', '.join(unreached)}.")
         return told + self.warnings(outcomes)
 
     def compare(self) -> str:

@@ -134,11 +134,17 @@ def name_in_zip(entry: ZipInfo) -> str:
     return entry.filename
 
 
+def open_in_zip(archive: ZipFile, entry: ZipInfo) -> IO[bytes]:
+    if entry.flag_bits & 1:
+        raise ValueError("its zip has a password")
+    return archive.open(entry)
+
+
 def zip_entries(archive: ZipFile) -> list[Entry]:
     if len(archive.infolist()) > MOST_ENTRIES:
         raise ValueError(f"it has over {MOST_ENTRIES} entries")
     return [
-        (path_parts(name_in_zip(e)), None if stat.S_ISLNK(e.external_attr >> 16) else partial(archive.open, e))
+        (path_parts(name_in_zip(e)), None if stat.S_ISLNK(e.external_attr >> 16) else partial(open_in_zip, archive, e))
         for e in archive.infolist()
         if not e.filename.endswith(("/", "\\"))
     ]

@@ -104,7 +104,8 @@ class Judge:
             outcome.hold(f"Whether it is late cannot be told without {lacking}.")
         else:
             days = attempt.late
-            outcome.remarks += ["Canvas does not say how late it is, so it counts as one day."] * attempt.late
+            extension = ", less the extension" * ("extension_days" in row.decision.numbers)
+            outcome.remarks += [f"Canvas does not say how late it is, so it counts as one day{extension}."] * days
         return max(0, math.ceil(days - row.decision.numbers.get("extension_days", 0)))
 
     def apply_policy(self, outcome: Outcome, grade: Grade) -> None:

@@ -14,7 +14,7 @@ from gemmlab.course.grades import Grade
 from gemmlab.course.nodes import ARCHIVE_SUFFIX, SOURCE_SUFFIX
 from gemmlab.course.outcomes import Outcome
 from gemmlab.course.roster import errors_of, id_in, squashed
-from gemmlab.course.standings import csv_text
+from gemmlab.course.standings import csv_text, some_of
 from gemmlab.readers.sheet import Record, Sheet
 from gemmlab.results import UsageError, grouped
 
@@ -25,6 +25,7 @@ CANVAS_STUDENT = (
     *("student", "lastname", "firstname", "id", "sis_user_id", "sis_login_id"),
     *("integration_id", "root_account", "section"),
 )
+TEXT_SUFFIX = re.compile(r"(?i)\.(txt|md)$")
 BLACKBOARD_FEEDBACK = ["Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format"]
 
 
@@ -37,12 +38,16 @@ class Filling:
     grades: dict[str, Grade]
     absent: set[str]  # those who handed in nothing, and about whom the instructor has decided nothing
     remarks: set[str] = field(default_factory=set)
+    kept: list[str] = field(default_factory=list)  # those whose grade in the export stays
 
     def grade_for(self, line: Record, system: str, column: str) -> Grade | None:
         """What was entered by hand stays, if it excuses the student or if nothing was handed in."""
         student, old = id_in(line, system), line.text(column).upper()
-        kept = old in ("EX", "N/A") or (student in self.absent and re.search(r"[1-9]", old))
-        return None if kept else self.grades.get(student)
+        grade = self.grades.get(student)
+        if grade and (old in ("EX", "N/A") or (student in self.absent and re.search(r"[1-9]", old))):
+            self.kept.append(f"{grade.student} ({old})")
+            return None
+        return grade
 
     def points(self, grade: Grade, most: float | None) -> str:
         if most and abs(most - grade.max_score) > 0.005:
@@ -126,7 +131,9 @@ def blackboard(filling: Filling, column: str) -> list[list[str]]:
     lines = [["Last Name", "First Name", "Username", heading, *BLACKBOARD_FEEDBACK]]
     for line in filling.sheet:
         if grade := filling.grade_for(line, "blackboard", column):
-            cells = [line.text(name) for name in ("last_name", "first_name", "username")]
+            login = id_in(line, "blackboard")  # the download has any zeros that a spreadsheet took from it
+            login = grade.student if grade.student.lstrip("0") == login else login
+            cells = [line.text("last_name"), line.text("first_name"), login]
             notes = [line.text("grading_notes"), line.text("notes_format")]
             feedback = filling.as_html(grade).replace("\n", "<br>")  # it wants each record on one line
             lines.append([*cells, filling.points(grade, most), *notes, feedback, "HTML"])
@@ -151,6 +158,8 @@ def filled_export(
             lines = canvas(filling, assignment_column(sheet, system, asked, title), max_score)
         else:
             lines = blackboard(filling, assignment_column(sheet, system, asked, title))
+    if filling.kept:
+        filling.remarks.add(f"what the export has stays for {some_of(filling.kept)}")
     return csv_text(lines, quote_all=system == "blackboard"), filling.remarks
 
 
@@ -170,19 +179,26 @@ def packed_like(name: str, text: bytes) -> bytes:
     return packed.getvalue()
 
 
-def canvas_feedback(outcomes: Sequence[Outcome], title: str) -> bytes:
-    """For "Re-Upload Submissions", which makes a comment of each file that has the name of a downloaded one."""
+def canvas_feedback(outcomes: Sequence[Outcome], title: str) -> tuple[bytes, list[str]]:
+    """For "Re-Upload Submissions", which makes a comment of each file that has the name of a downloaded one.
+
+    Also returns those who uploaded no file under whose name feedback would open, such as one with only a PDF.
+    """
     graded = [outcome for outcome in outcomes if outcome.grade and outcome.is_final and outcome.attempt]
-    files = {}
+    files, unreached = {}, []
     for last, own in grouped(graded, lambda outcome: outcome.row.attempts[-1]).items():
         row, grade = own[0].row, own[0].grade
-        if grade and last.order and row.record_of(last).system == "canvas":
+        if grade and last.uploads and row.record_of(last).system == "canvas":
             if row.group:  # every member sees it, so it holds nothing that is one member's own
                 grade = Grade(row.group, [mark for mark in grade.marks if mark.fingerprint], [], alias=grade.alias)
-            name = max(last.uploads, key=lambda n: (bool(SOURCE_SUFFIX.search(n)), bool(ARCHIVE_SUFFIX.search(n))))
-            files[name] = packed_like(name, grade.feedback(title).encode())
+            kinds = (SOURCE_SUFFIX, ARCHIVE_SUFFIX, TEXT_SUFFIX)
+            name = next((name for kind in kinds for name in last.uploads if kind.search(name)), "")
+            if name and last.order:
+                files[name] = packed_like(name, grade.feedback(title).encode())
+            else:
+                unreached += [outcome.row.student for outcome in own]
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-    return packed.getvalue() if files else b""
+    return (packed.getvalue() if files else b""), unreached

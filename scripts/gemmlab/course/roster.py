@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import re
 import unicodedata
@@ -13,11 +12,13 @@ from functools import cached_property
 from pathlib import Path
 
 from gemmlab.course import grades
+from gemmlab.course.repairs import is_utf_16
 from gemmlab.course.stamps import Stamp
 from gemmlab.readers.sheet import Columns, LineError, Record, Sheet, find_sheet
 from gemmlab.results import UsageError
 
 MOST_BYTES = 20 << 20
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 CANVAS_GROUPS = ("canvas_user_id", "group_name")
 SYSTEMS: dict[Columns, str] = {
     ("student", "id", "section"): "canvas",
@@ -85,11 +86,24 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def sheet_in(content: bytes, formats: Sequence[Columns], wanted: str) -> Sheet:
-    """The first of the formats that fits. Blackboard's ".xls" is UTF-16 text."""
-    csv.field_size_limit(MOST_BYTES)  # a worksheet holds whatever a student pasted into a text box
+def encoding_of(content: bytes) -> str:
+    """Blackboard's ".xls" is UTF-16 text. Excel's plain "CSV" does not say which code page it has."""
+    if is_utf_16(content):
+        return "utf-16"
     try:
-        text = content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+        content.decode()
+    except UnicodeDecodeError:
+        return "cp1252" if b"\n" in content else "mac_roman"  # "Macintosh CSV" ends its lines with CR alone
+    return "utf-8-sig"
+
+
+def sheet_in(content: bytes, formats: Sequence[Columns], wanted: str) -> Sheet:
+    """The first of the formats that fits."""
+    csv.field_size_limit(MOST_BYTES)  # a worksheet holds whatever a student pasted into a text box
+    if content.startswith(WORKBOOK_SIGNATURES):
+        raise LineError(1, 'this is a workbook or a zip, and not text; save it as "CSV UTF-8"')
+    try:
+        text = content.decode(encoding_of(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise LineError(line, 'this is not UTF-8 text; save it as "CSV UTF-8"') from error
@@ -189,7 +203,10 @@ class Roster:
         """Where the roster is from the same system, only its number counts: two students may share a name."""
         own_system = [person for person in self.people if record.system and person.system == record.system]
         if own_system:
-            return next((person for person in own_system if person.id.casefold() == record.id.casefold()), None)
+            # A spreadsheet takes the login 0012345 for a number, and saves it without its zeros.
+            lost_zeros = record.id.isdigit() and not any(person.id.startswith("0") for person in own_system)
+            number = record.id.lstrip("0") if lost_zeros else record.id.casefold()
+            return next((person for person in own_system if person.id.casefold() == number), None)
         names = (record.student, record.id, record.name)
         return next(filter(None, (self.person_called(name) for name in names if name)), None)
 

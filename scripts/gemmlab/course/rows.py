@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from gemmlab.course.grades import Attempt, Record, in_order, unused_name
 from gemmlab.course.policy import Decision, Policy
-from gemmlab.course.roster import Person, Roster, squashed
+from gemmlab.course.roster import Person, Roster, people_called, squashed
 from gemmlab.results import UsageError
 
 CANVAS_TEST_STUDENT = "Student, Test"
@@ -30,6 +31,10 @@ class Row:
     def attempts(self) -> list[Attempt]:
         return in_order(attempt for record in self.records for attempt in record.attempts)
 
+    @property
+    def may_be_a_groups(self) -> bool:
+        return any(may_be_a_groups(record, self.person) for record in self.records if self.person)
+
     def record_of(self, attempt: Attempt) -> Record:
         return next(record for record in self.records if attempt in record.attempts)
 
@@ -46,9 +51,11 @@ class Row:
 
 def may_be_a_groups(record: Record, person: Person) -> bool:
     """Canvas files a group's work under the group's name and one member's number."""
-    return (
-        record.system == person.system == "canvas" and not person.group and squashed(record.name) not in person.handles
-    )
+    if record.system != "canvas" or person.system != "canvas" or person.group:
+        return False
+    # Excel writes a question mark for each letter that its code page lacks.
+    saved = re.sub(r"[^\w?]", "", person.name.lower()).replace("?", ".")
+    return squashed(record.name) not in person.handles and not re.fullmatch(saved, record.name)
 
 
 def rows_of_roster(records: Sequence[Record], roster: Roster, policy: Policy) -> list[Row]:
@@ -93,7 +100,7 @@ def rows_called(name: str, rows: Sequence[Row], roster: Roster) -> list[Row]:
 
 
 def class_rows(records: Sequence[Record], roster: Roster, policy: Policy) -> tuple[list[Row], list[str]]:
-    """Also returns the names in the policy that are nobody's."""
+    """Also returns the names in the policy that are nobody's, or several students'."""
     rows = sorted(rows_of_roster(records, roster, policy), key=lambda row: row.student.casefold())
     taken: set[str] = set()
     for row in rows:
@@ -106,5 +113,6 @@ def class_rows(records: Sequence[Record], roster: Roster, policy: Policy) -> tup
         elif len(own := rows_called(name, rows, roster)) == 1:
             own[0].decision = decision.over(own[0].decision)
         else:
-            unknown.append(name)
+            several = own or [row for row in rows if row.person in people_called(name, roster.people)]
+            unknown.append(f"{name} (it may be {' or '.join(row.student for row in several)})" if several else name)
     return rows, unknown

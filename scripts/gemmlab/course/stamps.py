@@ -94,7 +94,7 @@ def stamps_of(nodes: Sequence[Node]) -> list[Stamp | None]:
             with suppress(ValueError):
                 time, user = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S"), users[match["head"]]
                 order = int(match["time"].replace("-", ""))
-                return Stamp("blackboard", user, user, match["file"] or "receipt.txt", order, time.isoformat())
+                return Stamp("blackboard", user, user, match["file"] or "Blackboard's receipt", order, time.isoformat())
         return canvas_stamp(name)
 
     return [stamp(node.name) for node in nodes]

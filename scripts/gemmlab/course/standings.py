@@ -25,6 +25,10 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) and cell != "-" else cell
 
 
+def some_of(names: Sequence[str]) -> str:
+    return printable(", ".join(names[:8])) + f" and {len(names) - 8} more" * (len(names) > 8)
+
+
 def csv_text(lines: Iterable[Sequence[str]], quote_all: bool = False) -> str:
     text = io.StringIO()
     sheet = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
