@@ -41,9 +41,39 @@ constexpr Index kTlbReachBytes = 384 * kKiB;  // the 96 pages that the nearest T
 
 // ---- The small path. Zen 5, --suite small ----
 
-constexpr Index kSmallSideEntries = 64;  // for m, n and k alike. It also sets the size of a copy on the stack
-// With a longer m or n, a product may still be too little work to plan for, if its rows fill the vectors.
-constexpr Index kLongSmallSideEntries = 1024, kLongSmallMadds = 1 << 17, kLongSmallLeastRows = 8;
+constexpr Index kSmallSideEntries = 64;  // for m, n and k alike
+// With a longer m or n, a product may still be too little work to think about.
+constexpr Index kLongSmallRows = 256, kLongSmallColumns = 1024, kLongSmallMadds = 1 << 15;
+constexpr Index kSmallTransposedSteps = 32;  // if A is transposed. It sets the size of a copy on the stack
+// With less of B and of A than this, no other way can save what it costs to look for one.
+constexpr Index kLeastChosenBEntries = 64, kLeastChosenAEntries = 128;
+constexpr Index kStepsPerIdleRow = 12;  // for each row after the first, from which idle lanes matter
+constexpr Index kStepsPerColumn = 8;    // from which transposing A matters
+
+// ---- The cycles that each way takes. Zen 5, a least-squares fit to 2000 shapes drawn as in --suite wide
+// ----
+
+constexpr float kTilesStartCycles = 67, kDotsStartCycles = 102, kCopyStartCycles = 50;  // for each call
+constexpr float kMaddCycles = 0.39f, kLoadOfACycles = 0.82f,
+                kUpdateCycles = 2.06f;  // for each vector of a tile
+// For each number of B: the first in a low tile, and the second for each vector of a column of high ones.
+constexpr float kBroadcastCycles = 0.16f, kBroadcastPerVectorCycles = 0.04f;
+constexpr float kTransposeACycles = 2.6f, kTransposeCCycles = 4.2f;  // for each vector
+constexpr float kDotMaddCycles = 0.17f, kDotLoadCycles = 1.25f,
+                kDotTransposeACycles = 3.4f;  // for each vector
+constexpr float kAddUpLanesCycles = 2.2f;     // for each entry of C
+constexpr float kApartCycles = 150;           // to treat the fringe as a product of its own
+constexpr float kStridedFetchCycles =
+    0.5f;  // for each entry of a large B that is read across the way it lies
+
+// ---- Products with no cache blocks. Zen 5, --suite wide ----
+
+constexpr float kLeastThreadedCycles = 12'000;  // any shorter product takes this path, on one thread
+constexpr Index kUnblockedSideEntries = 32;  // a longer one, if it fits in L2 and some side is at most this
+constexpr Index kMostUnblockedSteps = 4096;  // of dot products beyond L2, so that A stays near
+constexpr Index kInterleavedSteps = 16;      // the least k for which several copies of the sums pay
+constexpr Index kLongDotVectors = 20;        // and the least for dot products
+constexpr Index kMostDotRows = 64, kSharedDotColumns = 12;
 
 // ---- What counts as thin. Zen 5, --suite skinny ----
 
@@ -56,9 +86,7 @@ constexpr Index kNarrowPanels = 4;      // and up to this width, each row of A
 
 // ---- The cost of C = A B against that of C' = B' A'. Zen 5, --suite skinny ----
 
-constexpr Index kComparedTiles = 4;       // they are compared only if m or n is at most this
-constexpr double kTransposeMadds = 8;     // to transpose one entry of A, or one of C there or back
-constexpr double kStridedFetchMadds = 8;  // to fetch one entry of a large B across the way it lies
+constexpr Index kComparedTiles = 4;  // they are compared only if m or n is at most this
 
 // ---- When packing pays. Zen 5, --suite medium ----
 
@@ -81,7 +109,7 @@ constexpr Index kFringeStepsPerRow = 16;  // the least k
 constexpr Ratio kFringeRowsPerLanes{3, 8};
 constexpr Index kAlongNFringeRows = 2;  // the most, if B's rows are contiguous
 // From here on, copying the fringe of A is cheap, and more rows are worth it.
-constexpr Index kCheapFringeStepsPerRow = 32, kCheapFringeColumns = 64;
+constexpr Index kCheapFringeRows = 3, kCheapFringeStepsPerRow = 32, kCheapFringeColumns = 64;
 
 // ---- Prefetching in the five loops. Zen 5, --suite skinny and large ----
 

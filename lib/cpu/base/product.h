@@ -26,6 +26,17 @@ struct Product {
             conjugate_b};
   }
 
+  // The smaller product that adds `count` of each entry's terms, from term p on. Only the first applies beta.
+  Product terms(Index p, Index count) const {
+    return {alpha,
+            A.block(0, p, A.rows, count),
+            B.block(p, 0, count, B.cols),
+            p == 0 ? beta : Scalar<T>(1),
+            C,
+            conjugate_a,
+            conjugate_b};
+  }
+
   // The same product, with another C.
   template <class Other>
   Product<T, Other> into(Matrix<Other> other) const {

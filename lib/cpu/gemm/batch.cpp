@@ -79,7 +79,7 @@ void run_in_turn(const Product<T>& first, const Batch& batch, int max_threads) {
 template <class T>
 void run_alone(const Product<T>& first, const Batch& batch, Index whole_count) {
   if constexpr (!kConverted<T>) {
-    if (suits_small_path(first))
+    if (suits_small_path(first, chosen_instruction_set().kernels<T>().shape))
       return run_small(first, batch,
                        whole_count > cost_model::cached_bytes(machine_caches()) / bytes_of(first));
   }
@@ -103,7 +103,7 @@ void multiply_batch(const Product<T>& request, const Batch& requests, int max_th
             threads = useful_threads(m, n, k, batch.count, tile, allowed);
   if (threads == 1) return run_alone(first, batch, batch.count);
   // A few large products would share out unevenly, but each can keep the threads busy.
-  if (batch.count < fitted::kEvenBatchProductsPerThread * threads &&
+  if (batch.count < fitted::kEvenBatchProductsPerThread * threads && !suits_small_path(first, tile) &&
       useful_threads(m, n, k, 1, tile, allowed) == threads)
     return run_in_turn(first, batch, threads);
 

@@ -1,7 +1,7 @@
 // The cost model: every judgement of which way is faster. The planner asks, and this file answers.
 //
 // It has three sections: where an operand comes from, the break-even points of single techniques, and
-// estimates of work that are compared with each other. It holds no fitted number. Those are all in
+// estimates of work that are compared, which build on ways.h. It holds no fitted number. Those are all in
 // base/fitted.h. A wrong answer here costs time, but never gives a wrong result.
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <cstdlib>
 
 #include "lib/cpu/base/fitted.h"
-#include "shape.h"
+#include "ways.h"
 
 namespace gemmlab::cost_model {
 
@@ -41,6 +41,23 @@ inline bool streams_b(const Shape& shape, const TileShape& tile) {
 }
 
 // ---- Break-even points ----
+
+// Whether the estimated way can run straight through the matrices, with no plan.
+inline bool needs_no_blocks(const Shape& shape, const Estimate& estimate, const TileShape& tile,
+                            const Caches& caches) {
+  if (estimate.cycles < kLeastThreadedCycles) return true;
+  if (estimate.cycles == kImpossible || std::max(shape.m, shape.n) > kMostEvenlySplitColumns) return false;
+  const auto fits = [&](Index bytes) {
+    return !exceeds(bytes, shape.m, shape.n, tile) && !exceeds(bytes, shape.m + shape.n, shape.k, tile);
+  };
+  // Dot products with so few rows read their long operand only once, in order.
+  const bool are_dot_products =
+      estimate.way == Way::kDotProducts || estimate.way == Way::kDotProductsTransposingA;
+  if (are_dot_products && (estimate.transposes ? shape.n : shape.m) <= kMaxDotRows &&
+      shape.k <= kMostUnblockedSteps)
+    return fits(cached_bytes(caches));
+  return std::min({shape.m, shape.n, shape.k}) <= kUnblockedSideEntries && fits(caches.l2);
+}
 
 inline bool sweep_pays(const Shape& shape) {
   if (shape.k > kThinKSteps || shape.c.row_stride != 1 || shape.converted) return false;
@@ -94,7 +111,7 @@ inline bool dot_products_pay(const Shape& shape, const TileShape& tile) {
   // With no tiles, nothing would prefetch a wide B.
   if (shape.n > kNarrowPanels * tile.nr && exceeds(kMostCachedBytes, shape.k, shape.n, tile)) return false;
   if (shape.a.col_stride == 1) return shape.m <= (shape.n <= kDotThinColumns ? kThinDotRows : kDotRows);
-  return shape.m < tile.lanes && shape.m <= std::max<Index>(kDotRowsPerLanes.of(tile.lanes), kMaxDotRows);
+  return shape.m < tile.lanes && shape.m <= std::max(kDotRowsPerLanes.of(tile.lanes), kCheapFringeRows);
 }
 
 // How many of C's last rows go to the fringe's kernels: all, those below the last whole vector, or none.
@@ -112,7 +129,7 @@ inline Index best_fringe_rows(const Shape& shape, const TileShape& tile) {
   const bool copy_is_cheap =
       (shape.a.col_stride == 1 || shape.n > kCheapFringeColumns) && shape.k >= kCheapFringeStepsPerRow * rows;
   const Index most_rows =
-      std::max<Index>(copy_is_cheap ? kMaxDotRows : 0, kFringeRowsPerLanes.of(tile.lanes));
+      std::max<Index>(copy_is_cheap ? kCheapFringeRows : 0, kFringeRowsPerLanes.of(tile.lanes));
   return rows < shape.m && rows <= most_rows ? rows : 0;
 }
 
@@ -123,19 +140,24 @@ inline double vector_madds(Index m, Index n, Index k, const TileShape& tile) {
   return double(ceil_div(m, tile.lanes) * (tile.is_real ? 1 : 2)) * double(n) * double(k);
 }
 
-// The time of a thin product, in multiply-adds of single numbers.
-inline double product_madds(const Shape& shape, const TileShape& tile) {
-  const auto m = double(shape.m), n = double(shape.n), k = double(shape.k);
-  const double buffering_c = shape.c.row_stride != 1 ? 2 * kTransposeMadds * m * n : 0;
-  const bool is_dot_products = shape.b.row_stride == 1 && best_fringe_rows(shape, tile) == shape.m;
-  if (is_dot_products) return m * n * k + buffering_c;
-
-  const double arithmetic = double(round_up(shape.m, tile.lanes)) * n * k;  // idle lanes included
-  const double transposing_a = shape.a.row_stride != 1 ? kTransposeMadds * m * k : 0;
+// The time of a thin product in the five loops.
+inline float planned_cycles(const Shape& shape, const TileShape& tile) {
+  if (shape.b.row_stride == 1 && best_fringe_rows(shape, tile) == shape.m)
+    return as_dot_products(shape, tile).cycles;
   const bool b_misses_tlb = shape.b.row_stride != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
                             exceeds(kTlbReachBytes, shape.k, shape.n, tile);
-  const double fetching_b = b_misses_tlb ? kStridedFetchMadds * n * k : 0;
-  return arithmetic + transposing_a + fetching_b + buffering_c;
+  return as_tiles(shape, tile).cycles +
+         (b_misses_tlb ? kStridedFetchCycles * float(shape.n) * float(shape.k) : 0);
+}
+
+// The rows below the last whole vector, if they take less time as a product of their own. Otherwise 0.
+inline Index rows_better_apart(const Shape& shape, const TileShape& tile) {
+  Shape tiles = shape, fringe = shape;
+  fringe.m = shape.m & (tile.lanes - 1);
+  tiles.m = shape.m - fringe.m;
+  if (tiles.m == 0 || fringe.m == 0 || shape.n * shape.k < Index(2 * kApartCycles / kMaddCycles)) return 0;
+  const float apart = kApartCycles + as_tiles(tiles, tile).cycles + cheapest_way(fringe, tile).cycles;
+  return apart < as_tiles(shape, tile).cycles ? fringe.m : 0;
 }
 
 // Whether C' = B' A' is the cheaper way.
@@ -143,7 +165,7 @@ inline bool transposing_pays(const Shape& shape, const TileShape& tile) {
   // Unless m or n is thin and k is not, how A and B lie matters less than how C does.
   if (shape.k <= kThinKSteps || std::min(shape.m, shape.n) > kComparedTiles * tile.mr)
     return std::abs(shape.c.col_stride) < std::abs(shape.c.row_stride);
-  return product_madds(shape.transposed(), tile) < product_madds(shape, tile);
+  return planned_cycles(shape.transposed(), tile) < planned_cycles(shape, tile);
 }
 
 // The time of one step of k for a thread's share of C, in multiply-adds of single numbers.

@@ -1,9 +1,11 @@
 // The fringe: the last few rows of C, below the last whole vector.
 //
 // With 8 lanes, the 25th row of C would cost a tile as much as rows 25 to 32 together. So the plan may give
-// it to kernels whose vectors run along k or along the row instead (kernels/row_kernel.h).
+// it to kernels whose vectors run along k or along the row instead (dot_kernel.h and row_kernel.h in
+// kernels/).
 #pragma once
 
+#include "dot_products.h"
 #include "panels.h"
 #include "plan.h"
 #include "scratch_matrix.h"
@@ -42,15 +44,9 @@ void multiply_fringe(const Kernels<T>& kernels, Matrix<const T> A, const Panel<T
     return;
   }
   // If its columns are, each entry of C is a dot product. A kernel does a few rows and columns of them.
-  arguments.a_k_stride = A.row_stride;
-  for (Index i = 0, rows = 0; i < A.rows; i += rows) {
-    rows = next_extent(A.rows - i, kMaxDotRows, 1);
-    for (Index j = 0, cols = 0; j < panel.cols; j += cols) {
-      cols = next_extent(panel.cols - j, kernels.widest_dots[rows - 1], 1);
-      kernels.dot_kernels[rows - 1][cols - 1](arguments, &A(i, 0), panel.b + j * arguments.b_col_stride,
-                                              c + i + j * arguments.c_col_stride);
-    }
-  }
+  arguments.a_row_stride = A.row_stride;
+  arguments.c_row_stride = 1;
+  multiply_dot_tiles(kernels, arguments, A.data, panel.b, c, A.rows, panel.cols);
 }
 
 }  // namespace gemmlab

@@ -1,5 +1,5 @@
 // A product that is not small: the special cases, then a plan, then that plan on each thread's share of C.
-// Read it from multiply_by_plan(), at the bottom.
+// Read it from multiply_any(), at the bottom.
 #include "multiply.h"
 
 #include "cost_model.h"
@@ -12,6 +12,7 @@
 #include "range.h"
 #include "run_plan.h"
 #include "tuned_blocks.h"
+#include "unblocked.h"
 
 namespace gemmlab {
 namespace {
@@ -67,20 +68,8 @@ void run_on_threads(const Product<T>& product, const Plan& plan, const Instructi
   if (is_worth_timing) recent_imbalance.record(times.imbalance(partition.threads));
 }
 
-}  // namespace
-
 template <class T>
-void multiply_by_plan(const Product<T>& request, int max_threads) {
-  // The special cases: C is empty, or there is nothing to add to it.
-  if (request.C.rows == 0 || request.C.cols == 0) return;
-  if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
-  // With a huge or tiny alpha, A B may overflow although alpha A B does not: see range.h. Products of halves
-  // are summed in float, and cannot overflow.
-  if constexpr (!kConverted<T>) {
-    if (!is_usual_alpha(request.alpha) && needs_extended_range(request))
-      return multiply_in_extended_range(request);
-  }
-
+[[gnu::noinline]] void multiply_by_plan(const Product<T>& request, int max_threads) {
   // Make the plan.
   const InstructionSet& set = chosen_instruction_set();
   const TileShape& tile = set.kernels<T>().shape;
@@ -94,13 +83,32 @@ void multiply_by_plan(const Product<T>& request, int max_threads) {
   run_on_threads(product, plan, set);
 }
 
+}  // namespace
+
+template <class T>
+void multiply_any(const Product<T>& request, int max_threads) {
+  // The special cases: C is empty, or there is nothing to add to it.
+  if (request.C.rows == 0 || request.C.cols == 0) return;
+  if (request.alpha == Scalar<T>(0) || request.A.cols == 0) return scale(request.beta, request.C);
+  // With a huge or tiny alpha, A B may overflow although alpha A B does not: see range.h. Products of halves
+  // are summed in float, and cannot overflow.
+  if constexpr (!kConverted<T>) {
+    if (!is_usual_alpha(request.alpha) && needs_extended_range(request))
+      return multiply_in_extended_range(request);
+    // A thin product that fits in L2 has no use for a plan.
+    if (multiply_unblocked(request, max_threads)) return;
+  }
+
+  multiply_by_plan(request, max_threads);
+}
+
 template <class T>
 [[gnu::noinline, gnu::flatten]] void multiply(const Product<T>& product, int max_threads) {
   multiply_inline(product, max_threads);
 }
 
-#define INSTANTIATE(T)                                    \
-  template void multiply_by_plan(const Product<T>&, int); \
+#define INSTANTIATE(T)                                \
+  template void multiply_any(const Product<T>&, int); \
   template void multiply(const Product<T>&, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
 #undef INSTANTIATE

@@ -1,4 +1,4 @@
-// Where every interface meets. A small product goes straight to the kernels, and any other gets a plan.
+// Where every interface meets. A small product goes straight to the kernels, and any other to multiply.cpp.
 #pragma once
 
 #include "lib/cpu/kernels/dispatch.h"
@@ -10,7 +10,7 @@ namespace gemmlab {
 
 // Takes any product. It is in multiply.cpp.
 template <class T>
-void multiply_by_plan(const Product<T>& product, int max_threads);
+void multiply_any(const Product<T>& product, int max_threads);
 
 // For the public calls. It is inline, so that a small product reaches its kernel in a few nanoseconds.
 template <class T>
@@ -20,9 +20,10 @@ template <class T>
   // registers. A plain copy would make it store x in memory first, and that shows in a small product.
   const Product<T> product = request.C.row_stride == 1 ? request.into(request.C) : request.transposed();
   if constexpr (!kConverted<T>) {
-    if (suits_small_path(product)) return multiply_small(product, chosen_instruction_set().kernels<T>());
+    const Kernels<T>& kernels = chosen_instruction_set().kernels<T>();
+    if (suits_small_path(product, kernels.shape)) return multiply_small(product, kernels);
   }
-  multiply_by_plan(product.into(product.C), max_threads);
+  multiply_any(product.into(product.C), max_threads);
 }
 
 // The same for the library itself, whose recursions should not each hold the small path's large stack frame.

@@ -10,28 +10,33 @@
 
 namespace gemmlab {
 
+// This must decide in a few cycles. So it only sorts out the shapes on which ways.h may find a better way.
 template <class T>
-[[gnu::always_inline]] inline bool suits_small_path(const Product<T>& product) {
+[[gnu::always_inline]] inline bool suits_small_path(const Product<T>& product, const TileShape& tile) {
   using namespace fitted;
   const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
-  const auto within = [](Index side, Index least, Index most) { return side >= least && side <= most; };
-  const auto is_short = [&](Index side) { return within(side, 1, kSmallSideEntries); };
+  const auto within = [](Index side, Index most) { return side >= 1 && side <= most; };
+  const bool is_short = within(m, kSmallSideEntries) && within(n, kSmallSideEntries);
   const auto is_little_work = [&] {
-    return within(m, kLongSmallLeastRows, kLongSmallSideEntries) && within(n, 1, kLongSmallSideEntries) &&
-           m * n * k <= kLongSmallMadds;
+    return within(m, kLongSmallRows) && within(n, kLongSmallColumns) && m * n * k <= kLongSmallMadds;
   };
-  const bool is_small = is_short(k) && ((is_short(m) && is_short(n)) || is_little_work());
-  return is_small && product.C.row_stride == 1 && (product.A.row_stride == 1 || product.A.col_stride == 1) &&
-         is_usual_alpha(product.alpha);
+  if (!within(k, kSmallSideEntries) || !(is_short || is_little_work())) return false;
+  if (product.C.row_stride != 1 || !is_usual_alpha(product.alpha)) return false;
+  if (product.A.row_stride != 1 && (product.A.col_stride != 1 || k > kSmallTransposedSteps)) return false;
+  if (n * k < kLeastChosenBEntries && m * k < kLeastChosenAEntries) return true;
+  const bool idles_lanes = 2 * m <= tile.lanes && n > 2 * m && k >= kStepsPerIdleRow * (m - 1);
+  const bool transposes_much = product.A.row_stride != 1 && k > kStepsPerColumn * n;
+  return !idles_lanes && !transposes_much;
 }
 
 // The tiles side by side that share a panel of A, in at most two calls. It sets the arguments' tile strides.
 template <class T>
 [[gnu::always_inline]] inline void multiply_row_of_tiles(const Kernels<T>& kernels,
                                                          KernelArguments<T>& arguments, const T* a,
-                                                         const T* b, T* c, Index rows, Index cols) {
+                                                         const T* b, T* c, Index rows, Index cols,
+                                                         bool interleaved) {
   const TileFamily<T>& family = *kernels.by_height[rows];
-  if (cols <= family.widest) return family.of_width(cols)(arguments, a, b, c, rows, /*count=*/1);
+  if (cols <= family.widest) return family.of_width(cols, interleaved)(arguments, a, b, c, rows, /*count=*/1);
 
   const auto [width, narrow_tiles, wide_tiles] = even_split(cols, family.widest);
   arguments.b_tile_stride = width * arguments.b_col_stride;
@@ -46,11 +51,12 @@ template <class T>
   family.of_width(width + 1)(arguments, a, b, c, rows, wide_tiles);
 }
 
-// k is at most MostK. An A with contiguous rows is transposed on the stack, a panel at a time.
+// An A with contiguous rows is transposed on the stack, a panel at a time. Its k is at most MostK.
 template <Index MostK, class T>
 [[gnu::always_inline]] inline void multiply_rows_of_tiles(const Product<T>& product,
                                                           const Kernels<T>& kernels,
-                                                          KernelArguments<T>& arguments) {
+                                                          KernelArguments<T>& arguments,
+                                                          bool interleaved = false) {
   const Matrix<const T> A = product.A;
   OnStack<T, kMaxColumnBytes / sizeof(T) * MostK> panel;
   for (Index i = 0, rows = 0; i < A.rows; i += rows) {
@@ -62,14 +68,16 @@ template <Index MostK, class T>
       arguments.a_k_stride = family.most_rows;
       a = panel.data();
     }
-    multiply_row_of_tiles(kernels, arguments, a, product.B.data, product.C.data + i, rows, product.C.cols);
+    multiply_row_of_tiles(kernels, arguments, a, product.B.data, product.C.data + i, rows, product.C.cols,
+                          interleaved);
   }
 }
 
-template <Index MostK = fitted::kSmallSideEntries, class T>
+template <class T>
 [[gnu::always_inline]] inline void multiply_small(const Product<T>& product, const Kernels<T>& kernels) {
   KernelArguments<T> arguments(product);
-  multiply_rows_of_tiles<MostK>(product, kernels, arguments);
+  multiply_rows_of_tiles<fitted::kSmallTransposedSteps>(product, kernels, arguments,
+                                                        arguments.k >= fitted::kInterleavedSteps);
 }
 
 }  // namespace gemmlab

@@ -57,7 +57,9 @@ template <class T>
     }
   }
   // The rows that are left over.
-  if (i < C.rows) multiply_small<fitted::kThinKSteps>(product.block(i, 0, plan.mc, C.cols), kernels);
+  if (i == C.rows) return;
+  KernelArguments<T> plain_arguments(product);
+  multiply_rows_of_tiles<fitted::kThinKSteps>(product.block(i, 0, plan.mc, C.cols), kernels, plain_arguments);
 }
 
 }  // namespace gemmlab

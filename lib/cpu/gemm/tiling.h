@@ -26,6 +26,8 @@ struct EvenSplit {
   std::uint16_t width, narrow_tiles, wide_tiles;
 };
 
+constexpr Index kMostEvenlySplitColumns = UINT16_MAX;
+
 constexpr EvenSplit divide_evenly(Index cols, Index widest) {
   const Index tiles = ceil_div(cols, widest), wide_tiles = cols % tiles;
   return {std::uint16_t(cols / tiles), std::uint16_t(tiles - wide_tiles), std::uint16_t(wide_tiles)};

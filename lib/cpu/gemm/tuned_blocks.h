@@ -5,6 +5,7 @@
 #include <gemmlab/tuning.h>
 
 #include "cost_model.h"
+#include "lib/cpu/base/machine.h"
 #include "lib/cpu/kernels/dispatch.h"
 #include "plan.h"
 #include "small.h"
@@ -26,9 +27,11 @@ tuning::Space tuning_space(const Product<T>& request, int threads) {
   // A B with contiguous columns is packed only to convert it.
   tuning::Space space = tuning_space(precision_of<T>(), tile, product.B.row_stride != 1 || kConverted<T>);
 
-  bool is_small = false;
-  if constexpr (!kConverted<T>) is_small = suits_small_path(product);
   const Shape shape = shape_of(product, tile);
+  bool is_small = false;
+  if constexpr (!kConverted<T>)
+    is_small = suits_small_path(product, tile) ||
+               cost_model::needs_no_blocks(shape, cheapest_way(shape, tile), tile, machine_caches());
   const Shape planned = cost_model::transposing_pays(shape, tile) ? shape.transposed() : shape;
   if (is_small || !blocks_can_vary(planned, tile, space, threads)) space.parameters.clear();
   return space;

@@ -46,6 +46,7 @@ struct KernelArguments {
   bool conjugate_a, conjugate_b;
   Update update;
   Index a_tile_stride = 0, b_tile_stride, c_tile_stride;  // needed only for a call that does several tiles
+  Index a_row_stride, c_row_stride;                       // needed only for dot products
   PrefetchTarget prefetch;
   T* packed_a = nullptr;  // where a kernel that packs A puts the copy
 };

@@ -10,6 +10,7 @@
 #include "lib/cpu/base/fitted.h"
 #include "simd.h"
 #include "table.h"
+#include "update.h"
 
 namespace gemmlab {
 namespace {
@@ -63,6 +64,37 @@ void transpose_panel(const T* from, Index row_stride, T* panel, Index rows, Inde
   transpose_strips<T, Column::kPieceBytes, kPieces>(from, row_stride, panel, Column::kMostRows, rows, cols);
 }
 
+// C = sums + beta C, for a C that is one Column high. The rows of the sums are contiguous.
+template <class Column, class T = typename Column::T>
+void add_transposed(const T* sums, Index row_stride, Update update, const T& beta, T* c, Index col_stride,
+                    Index rows, Index cols) {
+  using V = typename Column::V;
+  constexpr Index kColumnsAtOnce = 2048 / (Column::kMostRows * sizeof(T));  // for a small stack
+  alignas(kCacheLineBytes) Real<T> reals[kColumnsAtOnce * Column::kMostRows * kComponents<T>];
+  T* const panel = reinterpret_cast<T*>(reals);
+  const Column column(rows);
+  const auto for_each_column = [&](const auto& plus_c) GEMMLAB_LAMBDA {
+    for (Index first = 0; first < cols; first += kColumnsAtOnce) {
+      const Index count = cols - first < kColumnsAtOnce ? cols - first : kColumnsAtOnce;
+      transpose_panel<Column>(sums + first, row_stride, panel, rows, count);
+      for (Index j = 0; j < count; ++j, c += col_stride) {
+        V results[Column::kVectors];
+        GEMMLAB_UNROLL
+        for (int v = 0; v < Column::kVectors; ++v)
+          results[v] = plus_c(column.read(panel + j * Column::kMostRows, v), v);
+        // Store only after all of the column has been read, because its vectors may overlap.
+        GEMMLAB_UNROLL
+        for (int v = 0; v < Column::kVectors; ++v) column.write(c, v, results[v]);
+      }
+    }
+  };
+  if (update == Update::kStore) return for_each_column([](V sum, int) GEMMLAB_LAMBDA { return sum; });
+  if (update == Update::kAdd)
+    return for_each_column([&](V sum, int v) GEMMLAB_LAMBDA { return sum + column.read(c, v); });
+  for_each_column([&, by = Factor<T, V>(beta)](V sum, int v)
+                      GEMMLAB_LAMBDA { return by.times(column.read(c, v), sum); });
+}
+
 // From contiguous rows to contiguous columns. A matrix too low for a strip gets lower ones.
 template <class T, int Bytes>
 void transpose(const T* from, Index row_stride, T* to, Index col_stride, Index rows, Index cols) {
@@ -109,7 +141,7 @@ void copy(const Matrix<const From>& source, const Matrix<To>& target) {
   const auto copy_one = [&](Index i, Index j) GEMMLAB_LAMBDA {
     to[i * to_down + j * to_across] = To(from[i * from_down + j * from_across]);
   };
-  if (from_down == 1 && rows > kMaxDotRows) {
+  if (from_down == 1 && rows > fitted::kCheapFringeRows) {
     for (Index j = 0; j < cols; ++j) {
       for (Index i = 0; i < rows; ++i) copy_one(i, j);
     }

@@ -8,7 +8,9 @@
 #include <bit>
 
 #include "copy.h"
+#include "dot_kernel.h"
 #include "fused.h"
+#include "interleaved_kernel.h"
 #include "micro_kernel.h"
 #include "row_kernel.h"
 #include "table.h"
@@ -37,8 +39,12 @@ constexpr int widest(int vectors) {
 template <Registers R, class Column, class T = typename Column::T>
 constexpr TileFamily<T> make_family() {
   constexpr int kWidest = widest<R, T>(Column::kVectors);
-  TileFamily<T> family{kWidest, Column::kMostRows, transpose_panel<Column>};
-  for_each_up_to<kWidest>([&]<int Cols>() { family.by_width[Cols - 1] = micro_kernel<Column, Cols>; });
+  TileFamily<T> family{kWidest, Column::kMostRows, transpose_panel<Column>, add_transposed<Column>};
+  for_each_up_to<kWidest>([&]<int Cols>() {
+    family.by_width[false][Cols - 1] = family.by_width[true][Cols - 1] = micro_kernel<Column, Cols>;
+    if constexpr (Column::kVectors <= 2 && Column::kVectors * Cols * kComponents<T> <= kMostInterleavedSums)
+      family.by_width[true][Cols - 1] = interleaved_kernel<Column, Cols>;
+  });
   if constexpr (Column::kVectors > 1 && Column::kVectors <= R.mv) {
     family.pack_and_multiply = micro_kernel<Column, widest<R, T>(R.mv), Prefetch::kNextB, /*PacksA=*/true>;
   }
@@ -76,7 +82,7 @@ constexpr Kernels<T> make_kernels() {
           micro_kernel<WholeVectors<T, R.bytes, R.mv>, Cols, Prefetch(Nth - 1)>;
     });
   });
-  // The fringe.
+  // For few rows.
   if constexpr (!kIsComplex<T>) {
     if constexpr (NR == kLanes) kernels.row_kernel = row_kernel<T, R.bytes>;
     for_each_up_to<kMaxDotRows>([&]<int Rows>() {
@@ -85,9 +91,15 @@ constexpr Kernels<T> make_kernels() {
       for_each_up_to<kWidest>(
           [&]<int Cols>() { kernels.dot_kernels[Rows - 1][Cols - 1] = dot_kernel<T, R.bytes, Rows, Cols>; });
     });
+    kernels.long_dot_kernel = long_dot_kernel<T, R.bytes>;
   }
   return kernels;
 }
+
+#ifdef GEMMLAB_ONLY_DOUBLES  // see lib/cpu/starter_kernels.cpp
+template <Registers R, class T>
+requires(!std::is_same_v<T, double>) constexpr Kernels<T> make_kernels() { return {}; }
+#endif
 
 template <Registers R>
 constexpr InstructionSet make_instruction_set(const char* name) {

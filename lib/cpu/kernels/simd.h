@@ -115,6 +115,22 @@ GEMMLAB_INLINE V without_first(V v, int count) {
   return reinterpret_cast<V>(reinterpret_cast<Bits>(v) & (numbers >= count));
 }
 
+// Whether a load can leave lanes out at no cost. Only AVX-512 promises never to fault on those lanes.
+template <class V>
+constexpr bool kHasMasks = sizeof(V) == 64;
+
+// The first `count` lanes. The others are not read, and hold zeros.
+template <class V, class Lane>
+GEMMLAB_INLINE V load_first_lanes(const Lane* from, int count) {
+#ifdef __AVX512F__
+  if constexpr (kHasMasks<V> && sizeof(Lane) == 8) return _mm512_maskz_loadu_pd((1U << count) - 1, from);
+  if constexpr (kHasMasks<V> && sizeof(Lane) == 4) return _mm512_maskz_loadu_ps((1U << count) - 1, from);
+#endif
+  Lane lanes[sizeof(V) / sizeof(Lane)] = {};
+  __builtin_memcpy(lanes, from, count * sizeof(Lane));
+  return load<V>(lanes);
+}
+
 // A vector put together from pieces of PieceBytes, which lie at address(First), address(First + 1) and so on.
 template <class V, int PieceBytes, int First = 0, class Address>
 GEMMLAB_INLINE V gather(const Address& address) {

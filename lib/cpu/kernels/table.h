@@ -12,7 +12,7 @@
 namespace gemmlab {
 
 constexpr int kMaxTileCols = 12, kMaxColumnBytes = 256;  // no tile is wider or higher
-constexpr int kMaxDotRows = 3, kMaxDotCols = 8, kMaxCube = 6;
+constexpr int kMaxDotRows = 4, kMaxDotCols = 8, kMaxCube = 6;
 
 // Copies a matrix to another of its size, whatever their strides.
 template <class From, class To>
@@ -33,15 +33,20 @@ struct TileFamily {
   Index widest, most_rows;
   // Copies A's contiguous rows to `panel`, whose columns are most_rows apart.
   void (*transpose_a)(const T* from, Index row_stride, T* panel, Index rows, Index cols);
-  MicroKernel<T> by_width[kMaxTileCols];
-  MicroKernel<T> pack_and_multiply;  // nr columns wide, and packs A as it reads it. It may be null
+  // C = sums + beta C, where C's columns are contiguous, and the rows of the sums.
+  void (*add_transposed)(const T* sums, Index row_stride, Update update, const T& beta, T* c,
+                         Index col_stride, Index rows, Index cols);
+  MicroKernel<T> by_width[2][kMaxTileCols];  // the second row interleaves its sums, where that gains
+  MicroKernel<T> pack_and_multiply;          // nr columns wide, and packs A as it reads it. It may be null
 
-  MicroKernel<T> of_width(Index cols) const { return by_width[cols - 1]; }
+  MicroKernel<T> of_width(Index cols, bool interleaved = false) const {
+    return by_width[interleaved][cols - 1];
+  }
 };
 
 template <class T>
 struct Kernels {
-  using DotKernel = void (*)(const KernelArguments<T>&, const T* a, const T* b, T* c);
+  using DotKernel = void (*)(const KernelArguments<T>&, const T* a, const T* b, T* c, Index count);
 
   TileShape shape;
   // by_height[rows] is the family for tiles of that height. Its kernels prefetch the next panel of B.
@@ -49,8 +54,9 @@ struct Kernels {
   // by_prefetch[kind][cols - 1] is a kernel that is mr rows high, and does that kind of prefetching.
   MicroKernel<T> by_prefetch[int(Prefetch::kNothing)][kMaxTileCols];
   MicroKernel<T> cubes[kMaxCube + 1];  // for m = n = k, or null
-  // For the fringe, in real precisions: see row_kernel.h.
+  // In real precisions only: see dot_kernel.h and row_kernel.h.
   DotKernel dot_kernels[kMaxDotRows][kMaxDotCols];
+  DotKernel long_dot_kernel;
   Index widest_dots[kMaxDotRows];
   void (*row_kernel)(const KernelArguments<T>&, const T* a, const T* b, T* c, Index cols);
   // See copy.h.

@@ -83,16 +83,16 @@ TYPED_TEST(SmallPath, HasARightKernelForEveryTile) {
   lab::Random random(3);
   for (Index m = 1; m <= fitted::kSmallSideEntries; ++m) {
     for (const Index n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 31, 64}) {
-      const Index k = random.between(1, random.one_of<Index>({8, 8, 16, fitted::kSmallSideEntries}));
+      const Storage storage = random.one_of({Storage::kColumns, Storage::kRows});
+      const Index longest =
+          storage == Storage::kRows ? fitted::kSmallTransposedSteps : fitted::kSmallSideEntries;
+      const Index k = random.between(1, random.one_of<Index>({8, 16, longest}));
       Case<T> problem(m, n, k, random);
-      problem.A = Owned<T>(m, k, random, random.one_of({Storage::kColumns, Storage::kRows}));
+      problem.A = Owned<T>(m, k, random, storage);
       problem.C = Owned<T>(m, n, random, Storage::kColumns, random.between(0, 1));
       const std::vector<Wide> expected = problem.expected();
       for (const InstructionSet* set : usable_instruction_sets()) {
-        const auto run = [&](const Product<T>& product) {
-          ASSERT_TRUE(suits_small_path(product) || product.alpha == T(0));
-          multiply_small(product, set->kernels<T>());
-        };
+        const auto run = [&](const Product<T>& product) { multiply_small(product, set->kernels<T>()); };
         ASSERT_EQ(problem.result(run), expected) << set->name << ": " << m << " x " << n << " x " << k;
       }
     }

@@ -18,13 +18,14 @@ namespace {
 // Large enough for threads, with sums that round. Some are thin in one way or another.
 template <class T = double>
 struct Inexact {
-  explicit Inexact(std::uint64_t seed) : random(seed), request(draw(seed % 6)) {
+  explicit Inexact(std::uint64_t seed) : random(seed), request(draw(seed % 9)) {
     for (Owned<T>* each : {&request.A, &request.B, &request.C}) each->inexact();
   }
 
   Case<T> draw(std::uint64_t kind) {
     constexpr Index kLongest[][3] = {{300, 300, 600}, {20, 3000, 900},  {3000, 20, 900},
-                                     {900, 900, 20},  {60'000, 14, 14}, {14, 60'000, 14}};
+                                     {900, 900, 20},  {60'000, 14, 14}, {14, 60'000, 14},
+                                     {12, 300, 400},  {300, 12, 400},   {300, 400, 12}};
     const auto side = [&](int which) {
       return random.between(kLongest[kind][which] / 8, kLongest[kind][which]);
     };
@@ -45,7 +46,7 @@ class AnyThreads : public testing::Test {};
 TYPED_TEST_SUITE(AnyThreads, AllTypes);
 
 TYPED_TEST(AnyThreads, GiveTheSameBits) {
-  for (int seed = 0; seed < 18; ++seed) {
+  for (int seed = 0; seed < 27; ++seed) {
     Inexact<typename TypeParam::type> problem(seed);
     const std::vector<Wide> alone = problem.result(1);
     for (const int threads : {2, 3, 17})
