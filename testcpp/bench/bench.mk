@@ -10,12 +10,12 @@ $(BUILD)/bench_gemm: $(BENCH) $(HARNESS)
 
 .PHONY: bench have-benchmark
 bench: $(BUILD)/bench_gemm $(CPU_PEAK) ## ./bench_gemm: the same kernels under Google Benchmark
-	@ln -sf $< bench_gemm
+	@$(call link_here,bench_gemm)
 	@echo "Ready: ./bench_gemm"
 
 have-benchmark:
 	@$(CXX) $(CXXFLAGS) -M -x c++ -include benchmark/benchmark.h /dev/null > /dev/null 2>&1 || \
-	    { echo "./bench_gemm needs Google Benchmark: install libbenchmark-dev, or run 'make setup'" >&2; exit 2; }
+	    { sh scripts/missing benchmark >&2; exit 2; }
 
 test-scripts: $(BUILD)/bench_gemm
 

@@ -1,6 +1,6 @@
 # The project's own tests and linters. Students need none of this.
 
-UNIT_FLAGS := -O1 $(if $(SANITIZE),-DGEMMLAB_SANITIZED)
+UNIT_FLAGS := $(if $(SANITIZE),-Og -DGEMMLAB_SANITIZED,-O1)
 HARNESS_TESTS := $(patsubst %,testcpp/tests/unit/%_test.cpp,checker options tutor five_loops)
 GPU_PLANNER_TESTS := $(patsubst %,testcpp/tests/unit/%_test.cpp,cuda_plan residue)
 LIBRARY_TESTS := $(filter-out $(HARNESS_TESTS) $(GPU_PLANNER_TESTS),$(wildcard testcpp/tests/unit/*.cpp))
@@ -25,64 +25,68 @@ LADDER = $(BUILD)/test_gemm $(CPU_PEAK) $(call rungs,step1 step2 step3) $(LIBRAR
 CHECK = $(BUILD)/test_gemm --seed 1 --timeout 120
 AGAIN = +@$(MAKE) --no-print-directory
 
-.PHONY: setup peers test test-unit test-cli test-ladder test-sanitizers test-compilers test-emulated \
+.PHONY: setup peers test test-unit test-cli test-ladder test-timed test-sanitizers test-emulated \
         test-cuda-builds test-neon test-old-x86 targets-tutor
 
 setup: ## install what the tests need (Debian or Ubuntu)
-	scripts/setup
+	bash scripts/setup
 
 peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (needs micromamba or conda)
-	scripts/install_peers
+	bash scripts/install_peers
 
-# Two lanes run side by side, after `make setup` if that was asked for too. The first lane's tests look at
-# timings, so they run one at a time, and the second lane yields to them. Its stages have builds of their own.
-TIMED_STAGES := test-cli test-scripts test-opencl test-drop-in
-OTHER_STAGES := test-unit test-sanitizers test-compilers test-emulated test-cuda-builds
+# Two lanes run side by side, after `make setup` if that was asked for too. The first lane's stages start make
+# in the main build, so they run one at a time. The second lane's have builds of their own, and use whatever CPU
+# time the first leaves. The few tests that need a quiet machine come last.
+MAIN_STAGES := test-cli test-simulator test-scripts test-opencl test-drop-in
+OTHER_STAGES := test-sanitizers test-cuda-builds test-portable test-emulated test-macos-builds test-unit
+test: export WHOLE_LIBRARY = yes
 test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
-	$(AGAIN) shared-by-both-lanes
-	$(AGAIN) timed-lane other-lane
+	$(AGAIN) stage/shared-by-both-lanes
+	$(AGAIN) main-lane other-lane
+	$(AGAIN) stage/test-timed
 	@echo "All tests passed."
 
-.PHONY: shared-by-both-lanes timed-lane other-lane
-shared-by-both-lanes: $(LADDER) $(LIBRARY).a $(BUILD)/cli_tests $(BUILD)/sanitizer_host
-timed-lane:
-	+@for stage in $(TIMED_STAGES); do $(MAKE) --no-print-directory $$stage || exit; done
+.PHONY: shared-by-both-lanes main-lane other-lane
+shared-by-both-lanes: $(LADDER) $(LIBRARY).a $(BUILD)/cli_tests $(BUILD)/sanitizer_host tracer
+main-lane:
+	+@for stage in $(MAIN_STAGES); do $(MAKE) --no-print-directory stage/$$stage || exit; done
+# With no MAKEFLAGS it has jobs of its own, and so fills the cores while a test of the first lane waits.
 other-lane:
-	+@nice -n 19 $(MAKE) --no-print-directory $(OTHER_STAGES)
+	@MAKEFLAGS= MAKELEVEL=0 nice -n 19 $(MAKE) --no-print-directory $(MAKEOVERRIDES) $(OTHER_STAGES:%=stage/%)
+
+stage/%:
+	+@bash -c 'TIMEFORMAT="Stage $* took %0R s, and %0U + %0S s of CPU time."; time $(MAKE) --no-print-directory $*'
 
 test-unit: $(BUILD)/unit_tests ## the library and the checker
 	$< --gtest_brief=1
 
-test-cli: $(BUILD)/cli_tests $(LADDER) ## ./test_gemm and the build, from the outside
-	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-Sanitize.*'
+test-cli: $(BUILD)/cli_tests $(LADDER) tracer ## ./test_gemm and the build, from the outside
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-*IsTimed*'
+
+test-timed: $(BUILD)/cli_tests $(LADDER) test-timed-scripts ## the tests that need a quiet machine
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='*IsTimed*'
 
 test-ladder: $(LADDER)
 	$(CHECK) step1 step2 step3 $(LIBRARY).so --sizes 70 --threads 2 --budget 0.01 --vs none --ref builtin
 
-test-sanitizers: $(BUILD)/cli_tests $(BUILD)/test_gemm ## the unit tests and the rungs under the address and undefined-behaviour sanitizers
-	$(AGAIN) SANITIZE=address,undefined test-unit test-ladder
-	BUILD=$(BUILD) $(BUILD)/cli_tests --gtest_brief=1 --gtest_filter='Sanitize.*'
+# Nothing is timed in these builds, and less optimisation halves their time.
+QUICKLY := LIBRARY_OPTIMISATION=-Og HOT_FLAGS=-O1
 
-test-compilers: ## the rungs with clang and with g++ 11, warnings as errors
-	$(AGAIN) HOT_FLAGS=-O1 CXX=clang++ BUILD=build/strict-clang CXXFLAGS=-Werror test-ladder
-	$(AGAIN) HOT_FLAGS=-O1 CXX=g++-11 BUILD=build/strict-g++-11 CXXFLAGS=-Werror test-ladder
+# This build is also the test of the oldest g++. test-portable is that of clang.
+test-sanitizers: ## the unit tests and the rungs under the address and undefined-behaviour sanitizers, with g++ 11
+	$(AGAIN) $(QUICKLY) CXX=g++-11 CXXFLAGS='-Werror -g1' SANITIZE=address,undefined test-unit test-ladder
 
 test-emulated: ## NEON and older x86 processors, under qemu-user
 ifneq ($(X86),)
-	$(AGAIN) CXX=aarch64-linux-gnu-g++ NATIVE=-march=armv8-a test-neon
+	$(AGAIN) $(QUICKLY) CXX=aarch64-linux-gnu-g++ NATIVE=-march=armv8-a test-neon
 	$(AGAIN) test-old-x86
 else
 	@echo "Skipped: the emulated tests run on x86-64 only."
 endif
 
-# Nothing will run this code, and from CUDA 12.9 on nvcc can leave it unoptimised.
-NVCC_QUICKLY = $(if $(shell $(NVCC) --help | grep -e --Ofast-compile),-Ofc=max)
-
-# For an old card, a consumer's and Hopper, which between them take every branch of the source.
 test-cuda-builds: ## all the CUDA code compiles and links; nothing is run
 ifneq ($(HAVE_NVCC),)
-	$(AGAIN) BUILD=build/strict-cuda CUDA_ARCH="75 86 90" NVCCFLAGS="-Werror=all-warnings $(NVCC_QUICKLY)" \
-	    build-cuda-code test-cuda-links
+	$(AGAIN) cuda-builds
 else
 	@echo "Skipped: there is no nvcc to compile the CUDA code."
 endif
@@ -100,4 +104,4 @@ targets-tutor: $(LADDER) $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/*.c
 	    for kernel in $$kernels; do TIMEFORMAT="%R s  $$kernel"; time $(BUILD)/test_gemm $$kernel --check-only &> /dev/null; \
 	    done 2>&1 | sort -n | tail -4; echo; done
 
-include $(addprefix testcpp/tests/,cpu_library.mk opencl/tests.mk dropin/tests.mk lint.mk)
+include $(addprefix testcpp/tests/,cpu_library.mk opencl/tests.mk dropin/tests.mk portable.mk lint.mk)

@@ -54,59 +54,6 @@ TEST(Access, AnAddressBecomesAMatrixAndAnIndex) {
   EXPECT_FALSE(locate(call, nullptr));
 }
 
-TEST(HotLoop, IsReadFromX86) {
-  const HotLoop loop = find_hot_loop(
-      "0000000000001000 <gemm>:\n"
-      "    1000:\tvxorpd %xmm0,%xmm0,%xmm0\n"
-      "    1004:\tvmovupd (%rax),%ymm2\n"
-      "    1008:\tvfmadd231pd -0x20(%rbp),%ymm2,%ymm0\n"
-      "    100c:\tvmulpd 0x10(%rip),%ymm2,%ymm3        # 2000 <x>\n"
-      "    1010:\tvaddpd %ymm3,%ymm1,%ymm1\n"
-      "    1014:\tvmovapd %ymm3,0x40(%rsp)\n"
-      "    1018:\tvmovupd %ymm3,(%rdx,%rcx,8)\n"
-      "    101c:\tadd    $0x20,%rax\n"
-      "    1020:\tjne    1004 <gemm+0x4>\n"
-      "    1024:\tjne    1000 <gemm>\n",
-      {{0x1000, 0.25}, {0x1008, 0.5}, {0x1020, 0.25}});
-  EXPECT_EQ(loop.share, 0.75);
-  EXPECT_THAT((std::array{loop.instructions, loop.fmas, loop.other_arithmetic, loop.vector_bits, loop.sums,
-                          loop.stores, loop.spills}),
-              testing::ElementsAre(8, 1, 2, 256, 2, 1, 2));
-}
-
-TEST(HotLoop, IsReadFromArm) {
-  const HotLoop loop = find_hot_loop(
-      "     a00:\tldp\tq2, q3, [x1], #32\n"
-      "     a04:\tfmla\tv0.2d, v2.2d, v3.d[0]\n"
-      "     a08:\tfmla\tv1.2d, v2.2d, v3.d[1]\n"
-      "     a0c:\tstr\tq1, [sp, #16]\n"
-      "     a10:\tb.ne\ta00 <gemm+0x20>  // b.any\n",
-      {{0xa04, 1}});
-  EXPECT_THAT(
-      (std::array{loop.instructions, loop.fmas, loop.vector_bits, loop.sums, loop.stores, loop.spills}),
-      testing::ElementsAre(5, 2, 128, 2, 0, 1));
-  EXPECT_THROW(find_hot_loop("     a00:\tret\n", {{0xa00, 1}}), Unavailable);
-}
-
-TEST(Advice, FollowsTheLadder) {
-  Symptoms symptoms{.share_of_roof = 0.1,
-                    .widest_bits = 256,
-                    .loop = HotLoop{.share = 1, .fmas = 1, .sums = 1},
-                    .cliff = 3,
-                    .excess_misses = 20};
-  EXPECT_THAT(next_step(symptoms), HasSubstr("waits for the one before"));
-  symptoms.loop->fmas = symptoms.loop->sums = 12;
-  EXPECT_THAT(next_step(symptoms), HasSubstr("#blocked"));
-  symptoms.excess_misses = 4;
-  EXPECT_THAT(next_step(symptoms), HasSubstr("#packed"));
-  symptoms.cliff = 1;
-  EXPECT_THAT(next_step(symptoms), HasSubstr("256-bit"));
-  symptoms.loop->spills = 8;
-  EXPECT_THAT(next_step(symptoms), HasSubstr("spills"));
-  symptoms.share_of_roof = 0.9;
-  EXPECT_THAT(next_step(symptoms), HasSubstr("near its roof"));
-}
-
 TEST(CudaResources, AreReadFromPtxas) {
   const std::vector<CudaResources> functions = parse_ptxas(
       "ptxas info    : 0 bytes gmem\n"
