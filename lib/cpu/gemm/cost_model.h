@@ -146,7 +146,7 @@ inline float planned_cycles(const Shape& shape, const TileShape& tile) {
     return as_dot_products(shape, tile).cycles;
   const bool b_misses_tlb = shape.b.row_stride != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
                             exceeds(kTlbReachBytes, shape.k, shape.n, tile);
-  return as_tiles(shape, tile).cycles +
+  return cycles_in_tiles(shape, tile) +
          (b_misses_tlb ? kStridedFetchCycles * float(shape.n) * float(shape.k) : 0);
 }
 
@@ -156,8 +156,8 @@ inline Index rows_better_apart(const Shape& shape, const TileShape& tile) {
   fringe.m = shape.m & (tile.lanes - 1);
   tiles.m = shape.m - fringe.m;
   if (tiles.m == 0 || fringe.m == 0 || shape.n * shape.k < Index(2 * kApartCycles / kMaddCycles)) return 0;
-  const float apart = kApartCycles + as_tiles(tiles, tile).cycles + cheapest_way(fringe, tile).cycles;
-  return apart < as_tiles(shape, tile).cycles ? fringe.m : 0;
+  const float apart = kApartCycles + cycles_in_tiles(tiles, tile) + cheapest_way(fringe, tile).cycles;
+  return apart < cycles_in_tiles(shape, tile) ? fringe.m : 0;
 }
 
 // Whether C' = B' A' is the cheaper way.

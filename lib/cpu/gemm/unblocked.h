@@ -16,9 +16,10 @@ struct UnblockedPlan {
   Index kc;          // the terms of A that are transposed at a time
 };
 
-// It is half of the stack that GEMM promises to need.
+// With the small path's copy, which its caller holds, this keeps within the 32 KB of stack that GEMM
+// promises.
 template <class T>
-constexpr Index kStackEntries = 16 * fitted::kKiB / sizeof(T);
+constexpr Index kStackEntries = 12 * fitted::kKiB / sizeof(T);
 
 template <class T>
 UnblockedPlan plan_unblocked(Way way, Index m, Index k, bool is_alone, const TileShape& tile) {

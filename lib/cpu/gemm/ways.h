@@ -38,25 +38,32 @@ inline float vectors_for(Index length, const TileShape& tile) {
   return float(round_up_to_power_of_two(length, tile.lanes)) * (1 / float(tile.lanes));
 }
 
-inline Estimate as_tiles(const Shape& shape, const TileShape& tile) {
-  using namespace fitted;
-  // A single row counts as a contiguous column, whatever its stride.
-  const bool has_columns_of_a = shape.a.row_stride == 1 || shape.m == 1;
-  const bool has_columns_of_c = shape.c.row_stride == 1 || shape.m == 1;
-  const bool is_possible = has_columns_of_a ? has_columns_of_c || shape.c.col_stride == 1
-                                            : has_columns_of_c && shape.a.col_stride == 1;
-  if (!is_possible) return {Way::kTiles, kImpossible};
+// A single row counts as a contiguous column, whatever its stride.
+inline bool has_contiguous_columns(Index rows, Strides strides) {
+  return strides.row_stride == 1 || rows == 1;
+}
 
+inline float cycles_in_tiles(const Shape& shape, const TileShape& tile) {
+  using namespace fitted;
   const float vectors = vectors_for(shape.m, tile), n = float(shape.n), k = float(shape.k);
   const float per_column =
       vectors * kMaddCycles + std::max(kBroadcastCycles, vectors * kBroadcastPerVectorCycles);
   const float per_step = (tile.is_real ? n : 2 * n) * per_column + vectors * kLoadOfACycles;
-  const float cycles = kTilesStartCycles + k * per_step + vectors * n * kUpdateCycles;
-  if (!has_columns_of_a)
-    return {Way::kTilesTransposingA, cycles + kCopyStartCycles + vectors * k * kTransposeACycles};
-  if (has_columns_of_c) return {Way::kTiles, cycles};
-  const float vectors_of_c = vectors_for(shape.n, tile) * float(shape.m);
-  return {Way::kTilesTransposingC, cycles + kCopyStartCycles + vectors_of_c * kTransposeCCycles};
+  float cycles = kTilesStartCycles + k * per_step + vectors * n * kUpdateCycles;
+  if (!has_contiguous_columns(shape.m, shape.a)) cycles += kCopyStartCycles + vectors * k * kTransposeACycles;
+  if (!has_contiguous_columns(shape.m, shape.c))
+    cycles += kCopyStartCycles + vectors_for(shape.n, tile) * float(shape.m) * kTransposeCCycles;
+  return cycles;
+}
+
+// The stack has room for a copy of A or of C, but not of both.
+inline Estimate as_tiles(const Shape& shape, const TileShape& tile) {
+  const bool a_is_ready = has_contiguous_columns(shape.m, shape.a),
+             c_is_ready = has_contiguous_columns(shape.m, shape.c);
+  const Way way = !a_is_ready ? Way::kTilesTransposingA : !c_is_ready ? Way::kTilesTransposingC : Way::kTiles;
+  const bool is_possible =
+      a_is_ready ? c_is_ready || shape.c.col_stride == 1 : c_is_ready && shape.a.col_stride == 1;
+  return {way, is_possible ? cycles_in_tiles(shape, tile) : kImpossible};
 }
 
 inline Estimate as_dot_products(const Shape& shape, const TileShape& tile) {

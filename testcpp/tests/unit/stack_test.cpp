@@ -60,7 +60,7 @@ TEST_F(Stack, GemmNeeds32KB) {
     }
   });
   EXPECT_LE(used, 32 << 10);
-  EXPECT_GT(used, 16 << 10);  // the small path's copy of A
+  EXPECT_GT(used, 16 << 10);  // the copies of A
 }
 
 TEST_F(Stack, TheRestOfLevel3Needs64KB) {
