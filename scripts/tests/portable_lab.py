@@ -42,6 +42,11 @@ def test_the_tutor_explains_a_crash(lab, kernel, said):
     assert re.search(said, done.stdout, re.IGNORECASE), done.stdout
 
 
+def test_the_graders_limit_on_a_files_size_does_not_end_the_run(root, build):
+    command = ["sh", "-c", 'ulimit -f 20000 && "$0" naive --case 3x3x3', build / "test_gemm"]
+    assert subprocess.run(command, cwd=root).returncode == 0
+
+
 def test_an_overflow_of_the_stack_is_known_by_its_address(lab, save):
     source = """void square_dgemm(int n, double* a, double* b, double* c) {
         volatile char frame[1000] = {0};
@@ -87,3 +92,9 @@ def test_a_cuda_kernel_is_simulated(lab):
     done = lab("testcpp/wrong/cuda/writes_past_c.cu", "--simulate", "--case", "20x20x20")
     assert done.returncode == 1
     assert re.search(r"C\(\d+, \d+\)", done.stdout), done.stdout
+
+
+def test_a_kernel_is_traced(lab, tmp_path):
+    done = lab("register_tile", "--check-only", "--case", "1", "--sizes", "32", "--counts", tmp_path / "counts.csv")
+    assert done.returncode == 0, done.stderr
+    assert "register_tile" in (tmp_path / "counts.csv").read_text()

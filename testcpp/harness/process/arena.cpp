@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 #include "host.h"
 #include "testcpp/plugin/text.h"
@@ -70,6 +72,10 @@ Arena::Arena(const RegionSizes& operand_bytes, int file) : operand_bytes_(operan
   }
   bytes_ += kGuardBytes;
   if (file_ < 0 && !default_host().empty()) file_ = new_memory_file();
+  // The limit on a file's size holds for these too. With no file, the arena is shared only with forked
+  // copies.
+  if (rlimit limit{}; file_ >= 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes_)
+    close(std::exchange(file_, -1));
   // macOS lets a memory file's size be set only once, so a failure here is left for mmap to find.
   if (file_ >= 0) std::ignore = ftruncate(file_, off_t(bytes_));
   void* memory =
