@@ -3,6 +3,8 @@
 NVCC ?= nvcc
 # Compute capabilities, such as "80 90". Empty means this machine's cards, or with none "75 90".
 CUDA_ARCH ?=
+# For the host's code. Device code is optimised in any case.
+NVCC_HOST_LEVEL ?= -O3
 HAVE_NVCC := $(shell command -v $(NVCC) 2> /dev/null)
 CUDA_INCLUDE = $(dir $(realpath $(HAVE_NVCC)))../include
 
@@ -50,13 +52,13 @@ $(BUILD)/cuda-settings: changed
 # need the target 90a, whose PTX is good for no other card.
 gencode = $(if $(filter 90,$(1)),-gencode=arch=compute_90a$(comma)code=sm_90a,\
                '-gencode=arch=compute_$(1)$(comma)code=[sm_$(1)$(comma)compute_$(1)]')
-NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 -O3 -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
+NVCC_COMMAND = $(NVCC) -ccbin $(lastword $(CXX)) -std=c++20 $(NVCC_HOST_LEVEL) -lineinfo -Ilib/include -I. $(foreach arch,$(ARCHES),$(call gencode,$(arch))) \
                -Xcompiler=-fPIC,-fvisibility=$(VISIBILITY),-Wall,-Wextra,-Wno-missing-field-initializers,-Wno-psabi $(NVCCFLAGS)
 VISIBILITY = hidden
 # Hidden visibility would hide __half, and with it the calls that take it. The version script hides the rest.
 $(patsubst %,$(BUILD)/lib/cuda/%.cpp.o,gemm gemm_host residue/gemm_residue): VISIBILITY = default
 note_nvcc = { $(NVCC) --version | sed -n 's/.*release.* V/nvcc /p'; \
-              printf '%s\n' $(call quote,$(strip -O3 $(ARCHES:%=sm_%) $(NVCCFLAGS))); } > $(1).compiler
+              printf '%s\n' $(call quote,$(strip $(NVCC_HOST_LEVEL) $(ARCHES:%=sm_%) $(NVCCFLAGS))); } > $(1).compiler
 CUDA_SHARED = -shared -Xlinker=-z,defs,-u,gemmlab_run,-u,gemmlab_open
 CUDA_LIBRARY_PATH = -Xlinker=-rpath,$(dir $(realpath $(HAVE_NVCC)))../lib64
 

@@ -57,9 +57,7 @@ Worker::Terms Contest::terms_for(const Kernel& kernel) const {
           .guarded = !kernel.peer && on_cpu,
           .in_process = options_.in_process,
           .most_printed_lines = options_.cases.empty() ? kMostPrintedLines : kMostPrintedLinesInReplay,
-          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout
-                             : simulated    ? options_.timeout
-                                            : 0,
+          .compile_seconds = slow_to_answer ? kCompileTimeouts * options_.timeout : 0,
           .lockdown = distrusted ? std::optional(Lockdown{on_cpu || simulated, threads_}) : std::nullopt};
 }
 
@@ -68,6 +66,8 @@ void Contest::enter(const Kernel& kernel, const Machine& machine) {
   Entrant entrant{kernel};
   if (!kernel.source.empty() && kernel.libraries.empty()) {
     entrant.verdict = {Status::kBuildError, "it does not compile or link; the compiler's messages are above"};
+    if (kernel.device == Device::kSimulated)
+      entrant.verdict.reason += ".\nThe simulator has only the parts of CUDA that docs/simulator.md lists";
     return entrants_.push_back(std::move(entrant));
   }
   Worker::Terms terms = terms_for(kernel);
@@ -201,6 +201,11 @@ void Contest::print_conditions() const {
     if (!entrant.kernel.tuned.empty())
       std::printf("Tuned:     %s with %s\n", entrant.kernel.name.c_str(), entrant.kernel.tuned.c_str());
   }
+  for (const Entrant& entrant : entrants_) {
+    if (!entrant.why_not_simulated.empty())
+      std::printf("Races:     %s was not checked for races: %s\n", entrant.kernel.name.c_str(),
+                  entrant.why_not_simulated.c_str());
+  }
   if (!options_.cases.empty()) return;
   print_checks();
   if (!options_.check_only && !is_simulated()) print_peers();
@@ -223,8 +228,6 @@ void Contest::print_checks() const {
                   too_slow.size(),
                   case_text({too_slow.front().m, too_slow.front().n, too_slow.front().k}).c_str());
     }
-    if (!entrant.why_not_simulated.empty())
-      std::printf("           %s was not checked for races: %s\n", name, entrant.why_not_simulated.c_str());
     if (entrant.kernel.wants_second_build && entrant.checked.in_second_build == 0)
       std::printf(
           "           %s does not build or run with the address sanitizer, so its own buffers went "

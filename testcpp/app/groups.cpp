@@ -50,6 +50,13 @@ Machine machine_for(Project& project, const Options& options, const Group& group
   }
   if (group.device == Device::kCpu && options.check_only)
     return {gemmlab::processor_name()};  // no peak is needed
+  // A plug-in that is only checked needs no nvcc and no peak, and can name its card itself.
+  if (const Kernel& first = group.kernels.front(); group.device == Device::kCuda && options.check_only &&
+                                                   !options.untrusted && !options.in_process &&
+                                                   first.source.empty()) {
+    Arena unused(RegionSizes{});
+    return {Worker(first.libraries, unused, {}).device(), "", false};
+  }
   return find_machine(project, group.device, options.in_process);
 }
 

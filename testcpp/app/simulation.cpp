@@ -7,7 +7,7 @@
 #include "groups.h"
 #include "table.h"
 #include "testcpp/explain/explain.h"
-#include "testcpp/harness/problem/sizes.h"
+#include "testcpp/harness/checking.h"
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/symbols.h"
 #include "testcpp/harness/trial.h"
@@ -21,19 +21,10 @@ constexpr Index kLongestSimulatedSide = 1 << 14, kLargestSimulatedMatrix = 1 << 
 constexpr Index kSideCountedBesideDevice = 256;
 constexpr std::size_t kMostSites = 20'000;
 
-// No kernel that works is simulated more slowly, in multiply-adds a second.
-constexpr double kSimulatedCrawl = 1e6;
-
 bool is_small_enough(const Problem& problem) {
   return problem.flops() / 2 <= kMostSimulatedMultiplyAdds &&
          std::max({problem.m, problem.n, problem.k}) <= kLongestSimulatedSide &&
          double(problem.m * problem.n) * double(problem.batch) <= kLargestSimulatedMatrix;
-}
-
-// A thin side costs as much as a tile.
-double padded_multiply_adds(const Problem& problem) {
-  return double(round_up(problem.m, 128)) * double(round_up(problem.n, 128)) *
-         double(round_up(problem.k, 32)) * double(problem.batch);
 }
 
 std::vector<GpuCounts::Line> by_line(const std::vector<SiteCounts>& sites, const Kernel& kernel,
@@ -62,8 +53,8 @@ Result count_problem(Entrant& entrant, const Problem& problem, Reference& refere
                      const SourceLines& source) {
   if (!entrant.verdict.passed()) return {entrant.verdict.status};
   show_progress("counting " + entrant.kernel.name + " at " + problem.shape_text());
-  const Reply reply = Trial(problem, reference)
-                          .count(*entrant.worker, timeout + padded_multiply_adds(problem) / kSimulatedCrawl);
+  const Reply reply =
+      Trial(problem, reference).count(*entrant.worker, timeout + most_seconds_to_simulate(problem));
   entrant.verdict = reply.verdict;
   entrant.caught = Caught::in(reply);
   if (!entrant.verdict.passed()) return {entrant.verdict.status};

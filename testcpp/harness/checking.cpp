@@ -67,9 +67,10 @@ struct Candidate {
 
   void check(const Trial& trial, const Problem& problem, const CheckTerms& terms) {
     // A GPU kernel's first call may wait for the driver to compile it.
-    const bool compiles = checked.cases++ == 0 && !on_cpu() && entrant->kernel.device != Device::kSimulated;
-    const double timeout =
-        terms.timeout * (compiles ? kCompileTimeouts : 1) + problem.flops() / (10 * kCrawl);
+    const bool simulated = entrant->kernel.device == Device::kSimulated,
+               compiles = checked.cases++ == 0 && !on_cpu() && !simulated;
+    const double timeout = terms.timeout * (compiles ? kCompileTimeouts : 1) +
+                           (simulated ? most_seconds_to_simulate(problem) : problem.flops() / (10 * kCrawl));
     const double end = now() + (terms.replay ? kRaceSecondsInReplay : kRaceSeconds);
     for (int chances = terms.replay ? kRaceChancesInReplay : kRaceChances; chances > 0; --chances) {
       last = trial.check(*worker, timeout);
@@ -143,6 +144,15 @@ class SecondBuilds {
 };
 
 }  // namespace
+
+double most_seconds_to_simulate(const Problem& problem) {
+  constexpr double kSecondsPerEntry = 2e-3, kSecondsPerMultiplyAdd = 1e-6;
+  // A thin side costs as much as a tile.
+  const double padded =
+      double(round_up(problem.m, 128)) * double(round_up(problem.n, 128)) * double(round_up(problem.k, 32));
+  return double(problem.batch) *
+         (kSecondsPerEntry * double(problem.m * problem.n) + kSecondsPerMultiplyAdd * padded);
+}
 
 void run_checks(const std::vector<Entrant*>& entrants, const std::vector<Problem>& checks,
                 Reference& reference, const CheckTerms& terms) {

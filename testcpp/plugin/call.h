@@ -188,7 +188,12 @@ struct Outcome {
   Text<2048> reason = {};  // why it did not run
   Text<1024> space = {};   // what the tuner may vary: see space.h
 
-  static Outcome because(Kind kind, const char* reason) { return {.kind = kind, .reason = reason}; }
+  // Not {.kind, .reason}: nvcc 12.0 drops a designator that follows a gap.
+  static Outcome because(Kind kind, const char* reason) {
+    Outcome outcome{kind};
+    outcome.reason = reason;
+    return outcome;
+  }
 };
 
 // Why a kernel with these entry points is skipped in another precision.

@@ -19,6 +19,7 @@ struct GpuBug {
     kWriteTooEarly,  // no barrier between reading it and another thread's filling it again
     kTwoThreadsWrite,
     kBlocksRace,
+    kStreamsRace,
     kDivergentBarrier,
     kEarlyReturn,
     kDivergentWarp,

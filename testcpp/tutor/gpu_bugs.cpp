@@ -34,6 +34,10 @@ Cause cause_of(GpuBug::Kind kind) {
               "the blocks apart? Blocks that add to one entry need an atomic, with beta applied by an "
               "earlier launch. A "
               "block's own tile must be __shared__."};
+    case GpuBug::kStreamsRace:
+      return {"streams-race", kWriters,
+              "Two kernels use the same place, and nothing orders their streams. Launch them in one stream, "
+              "or have the second wait for an event of the first."};
     case GpuBug::kDivergentBarrier:
       return {"divergent-barrier", kBarriers,
               "Not all of the block's threads come to the barrier at {1}. Does it stand in an `if`, or in a "
@@ -66,8 +70,8 @@ Cause cause_of(GpuBug::Kind kind) {
               "does not clear memory."};
     case GpuBug::kTileNotShared:
       return {"tile-not-shared", "cuda.md#shared_tiles",
-              "A tile is not shared: without __shared__ each thread has an array of its own, and never sees "
-              "what the others wrote."};
+              "A tile is not __shared__. Without that word each thread has an array of its own, and never "
+              "sees what the others wrote. In global memory, all the blocks would have the same one."};
     case GpuBug::kOutOfBounds:
       return {"out-of-bounds", kMemory,
               "An access at {1} is out of bounds. Check its index, and the guard on it: the last block and "

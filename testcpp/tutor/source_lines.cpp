@@ -46,6 +46,8 @@ std::string SourceLines::quote(const Frame& frame) const {
   std::string function = frame.function;
   if (function.starts_with("(anonymous namespace)::")) function.erase(0, function.find("::") + 2);
   function = split(function.substr(0, function.find_first_of("<(.")), ' ').back();
+  if (function.starts_with("opencl_c::"))
+    function.erase(0, function.rfind("::") + 2);  // the simulator's wrapping
   const bool named = !function.empty() && function != "operator";
   return place(frame) + (named ? ", in " + function : "") + "\n    " + text(frame);
 }

@@ -7,6 +7,20 @@ struct Stage {
   float a[kSide][kSide + kPadding], b[kSide][kSide + kPadding];  // each along k
 };
 
+union Four {
+  float4 whole;
+  float each[4];
+};
+
+__device__ Four load_four(const float& first) {
+  Four four;
+  asm volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
+               : "=f"(four.each[0]), "=f"(four.each[1]), "=f"(four.each[2]), "=f"(four.each[3])
+               : "r"(unsigned(__cvta_generic_to_shared(&first)))
+               : "memory");
+  return four;
+}
+
 __device__ void start_copy(float& to, Matrix<const float> X, Index i, Index p) {
   const bool inside = i < X.rows && p < X.cols;
   asm volatile(
@@ -35,8 +49,8 @@ __global__ void kernel(float alpha, Matrix<const float> A, Matrix<const float> B
     start_filling(step + Stages - 1);
     for (int p = 0; p < kSide; p += 4) {
       const float4 a = *reinterpret_cast<float4*>(&stages[step % Stages].a[x][p]);
-      const float4 b = *reinterpret_cast<float4*>(&stages[step % Stages].b[y][p]);
-      sum += a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+      const Four b = load_four(stages[step % Stages].b[y][p]);
+      sum += a.x * b.each[0] + a.y * b.each[1] + a.z * b.whole.z + a.w * b.whole.w;
     }
   }
   if (i < C.rows && j < C.cols) C(i, j) = alpha * sum + (beta == 0 ? 0 : beta * C(i, j));

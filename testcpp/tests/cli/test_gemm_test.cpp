@@ -130,19 +130,15 @@ TEST(TestGemm, WhatAKernelPrintsIsCutShort) {
   EXPECT_LT(run.err.size(), 500'000);
 }
 
-TEST(TestGemm, CudaWithoutNvccOrACardIsOneLineAndNeverAPass) {
-  for (const char* path :
-       {"/usr/bin:/bin", "$PATH"}) {  // without nvcc, where it is in its usual place, and with it
-    const Finished run =
-        shell(std::string("CUDA_VISIBLE_DEVICES= PATH=") + path + " $BUILD/test_gemm naive cuda");
-    EXPECT_EQ(run.status, 2);
-    EXPECT_EQ(run.out, "");
-    EXPECT_THAT(run.err,
-                testing::MatchesRegex("test_gemm: cannot run CUDA kernels: (nvcc|no NVIDIA GPU)[^\n]*\n"));
-  }
-  const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make cuda NVCC=no-such-nvcc");
+// What was built for a card never falls back on the simulator.
+TEST(TestGemm, ACudaPlugInWithoutNvccOrACardIsOneLineAndNeverAPass) {
+  const Scratch folder;
+  const Finished run =
+      shell("CUDA_VISIBLE_DEVICES= NVCC=no-such-nvcc $BUILD/test_gemm " + folder.write("mine.cu.so", ""));
   EXPECT_EQ(run.status, 2);
-  EXPECT_THAT(run.err, testing::MatchesRegex("[^\n]*need nvcc[^\n]*\n"));
+  EXPECT_EQ(run.out, "");
+  EXPECT_THAT(run.err,
+              testing::MatchesRegex("test_gemm: cannot run CUDA kernels: (nvcc|no NVIDIA GPU)[^\n]*\n"));
 }
 
 TEST(TestGemm, AFileThatDoesNotBuildFailsAlone) {

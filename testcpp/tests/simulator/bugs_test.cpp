@@ -37,10 +37,15 @@ constexpr Mutant kMutants[] = {
     {"MmaInBranch", kTensor, "    tile.add(", "    if (threadIdx.x % 32 < 8) tile.add(", "divergent-warp", "Wait:.*mma.sync"},
     {"NoWait", kPipeline, "__pipeline_wait_prior(0);", "", "missing-wait", "Copy:.*memcpy_async.*Read:.*sums"},
     {"NoCommit", kPipeline, "__pipeline_commit();", "", "missing-wait", "Copy:"},
-    {"WaitsForTooFew", kVectors, "\"n\"(Stages - 2)", "\"n\"(Stages - 1)", "missing-wait", "Copy:.*cp.async.ca.*Read:.*float4"},
+    {"WaitsForTooFew", kVectors, "\"n\"(Stages - 2)", "\"n\"(Stages - 1)", "missing-wait", "Copy:.*start_copy.*Read:.*float4"},
     {"TileNotPadded", kTiles, "a[j][i] = entry", "if (has_entry(A, i, first + j)) a[j][i] = entry", "unwritten-shared", "Read:.*sum \\+=.*Declared:.*__shared__"},
     {"WorkspaceNotCleared", kSplit, "cudaMemset(sums, 0, entries * sizeof(double));", "", "uninitialised", "Atomic:.*Declared:.*cudaMalloc"},
     {"TileNotShared", kTiles, "__shared__ double a[kTile][kTile], ", "double a[kTile][kTile]; __shared__ double ", "tile-not-shared", "Declared:.*double a.*Barrier:"},
+    {"TileIsGlobal", kTiles, "__shared__ double", "static double", "tile-not-shared", "Read:.*sum.*Write:"},
+    {"StructNotShared", "gpu/cuda/4_register_tiles.cu", "__shared__ Stage stage;", "Stage stage{};", "tile-not-shared", "Barrier:"},
+    {"TwoStreams", kSplit, "add_slice<<<grid, dim3(kSide, kSide)>>>(A, B, sums);\n  finish<<<ceil_div(entries, 64), 64>>>",
+     "cudaStream_t one, two; cudaStreamCreate(&one); cudaStreamCreate(&two);\n"
+     "add_slice<<<grid, dim3(kSide, kSide), 0, one>>>(A, B, sums); finish<<<ceil_div(entries, 64), 64, 0, two>>>", "streams-race", "Atomic:.*Read:"},
     {"SumIsShared", kTiles, "double sum = 0;", "__shared__ double sum; sum = i;", "threads-race", "`sum`"},
     {"NoAtomic", kSplit, "atomicAdd(&sums[j * A.rows + i], sum);", "sums[j * A.rows + i] += sum;", "blocks-race", "block \\(0, 0, 0\\).*block[ \n]+\\(0,[ \n]+0,[ \n]+1\\)"},
     {"NoFence", kLast, "__threadfence();", "", "blocks-race", "Atomic:.*atomicCAS.*Read:.*volatile"},
@@ -81,6 +86,24 @@ TEST_P(Bugs, GetTheirCausesAndLines) {
 
 INSTANTIATE_TEST_SUITE_P(Of, Bugs, testing::ValuesIn(kMutants),
                          [](const auto& info) { return info.param.name; });
+
+// A CPU rung stands in for the card, on which such a race passes.
+TEST(BesideACard, TheSimulatorFindsTheRaceOrSaysThatItDidNotLook) {
+  const Scratch folder;
+  const std::string on_card = folder.path / "mine.cu.so";
+  const auto check = [&](const std::string& twin) {
+    shell("cp \"$BUILD\"/step1/1_naive.cpp.so " + on_card + " && cp " + twin + " " + on_card + ".simulated");
+    return test_gemm(on_card + " --case 40x40x40 --timeout 60");
+  };
+  EXPECT_THAT(check("\"$BUILD\"/gpu/cuda/3_shared_tiles.cu.simulated.so").out, ContainsRegex("mine +pass"));
+  const Finished racy = check("\"$BUILD\"/testcpp/wrong/cuda/no_second_barrier.cu.simulated.so");
+  EXPECT_EQ(racy.status, 1);
+  EXPECT_THAT(racy.out, HasSubstr("A barrier is missing after no_second_barrier.cu:"));
+  const Finished unchecked = check("\"$BUILD\"/gpu/cuda/7_tuned.cu.simulated.so");
+  EXPECT_EQ(unchecked.status, 0);
+  EXPECT_THAT(unchecked.out,
+              HasSubstr("mine was not checked for races: the simulator cannot run the CUDA library"));
+}
 
 TEST(Limits, WhatItCannotRunIsNamedWithItsLineAndNeverPasses) {
   const Scratch folder;

@@ -4,6 +4,7 @@ $(BUILD)/simulator_tests: $(call unit,simulator-tests,$(wildcard testcpp/tests/s
 	$(Q)$(LINK) $^ -lgtest_main -lgmock -lgtest -ldl -o $@
 
 .PHONY: test-simulator targets-simulator
+test-simulator: $(BUILD)/step1/1_naive.cpp.so $(BUILD)/testcpp/wrong/cuda/no_second_barrier.cu.simulated.so
 test-simulator: $(BUILD)/simulator_tests $(BUILD)/test_gemm cuda-for-simulator ## the CUDA ladder, and right and wrong kernels, in the simulator
 	BUILD=$(BUILD) $< --gtest_brief=1
 

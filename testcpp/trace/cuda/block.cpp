@@ -177,9 +177,9 @@ bool Block::release_barrier() {
     if (state == Thread::kAtBarrier) waiting = &threads[index];
   }
   if (!waiting) return false;
-  races.end_interval();
   check_for_divergence(*waiting);
-  private_arrays.compare_threads();
+  races.end_interval();
+  private_arrays.compare_threads(*waiting);
   ++counter.launches.barriers;
   order.last_barrier = ++order.now;
   last_votes = std::exchange(votes, 0);

@@ -42,6 +42,7 @@ enum Suspicion {
   kReadUnwrittenGlobal,
   kReadAbsentLane,
   kReadGap,
+  kSharesNothing,
   kSuspicions
 };
 

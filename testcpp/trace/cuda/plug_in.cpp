@@ -41,7 +41,7 @@ std::optional<Bug> likeliest_suspect(const lab::Call& call) {
     return {};
   const Nans nans = nans_in_c(call);
   for (int kind = 0; kind < kSuspicions; ++kind) {
-    const bool has_left_a_trace = kind == kLeftEarly || (kind == kReadGap ? nans.any : nans.from_poison);
+    const bool has_left_a_trace = kind == kSharesNothing || (kind == kReadGap ? nans.any : nans.from_poison);
     if (suspects[kind] && has_left_a_trace) return suspects[kind];
   }
   return {};
@@ -64,6 +64,7 @@ void add_bug(const Bug& bug, const lab::Call& call, Outcome& outcome) {
 Outcome simulate(const lab::Call& call) {
   counter.start_call(call.counts);
   watch_operands(call);
+  order_streams();
   Outcome outcome;
   const std::optional<Bug> bug = run_until_bug([&] {
     outcome = lab::or_why_stopped([&] {

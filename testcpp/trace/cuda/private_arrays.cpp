@@ -9,13 +9,15 @@ bool is_watched(const Thread& thread) { return thread.index < 2 || thread.index 
 
 }  // namespace
 
-void PrivateArrays::start_block() {
+void PrivateArrays::start_block(bool shares_memory) {
+  shares_memory_ = shares_memory;
   declared_.clear();
   barriers_ = 0;
 }
 
 void PrivateArrays::declare(const void* array, std::size_t bytes, const char* name, const void* code) {
-  if (is_watched(*running) && barriers_ < kBarriersWatched) declared_[{running->index, code}] = {static_cast<const char*>(array), bytes, name};
+  if (is_watched(*running) && barriers_ < kBarriersWatched)
+    declared_[{running->index, code}] = {static_cast<const char*>(array), bytes, name};
 }
 
 void PrivateArrays::note_written_parts(const Thread& thread) {
@@ -29,14 +31,21 @@ void PrivateArrays::note_written_parts(const Thread& thread) {
   }
 }
 
-void PrivateArrays::compare_threads() {
+void PrivateArrays::compare_threads(const Thread& waiting) {
+  if (!shares_memory_ && !suspects[kSharesNothing])
+    suspects[kSharesNothing] = {GpuBug::kTileNotShared,
+                                "the threads wait for each other, but have no shared memory",
+                                {{GpuBug::kBarrier, waiting.now.stopped_at}}};
   for (const auto& [key, array] : declared_) {
     const auto firsts = declared_.find({0, key.second});
-    if (suspects[kPrivateTile] || firsts == declared_.end() || firsts->second.written_parts == array.written_parts) continue;
-    suspects[kPrivateTile] = {GpuBug::kTileNotShared,
-                              format("%s and %s each fill a different part of their own `%s`, and then wait for each other", thread_name(0).c_str(),
-                                     thread_name(key.first).c_str(), array.name),
-                              {{GpuBug::kDeclared, key.second}, {GpuBug::kBarrier, block.threads[key.first].now.stopped_at}}};
+    if (suspects[kPrivateTile] || firsts == declared_.end() ||
+        firsts->second.written_parts == array.written_parts)
+      continue;
+    suspects[kPrivateTile] = {
+        GpuBug::kTileNotShared,
+        format("%s and %s each fill a different part of their own `%s`, and then wait for each other",
+               thread_name(0).c_str(), thread_name(key.first).c_str(), array.name),
+        {{GpuBug::kDeclared, key.second}, {GpuBug::kBarrier, block.threads[key.first].now.stopped_at}}};
   }
   if (++barriers_ >= kBarriersWatched) declared_.clear();
 }

@@ -10,14 +10,15 @@ namespace simulator {
 
 class PrivateArrays {
  public:
-  void start_block();
+  void start_block(bool shares_memory);
+  void note_sharing() { shares_memory_ = true; }
   void declare(const void* array, std::size_t bytes, const char* name, const void* code);
 
   // When a thread comes to a barrier, and when all have.
   void note_barrier(const Thread& thread) {
     if (!declared_.empty()) note_written_parts(thread);
   }
-  void compare_threads();
+  void compare_threads(const Thread& waiting);
 
  private:
   struct Array {
@@ -31,6 +32,7 @@ class PrivateArrays {
 
   std::map<std::pair<int, const void*>, Array> declared_;  // by thread, and then by declaration
   int barriers_ = 0;
+  bool shares_memory_ = false;  // without any, a barrier has nothing to protect
 };
 
 inline PrivateArrays private_arrays;

@@ -2,6 +2,7 @@
 // To add one, give it a line in meaning_of().
 #include "ptx.h"
 
+#include <bit>
 #include <map>
 
 #include "block.h"
@@ -9,6 +10,7 @@
 #include "include/simulator/launch.h"
 #include "include/simulator/short_floats.h"
 #include "testcpp/plugin/numbers.h"
+#include "testcpp/trace/hooks.h"
 #include "warp.h"
 
 namespace simulator {
@@ -93,6 +95,27 @@ void run_copy(const Step& step) {
   copy_async(from_shared_address(step[0]), from_bits<const void*>(step[1]), bytes, source_bytes, step.code);
 }
 
+// ld.global.v2.f64 {x, y}, [address] and st.shared.f32 [address], x
+Meaning meaning_of_transfer(const PtxInstruction& instruction, bool is_store) {
+  const std::size_t part_bytes = std::strtoul(instruction.words.back().c_str() + 1, nullptr, 10) / 8;
+  const std::size_t bytes = part_bytes * instruction.arguments[is_store].size();
+  const bool is_shared = instruction.has("shared") || instruction.has("shared::cta");
+  const bool is_ordered =
+      instruction.has("acquire") || instruction.has("release") || instruction.has("relaxed");
+  if (is_ordered || (part_bytes != 4 && part_bytes != 8) || !std::has_single_bit(bytes) || bytes > 16)
+    return {};
+  return [=](const Step& step) {
+    char* address = static_cast<char*>(is_shared ? from_shared_address(step[!is_store])
+                                                 : from_bits<void*>(step[!is_store]));
+    lab::on_access(address, bytes, is_store, step.code, true);
+    for (std::size_t part = 0; part < bytes / part_bytes; ++part, address += part_bytes) {
+      std::uint64_t bits = is_store ? step.get(step.instruction.arguments[1][part]) : 0;
+      is_store ? std::memcpy(address, &bits, part_bytes) : std::memcpy(&bits, address, part_bytes);
+      if (!is_store) step.set(bits, int(part));
+    }
+  };
+}
+
 void run_wait_for_all(const Step& step) {
   commit_copies();
   finish_copies(0, step.code);
@@ -119,6 +142,7 @@ Meaning meaning_of(const PtxInstruction& instruction) {
   if ((family == "bar" || family == "barrier") && (instruction.has("sync") || instruction.has("arrive")) &&
       !instruction.has("warp") && arguments > 0)
     return run_barrier;
+  if (family == "st" && arguments == 2) return meaning_of_transfer(instruction, true);
   if (family == "prefetch") return [](const Step&) {};
 
   // The rest have a result.
@@ -126,6 +150,7 @@ Meaning meaning_of(const PtxInstruction& instruction) {
   if (arguments < 2 ||
       !std::all_of(instruction.arguments[0].begin(), instruction.arguments[0].end(), is_register))
     return {};
+  if (family == "ld" && arguments == 2) return meaning_of_transfer(instruction, false);
   if (family == "mma") return meaning_of_mma(instruction);
   if (instruction.arguments[0].size() > 1 || instruction.arguments[1].size() > 1) return {};
   if (family == "mov") return [](const Step& step) { step.set(step[1]); };

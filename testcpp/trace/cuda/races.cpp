@@ -24,10 +24,11 @@ bool is_lost_update(const Cell& cell, const Access& write, const Access& read) {
 
 }  // namespace
 
-void Races::start_launch() {
-  order.launch_start = ++order.now;
-  blocks_.clear();
+void Races::start_launch(bool overlaps) {
+  own_launch_start_ = ++order.now;
+  if (!overlaps) order.launch_start = order.now, blocks_.clear();
   doubts_.clear();
+  race_.reset();
   early_read_.reset();
 }
 
@@ -96,7 +97,7 @@ Access Races::write(Region& region, const char* address, std::size_t bytes, Acce
 
 void Races::atomic(Region& region, const char* address, std::size_t bytes, Atomic kind, const void* code) {
   const Access access = next_access(Access::kAtomic, code);
-  running->now.used_atomic = blocks_.back().used_atomic = true;
+  running->now.used_atomic = blocks_.back().has_seen_flag = true;
   // A loop of compare-and-swap starts with a plain read, whose value is only a guess.
   const bool guesses = kind == Atomic::kCompareAndSwap;
   if (guesses)
@@ -129,12 +130,15 @@ void Races::land(const Copy& copy, Time time, const void* wait) {
 }
 
 void Races::end_interval() const {
+  if (race_ && block.mismatch)
+    fail({block.mismatch->kind, block.mismatch->text + ". Meanwhile " + race_->text, block.mismatch->places});
+  if (race_) fail(*race_);
   if (early_read_) fail(describe(GpuBug::kMissingWait, early_read_->conflict));
 }
 
 // With no bytes to compare, it is a race unless the doubt is withdrawn.
 void Races::doubt(const Conflict& conflict, std::size_t bytes) {
-  if (is_handed_over(conflict)) return;
+  if (race_ || is_handed_over(conflict)) return;
   std::memcpy(doubts_.emplace_back(Doubt{conflict, bytes, {}}).before.data(), conflict.address, bytes);
 }
 
@@ -153,16 +157,31 @@ const Races::BlockRecord& Races::block_of(const Access& access) const {
 
 // Locks and "last block done" counters are built from a fence on one side and an atomic or a flag on the
 // other. Such code gets the benefit of the doubt: which flag guards which data is not followed.
-bool Races::is_handed_over(const Conflict& conflict) const {
-  const BlockRecord &from = block_of(conflict.earlier), &to = blocks_.back();
+bool Races::is_handed_over(const Conflict& conflict) {
+  const BlockRecord& from = block_of(conflict.earlier);
+  BlockRecord& to = blocks_.back();
   if (!from.has_fenced) return false;
   if (&from == &to) return running->now.used_atomic;
-  return to.used_atomic || to.has_fenced || conflict.region->kind != Region::kOutput;
+  to.has_seen_flag = to.has_seen_flag || conflict.region->kind != Region::kOutput;
+  return to.has_seen_flag || to.has_fenced;
 }
 
-void Races::report(const Conflict& conflict) const {
+void Races::report(const Conflict& conflict) {
+  if (race_) return;
   const auto& [region, address, earlier, later, cell] = conflict;
-  if (earlier.time < order.block_start) fail(describe(GpuBug::kBlocksRace, conflict));
+  if (earlier.time < own_launch_start_) {
+    fail({GpuBug::kStreamsRace,
+          format("one kernel %s %s, and one in another stream %s it", kVerbOfAccess[earlier.kind],
+                 region->spot(address).c_str(), kVerbOfAccess[later.kind]),
+          {{kRoleOfAccess[earlier.kind], earlier.code}, {kRoleOfAccess[later.kind], later.code}},
+          address});
+  }
+  if (earlier.time < order.block_start) {
+    // The other block had filled the place and then read it, and now this one fills it.
+    const bool is_tile = region->kind != Region::kOutput && earlier.kind == Access::kRead &&
+                         cell.write.time >= block_of(earlier).start && cell.write.time < earlier.time;
+    fail(describe(is_tile ? GpuBug::kTileNotShared : GpuBug::kBlocksRace, conflict));
+  }
   const Access &read = earlier.kind == Access::kRead ? earlier : later,
                &write = &read == &earlier ? later : earlier;
   GpuBug::Kind kind = GpuBug::kTwoThreadsWrite;
@@ -178,9 +197,7 @@ void Races::report(const Conflict& conflict) const {
              (earlier.kind == Access::kAtomic || later.kind == Access::kAtomic)) {
     kind = GpuBug::kReadTooEarly;  // as when one thread clears a sum that the others add to
   }
-  const Bug bug = describe(kind, conflict);
-  if (!block.mismatch) fail(bug);
-  fail({block.mismatch->kind, block.mismatch->text + ". After that " + bug.text, block.mismatch->places});
+  race_ = describe(kind, conflict);
 }
 
 // The access that was meant to come first is told first.
@@ -190,18 +207,17 @@ Bug Races::describe(GpuBug::Kind kind, const Conflict& conflict) const {
                            : kind == GpuBug::kWriteTooEarly && conflict.later.kind == Access::kRead;
   const Access &first = swapped ? conflict.later : conflict.earlier,
                &second = swapped ? conflict.earlier : conflict.later;
+  const bool in_two_blocks = conflict.earlier.time < order.block_start;
   const auto who = [&](const Access& access) {
     return thread_name(access.thread) +
-           (kind == GpuBug::kBlocksRace
-                ? " of block " + text_of(block_of(access).position, coordinates.grid_size)
-                : "");
+           (in_two_blocks ? " of block " + text_of(block_of(access).position, coordinates.grid_size) : "");
   };
   const auto verb = [&](const Access& access) {
     return kVerbOfAccess[access.kind == Access::kCopy && &access == &second ? Access::kWrite
                                                                             : Access::Kind(access.kind)];
   };
-  const bool in_one_warp = kind != GpuBug::kBlocksRace && kind != GpuBug::kMissingWait &&
-                           first.thread / kLanes == second.thread / kLanes;
+  const bool in_one_warp =
+      !in_two_blocks && kind != GpuBug::kMissingWait && first.thread / kLanes == second.thread / kLanes;
   return {kind,
           format("%s %s %s, and %s %s it%s", who(first).c_str(), verb(first),
                  conflict.region->spot(conflict.address).c_str(), who(second).c_str(), verb(second),

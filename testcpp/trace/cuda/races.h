@@ -1,5 +1,5 @@
-// Finds two accesses to one place, at least one of them a write, that nothing puts in order. It does not matter
-// which of them the simulator happened to run first, so a race is found on every run.
+// Finds two accesses to one place, at least one of them a write, that nothing puts in order. It does not
+// matter which of them the simulator happened to run first, so a race is found on every run.
 #pragma once
 
 #include "block.h"
@@ -9,7 +9,8 @@ namespace simulator {
 
 class Races {
  public:
-  void start_launch();
+  // If it `overlaps` the last launch, the blocks of both run in no order.
+  void start_launch(bool overlaps);
   void start_block();
 
   // Each is called just before the running thread's access, of at most 16 bytes.
@@ -53,25 +54,29 @@ class Races {
   struct BlockRecord {
     Time start;
     uint3 position;
-    bool has_fenced = false, used_atomic = false;
+    bool has_fenced = false, has_seen_flag = false;
   };
 
   bool is_over(const Access& earlier, const Region& region) const {
     return order.precedes(earlier, running->index, running->clock.get(), region.horizon());
   }
   void remember(const Access& access, Access& slot, const Region& region) const;
-  void check_read(Region& region, const char* address, std::size_t bytes, const Cell& cell, const Access& access);
-  void check_written(const Region& region, const char* address, std::size_t bytes, const Cell& cell, const Access& access) const;
+  void check_read(Region& region, const char* address, std::size_t bytes, const Cell& cell,
+                  const Access& access);
+  void check_written(const Region& region, const char* address, std::size_t bytes, const Cell& cell,
+                     const Access& access) const;
   void doubt(const Conflict& conflict, std::size_t bytes);
   void settle_doubts();
   const BlockRecord& block_of(const Access& access) const;
-  bool is_handed_over(const Conflict& conflict) const;
-  [[noreturn]] void report(const Conflict& conflict) const;
+  bool is_handed_over(const Conflict& conflict);
+  void report(const Conflict& conflict);
   Bug describe(GpuBug::Kind kind, const Conflict& conflict) const;
 
   std::vector<BlockRecord> blocks_;
+  Time own_launch_start_ = 0;
   std::vector<Doubt> doubts_;
   std::optional<EarlyRead> early_read_;
+  std::optional<Bug> race_;  // it is told at the next barrier, which may show that threads have skipped one
 };
 
 inline Races races;

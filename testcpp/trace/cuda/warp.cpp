@@ -28,7 +28,8 @@ void join_in(Collective& operation, const void* code) {
   Thread& thread = on_device(code);
   if (!(operation.mask >> thread.lane() & 1)) {
     fail({GpuBug::kDivergentWarp,
-          format("%s is lane %d, which its mask %#x leaves out", thread_name(thread.index).c_str(), thread.lane(), operation.mask),
+          format("%s is lane %d, which its mask %#x leaves out", thread_name(thread.index).c_str(),
+                 thread.lane(), operation.mask),
           {{GpuBug::kWhere, code}}});
   }
   thread.now.collective = &operation;
@@ -45,7 +46,8 @@ void finish_shuffle(const Collective::Lanes& lanes) {
 
 void finish_ballot(const Collective::Lanes& lanes) {
   std::uint64_t votes = 0;
-  for (int lane = 0; lane < kLanes; ++lane) votes |= lanes[lane] ? part_of<Exchange>(lanes, lane).value << lane : 0;
+  for (int lane = 0; lane < kLanes; ++lane)
+    votes |= lanes[lane] ? part_of<Exchange>(lanes, lane).value << lane : 0;
   for (int lane = 0; lane < kLanes; ++lane) {
     if (lanes[lane]) part_of<Exchange>(lanes, lane).result = votes;
   }
@@ -58,11 +60,13 @@ void finish_product(const Collective::Lanes& lanes) {
   const auto for_each_entry = [&](FragmentLayout layout, const auto& visit) {
     for (int entry = 0; entry < layout.entries(); ++entry) {
       const int top = layout.row(0, entry), left = layout.col(0, entry);
-      for (int lane = 0; lane < kLanes; ++lane) visit(part_of<Product>(lanes, lane), entry, top + lane / 4, left + lane % 4 * layout.run);
+      for (int lane = 0; lane < kLanes; ++lane)
+        visit(part_of<Product>(lanes, lane), entry, top + lane / 4, left + lane % 4 * layout.run);
     }
   };
   for_each_entry({m, k, run}, [&](const Product& lane, int entry, int i, int p) { a[i][p] = lane.a[entry]; });
-  for_each_entry({n, k, run}, [&](const Product& lane, int entry, int j, int p) { b_transposed[j][p] = lane.b[entry]; });
+  for_each_entry({n, k, run},
+                 [&](const Product& lane, int entry, int j, int p) { b_transposed[j][p] = lane.b[entry]; });
   for_each_entry({m, n, 2}, [&, depth = k](const Product& lane, int entry, int i, int j) {
     for (int p = 0; p < depth; ++p) lane.c[entry] += a[i][p] * b_transposed[j][p];
   });
@@ -81,7 +85,8 @@ std::uint64_t shuffle(unsigned mask, std::uint64_t value, int source_lane) {
   join_in(exchange, CALLER);
   if (!exchange.result && !suspects[kReadAbsentLane]) {
     suspects[kReadAbsentLane] = {GpuBug::kDivergentWarp,
-                                 format("%s takes the value of lane %d, which has no part in the shuffle", thread_name(running->index).c_str(), source_lane),
+                                 format("%s takes the value of lane %d, which has no part in the shuffle",
+                                        thread_name(running->index).c_str(), source_lane),
                                  {{GpuBug::kWhere, CALLER}}};
   }
   return exchange.result.value_or(kPoison);
@@ -105,17 +110,27 @@ void multiply_in_warp(MmaShape shape, const double* a, const double* b, double* 
   join_in(product, code);
 }
 
-void multiply_in_warp(MmaShape shape, const double* a, const double* b, double* c) { multiply_in_warp(shape, a, b, c, CALLER); }
+void multiply_in_warp(MmaShape shape, const double* a, const double* b, double* c) {
+  multiply_in_warp(shape, a, b, c, CALLER);
+}
 
 void meet_at_matrix(const void* address, std::size_t stride_bytes) {
   Exchange exchange{{Collective::kWholeWarp, kAllLanes, finish_shuffle}, std::uintptr_t(address)};
   join_in(exchange, CALLER);
   const Bug::Place place{GpuBug::kWhere, CALLER};
-  if (running->fibre.holds(address)) fail({GpuBug::kTileNotShared, "a warp's matrix must lie in shared or global memory, and this array is a thread's own", {place}});
+  if (running->fibre.holds(address))
+    fail({GpuBug::kTileNotShared,
+          "a warp's matrix must lie in shared or global memory, and this array is a thread's own",
+          {place}});
   if (exchange.result != exchange.value)
-    fail({GpuBug::kDivergentWarp, thread_name(running->index) + " gives the matrix another address than its warp's first lane does", {place}});
-  if (stride_bytes % 16 != 0) fail({GpuBug::kMisaligned, format("the matrix's stride is %zu bytes, and must be a multiple of 16", stride_bytes), {place}});
-  if (std::uintptr_t(address) % 16 != 0) fail_misaligned(address, 32, place);
+    fail({GpuBug::kDivergentWarp,
+          thread_name(running->index) + " gives the matrix another address than its warp's first lane does",
+          {place}});
+  if (stride_bytes % 16 != 0)
+    fail({GpuBug::kMisaligned,
+          format("the matrix's stride is %zu bytes, and must be a multiple of 16", stride_bytes),
+          {place}});
+  if (std::uintptr_t(address) % 32 != 0) fail_misaligned(address, 32, place);
 }
 
 }  // namespace simulator

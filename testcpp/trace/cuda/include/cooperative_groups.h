@@ -35,10 +35,26 @@ struct thread_block_tile {
   static int all(int vote) { return __all_sync(mask(), vote); }
   static auto shfl(auto value, int source) { return __shfl_sync(mask(), value, source, Size); }
   static auto shfl_up(auto value, unsigned distance) { return __shfl_up_sync(mask(), value, distance, Size); }
-  static auto shfl_down(auto value, unsigned distance) { return __shfl_down_sync(mask(), value, distance, Size); }
+  static auto shfl_down(auto value, unsigned distance) {
+    return __shfl_down_sync(mask(), value, distance, Size);
+  }
   static auto shfl_xor(auto value, int flips) { return __shfl_xor_sync(mask(), value, flips, Size); }
 };
 
+// It has no sync(), since blocks run one at a time.
+struct grid_group {
+  static std::size_t block_rank() {
+    return (std::size_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
+  static std::size_t num_blocks() { return std::size_t{gridDim.x} * gridDim.y * gridDim.z; }
+  static std::size_t thread_rank() {
+    return block_rank() * thread_block::size() + thread_block::thread_rank();
+  }
+  static std::size_t size() { return num_blocks() * thread_block::size(); }
+  static std::size_t num_threads() { return size(); }
+};
+
+inline grid_group this_grid() { return {}; }
 inline thread_block this_thread_block() { return {}; }
 inline thread_block_tile<1> this_thread() { return {}; }
 

@@ -15,7 +15,7 @@ constexpr struct {
                     {"__cluster_dims__", "clusters of blocks"},
                     {"this_cluster", "clusters of blocks"},
                     {"cudaLaunchCooperativeKernel", "a cooperative launch"},
-                    {"cudaLaunchKernelEx", "cudaLaunchKernelEx"},
+                    {"cudaLaunchKernel", "cudaLaunchKernel"},
                     {"cudaGraph", "graphs"},
                     {"cudaTextureObject", "textures"}};
 
@@ -36,6 +36,7 @@ std::string translated(const std::string& source) try {
     const bool chevrons = tokens.is(at, "<") && tokens.is(at + 1, "<") && tokens.is(at + 2, "<");
     if (chevrons && !tokens.is(at - 1, "operator")) rewrite_launch(tokens, at);
     if (tokens.is(at, "__global__")) rewrite_kernel(tokens, at);
+    if (tokens.is(at, "union")) rewrite_union(tokens, at);
     if (tokens.is(at, "__shared__")) rewrite_shared(tokens, at);
     if (tokens.is_any(at, "asm __asm __asm__") && tokens.is_any(at - 1, "; { } ) else"))
       rewrite_asm(tokens, at);

@@ -138,6 +138,16 @@ void rewrite_shared(Tokens& tokens, int shared) {
   tokens[begin].text.insert(0, "typedef ");
 }
 
+// See InUnion in vectors.h.
+void rewrite_union(Tokens& tokens, int keyword) {
+  constexpr char kVectors[] = "float2 float4 double2 double4 int2 int4 uint2 uint4";
+  const int body = tokens.find(keyword, "{ ; )");
+  for (int at = body + 1, end = tokens.partner(body); at < end; at = std::max(at, tokens.partner(at)) + 1) {
+    if (tokens.is_any(at, kVectors) && tokens[at + 1].is_name() && tokens.is(at + 2, ";"))
+      tokens[at].text = " ::simulator::InUnion<" + tokens[at].text + ">";
+  }
+}
+
 // asm("text" : "+d"(c) : "d"(a) : "memory") becomes ptx("text", updated(c), input(a)).
 void rewrite_asm(Tokens& tokens, int keyword) {
   const int open = tokens.find(keyword, "("), close = tokens.partner(open);

@@ -14,6 +14,7 @@ struct Untranslatable {
 void rewrite_launch(Tokens& tokens, int chevrons);
 void rewrite_kernel(Tokens& tokens, int global);
 void rewrite_shared(Tokens& tokens, int shared);
+void rewrite_union(Tokens& tokens, int keyword);
 void rewrite_asm(Tokens& tokens, int keyword);
 
 }  // namespace simulator

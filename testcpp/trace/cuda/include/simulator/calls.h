@@ -32,13 +32,18 @@ struct alignas(4096) Coordinates {
 struct LaunchShape {
   dim3 grid, block;
   std::size_t shared_bytes;
-  LaunchShape(dim3 grid, dim3 block, std::size_t shared_bytes = 0, const void* /*stream*/ = nullptr)
-      : grid(grid), block(block), shared_bytes(shared_bytes) {}
+  const void* stream;
+  LaunchShape(dim3 grid, dim3 block, std::size_t shared_bytes = 0, const void* stream = nullptr)
+      : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream) {}
 };
 
 // Each thread calls `run(closure)`. `kernel` is null if only overload resolution can tell which it is.
 void launch(const LaunchShape& shape, const void* kernel, void (*run)(const void*), const void* closure,
             std::size_t closure_bytes);
+// Launches in different streams may overlap, until the host waits or has a stream wait.
+const void* new_stream();
+void order_streams();
+
 void enter_kernel(long most_threads = 1024, long /*blocks*/ = 0, long /*clusters*/ = 0);
 void note_return();
 [[noreturn]] void trap();
