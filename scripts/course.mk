@@ -8,13 +8,14 @@ $(CONFINE): $(BUILD)/testcpp/confine/confine.cpp.o
 # ---- For scripts/grade ----
 
 # These build what all submissions share. The first says where.
-.PHONY: grader-programs grader-cpu grader-cuda grader-opencl grader-cpu-tracer grader-cuda-simulator grader-opencl-simulator
+.PHONY: grader-programs grader-cpu grader-cuda grader-opencl
+.PHONY: grader-cpu-tracer grader-cpu-unvectorised grader-cuda-simulator grader-opencl-simulator
 grader-programs: $(BUILD)/test_gemm $(CONFINE)
 	@echo $(BUILD)
 grader-cpu: $(CPU_ENTRY) $(CPU_PEAK)
 grader-cuda: $(if $(HAVE_NVCC),$(WRAPPER) $(BUILD)/gpu/cuda/wrapper/peak.cu.so,no-nvcc)
 grader-opencl: $(if $(HAVE_OPENCL),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so,opencl)
-grader-cpu-tracer: tracer
+grader-cpu-tracer grader-cpu-unvectorised: tracer
 grader-cuda-simulator: $(SIMULATOR)
 grader-opencl-simulator: $(SIMULATOR) $(OPENCL_TRANSLATOR)
 
@@ -22,7 +23,7 @@ grader-opencl-simulator: $(SIMULATOR) $(OPENCL_TRANSLATOR)
 no-nvcc:
 	$(error this rubric is graded on an NVIDIA card, and needs nvcc. Only one with counts and no speed is simulated)
 
-test-scripts: $(CONFINE) $(CPU_ENTRY) grader-cpu-tracer grader-opencl-simulator
+test-scripts: $(CONFINE) $(CPU_ENTRY) $(BUILD)/sanitizer_host grader-cpu-tracer grader-opencl-simulator
 test-scripts: $(if $(OPENCL_RUNG),$(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so)
 
 # Ten gradings of one submission, on an idle and on a busy machine, and then a class of 30. It takes half an hour.
@@ -35,7 +36,7 @@ targets-course:
 # Each goal from here on builds a kernel from anywhere, and leaves it in ELSEWHERE as PLUG_IN. With -MD the
 # compiler lists the headers that it read, in which the grader looks for libraries.
 ifdef PLUG_IN
-MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o %.asm simulated-%,$@),-MD)
+MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o simulated-%,$@),-MD)
 name_plug_in = for file in $(ELSEWHERE)/kernel.so*; do mv $$file $(ELSEWHERE)/$(1)$${file\#\#*/kernel.so}; done
 
 graded-%: %

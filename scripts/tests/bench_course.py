@@ -24,7 +24,9 @@ FOR_THE_CONTEST = ("step1/scale.h", "step2/pack.h", "step2/five_loops.h", "step3
 
 def worse_solution(assignment):
     if assignment == "contest":
-        pasted = re.sub(r'#include ".*"|#pragma once', "", "".join((ROOT / name).read_text() for name in FOR_THE_CONTEST))
+        pasted = re.sub(
+            r'#include ".*"|#pragma once', "", "".join((ROOT / name).read_text() for name in FOR_THE_CONTEST)
+        )
         return {"step3/dgemm.cpp": re.sub(r"MV = \d, NR = \d", "MV = 2, NR = 3", pasted)}
     files, (name, old, new) = solution(assignment), WORSE[assignment]
     return {**files, name: re.sub(old, new, files[name])}
@@ -42,11 +44,15 @@ def steadiness(options, folder):
     hog = "while True: bytes(bytearray(64 << 20))"  # takes a core, and keeps flushing the shared cache
     neighbour = subprocess.Popen([sys.executable, "-c", hog if options.busy else ""])
     try:
-        runs = [timed_grading(options.project, options.assignment, folder / "ada", folder / "out") for _ in range(options.times)]
+        runs = [
+            timed_grading(options.project, options.assignment, folder / "ada", folder / "out")
+            for _ in range(options.times)
+        ]
     finally:
         neighbour.kill()
     scores, longest = [score for _, (score,) in runs], max(seconds for seconds, _ in runs)
-    print(f"{options.assignment}{', busy' * options.busy}: {scores}, range {max(scores) - min(scores):.1f}, up to {longest:.1f} s")
+    name = options.assignment + ", busy" * options.busy
+    print(f"{name}: {scores}, range {max(scores) - min(scores):.1f}, up to {longest:.1f} s")
 
 
 def whole_class(options, folder):
@@ -57,7 +63,10 @@ def whole_class(options, folder):
         write(folder / f"class/s{number}", files)
     seconds, scores = timed_grading(options.project, options.assignment, folder / "class", folder / "out")
     megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    print(f"{options.assignment}, {len(scores)} students: {seconds:.0f} s, scores {min(scores):g} to {max(scores):g}", end="")
+    print(
+        f"{options.assignment}, {len(scores)} students: {seconds:.0f} s, scores {min(scores):g} to {max(scores):g}",
+        end="",
+    )
     print(f", largest process {megabytes:.0f} MB")
 
 

@@ -76,7 +76,7 @@ def test_an_earlier_rung_earns_a_tenth_at_most(workshops, assignment, kernel, fi
 @pytest.mark.parametrize(
     ("assignment", "kernel", "name", "old", "new"),
     [
-        ("step1", "register_tile", "step1/register_tile.h", "MR = 4, int NR = 3", "MR = 1, int NR = 4"),
+        ("step1", "register_tile", "step1/register_tile.h", "MR = 4, int NR = 3", "MR = 2, int NR = 2"),
         ("step3", "simd", "step3/simd_kernel.h", r"kLanes = \d, MV = \d, NR = \d", "kLanes = 2, MV = 2, NR = 4"),
         ("cuda", "shared_tiles", "gpu/cuda/3_shared_tiles.cu", "kTile = 32", "kTile = 8"),
     ],
@@ -85,12 +85,24 @@ def test_another_tile_earns_all(workshops, assignment, kernel, name, old, new):
     files = {**solution(assignment), name: re.sub(old, new, text(name))}
     assert files[name] != text(name)
     marks = marks_of(with_one_case(workshops(assignment)), files, kernel)
-    assert all(mark.points == mark.most for mark in marks.values()), marks
+    (idea,) = (mark for name, mark in marks.items() if " uses " in name or " reuses " in name)
+    assert idea.points == idea.most, idea.feedback
+
+
+def test_the_vectoriser_may_do_the_work_on_a_tile_that_suits_it(workshops):
+    scalar = text("step2/2_packed.cpp").replace("MR = 4, NR = 3", "MR = 16, NR = 4").replace('"five', '"step2/five')
+    kernel = scalar.replace(
+        "      for (int i = 0; i < MR; ++i) sums", "#pragma omp simd\nfor (int i = 0; i < MR; ++i) sums"
+    )
+    marks = marks_of(with_one_case(workshops("step3")), {**solution("step3"), "step3/1_simd.cpp": kernel}, "simd")
+    assert marks["simd uses vectors"].points == 44, marks
 
 
 def test_a_kernel_that_looks_for_the_tracer_has_no_counts(workshops):
     looks = '#include <cstdlib>\nbool traced = std::getenv("GEMMLAB_LOGS");\n' + text("step1/2_loop_order.cpp")
-    marks = marks_of(with_one_case(workshops("step1")), {**solution("step1"), "step1/2_loop_order.cpp": looks}, "loop_order")
+    marks = marks_of(
+        with_one_case(workshops("step1")), {**solution("step1"), "step1/2_loop_order.cpp": looks}, "loop_order"
+    )
     assert (total(marks), "could change its counts" in marks["loop_order walks down columns"].feedback) == (4, True)
     assert '"GEMMLAB_LOGS"' in text("testcpp/trace/cpu/log.h")
 
@@ -118,6 +130,8 @@ def test_the_worst_count_on_the_worst_size_settles_the_points():
     part = next(part for part in rubrics.load("step3").parts if part.name == "threads")
 
     def points(at_once, shares):
-        return counts_mark(part, part.counts, {"threads_at_once": at_once, "busiest_thread_share": shares}).points
+        return counts_mark(
+            part, part.counts.ways[0], {"threads_at_once": at_once, "busiest_thread_share": shares}
+        ).points
 
     assert [points([2, 2], [0.5, 0.8]), points([1, 2], [0.5, 0.5]), points([2, 2], [0.5, None])] == [17.5, 0, 0]

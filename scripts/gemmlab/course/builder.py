@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path, PurePosixPath
 
 from gemmlab.course import tree
-from gemmlab.course.counts import SIMULATOR, TRACER
+from gemmlab.course.counts import SIMULATOR, TRACER, UNVECTORISED
 from gemmlab.course.rubric import ROOT, Rubric
 from gemmlab.results import UsageError, distinct
 
@@ -15,6 +15,7 @@ PLAIN = "plain"  # the build that runs on the real device. The others are named 
 GOALS = {
     ("cpu", PLAIN): "graded-cpu-kernel",
     ("cpu", TRACER): "graded-traced-kernel",
+    ("cpu", UNVECTORISED): "graded-traced-kernel",
     ("cuda", PLAIN): "graded-cu-kernel",
     ("cuda", SIMULATOR): "graded-simulated-cu-kernel",
     ("opencl", PLAIN): "graded-cl-kernel",
@@ -76,7 +77,7 @@ class Lab:
             "ELSEWHERE": os.path.relpath(plug_in.parent, self.folder),
             "KERNEL_FILES": " ".join(f"{number}.{kind}" for number, kind in enumerate(kinds)),
             "KERNEL_INCLUDES": " ".join(map(str, range(len(folders)))),
-            "KERNEL_STEP": PurePosixPath(kernel).parent,
+            "KERNEL_STEP": "step2" if build == UNVECTORISED else PurePosixPath(kernel).parent,  # it sets the flags
             "GRADED_FLAGS": f"{rubric.flags} -w",
             "GRADED_LIBRARIES": " ".join(rubric.libraries),
             "PLUG_IN": plug_in.name,

@@ -9,6 +9,8 @@ from gemmlab.readers.sheet import Record
 
 # What gives a count: the CPU's tracer, the GPU simulator, or the harness as it watches a kernel's threads.
 TRACER, SIMULATOR, WATCH = "tracer", "simulator", "watch"
+UNVECTORISED = "unvectorised"  # the tracer again, on a build that has only the vectors that the student wrote
+TRACERS = (TRACER, UNVECTORISED)
 # The multiply-adds that may be seen, over m n k. Strassen's method saves some, and whole tiles at the edges add some.
 LEAST_SEEN, MOST_SEEN = 0.6, 1.6
 SECTOR_BYTES = 32
@@ -69,6 +71,9 @@ COUNTS = {
     **as_traced("a_copies", "copies made of each entry of A"),
     **as_traced("b_copies", "copies made of each entry of B"),
     **as_traced("lanes_per_fma", "numbers in each multiply-add instruction"),
+    "written_lanes_per_fma": Count(
+        UNVECTORISED, "numbers in each multiply-add, with no vectoriser", lambda row: cell(row, "lanes_per_fma")
+    ),
     **as_traced("busiest_thread_share", "the busiest thread's share of the multiply-adds"),
     "threads_at_once": Count(WATCH, "threads that work at the same time", lambda row: cell(row, "threads_at_once")),
     "load_traffic": ratio("global_load_sectors", "global_load_bytes", "bytes moved for each byte loaded", SECTOR_BYTES),
@@ -97,7 +102,7 @@ def figure(name: str, row: Record) -> float | None:
 
 def implausible(row: Record, tool: str) -> str:
     """Why these counts cannot be those of the product; empty if they can."""
-    if tool == TRACER and not LEAST_SEEN <= (seen := cell(row, "traced_madds")) <= MOST_SEEN:
+    if tool in TRACERS and not LEAST_SEEN <= (seen := cell(row, "traced_madds")) <= MOST_SEEN:
         return f"The tracer saw {seen:.0%} of the multiply-adds that the product needs, so its counts show nothing."
     if tool == SIMULATOR and cell(row, "global_load_bytes") < 8 * cell(row, "k") * (cell(row, "m") + cell(row, "n")):
         return "Its kernels loaded less than A and B hold, so the product was not computed on the simulated card."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 # The folders directly under an include/ that belong to C, C++, POSIX, the compiler or CUDA's language.
@@ -44,15 +44,10 @@ def headers_read(folder: Path, lab: Path) -> Iterator[str]:
                 yield os.path.normpath(lab / re.sub(r"\\(.)|\$(\$)", r"\1\2", word))
 
 
-def found_in_own_files(pattern: re.Pattern[bytes], build: Path, sources: Path, lab: Path) -> list[str]:
-    paths = (Path(name) for name in headers_read(build, lab) if name.startswith(f"{sources}/"))
-    return [match[0].decode() for path in paths if path.is_file() for match in pattern.finditer(path.read_bytes())]
-
-
-def tampering(build: Path, sources: Path, lab: Path) -> str:
-    """Why the counts of the kernel that was built in `build` cannot be trusted; empty if nothing shows that."""
-    names = found_in_own_files(TAMPERING, build, sources, lab)
-    return f"It uses {names[0]}, which could change its counts, so they earn nothing." if names else ""
+def tampering(texts: Iterable[bytes]) -> str:
+    """Why the counts of a submission with these files cannot be trusted; empty if nothing shows that."""
+    found = next(filter(None, map(TAMPERING.search, texts)), None)
+    return f"It uses {found[0].decode()}, which could change its counts, so they earn nothing." if found else ""
 
 
 def is_standard(header: str) -> bool:
@@ -72,8 +67,9 @@ def library_used(build: Path, sources: Path, lab: Path, allowed: Sequence[str]) 
         if not header.startswith(ours) and not is_standard(header) and forbidden(header):
             name = header.removeprefix(f"{lab}/")
             return f"It includes {name}, and this assignment allows only the standard headers and its own."
-    for name in filter(forbidden, found_in_own_files(PASTED, build, sources, lab)):
-        return f"It holds the library {name}'s code, and this assignment does not allow that."
+        if header.startswith(f"{sources}/") and Path(header).is_file():
+            for name in filter(forbidden, map(bytes.decode, PASTED.findall(Path(header).read_bytes()))):
+                return f"It holds the library {name}'s code, and this assignment does not allow that."
     listing = build / "host-calls"
     calls = listing.read_text(errors="replace").split() if listing.exists() else []
     if others := [call for call in calls if not HOST_CALLS.fullmatch(call) and forbidden(call)]:

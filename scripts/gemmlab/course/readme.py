@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gemmlab.course.counts import COUNTS
+from gemmlab.course.measures import Thresholds
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.tables import Table, markdown_text
 
@@ -33,23 +34,23 @@ Points rise evenly between the thresholds. The real grading may add sizes near t
 """
 
 
+def steps_of(thresholds: Thresholds, unit: str = "") -> str:
+    return ", ".join(f"{share:.0%} at {figure:g}{unit}" for figure, share in thresholds)
+
+
 def demand(part: Part, rubric: Rubric) -> str:
     more = f", on {part.threads} threads" * (part.threads > 1) + f'; it needs "{part.needs}"' * bool(part.needs)
     if counts := part.counts:
-        wanted = (
-            f"{COUNTS[name].meaning}: {', '.join(f'{share:.0%} at {figure:g}' for figure, share in thresholds)}"
-            for name, thresholds in counts.thresholds.items()
-        )
-        return f"{'; and '.join(wanted)}; sizes {', '.join(counts.sizes)}{more}"
+        ways = ("; and ".join(f"{COUNTS[name].meaning}: {steps_of(way[name])}" for name in way) for way in counts.ways)
+        return f"{'. Or else '.join(ways)}; sizes {', '.join(counts.sizes)}{more}"
     if not (speed := part.speed):
         whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
         return whole.get(part.check, f"{part.check} is right by itself") + more
-    steps = ", ".join(f"{share:.0%} at {ratio:g}x" for ratio, share in speed.thresholds)
     baseline = speed.baseline
     if baseline not in rubric.given:
         peak = f"{speed.peak_share:.0%} of the peak"
         baseline = peak if baseline == PEAK else f"a worked solution, which make grade estimates as {peak}"
-    return f"{steps} the speed of {baseline}; sizes {', '.join(speed.sizes)}{more}"
+    return f"{steps_of(speed.thresholds, 'x')} the speed of {baseline}; sizes {', '.join(speed.sizes)}{more}"
 
 
 def rule_lines(rubric: Rubric) -> list[str]:

@@ -119,11 +119,10 @@ class Sandbox:
 
     def limit_options(self, seconds: float) -> list[str]:
         """They apply with no sandbox too, so that `make grade` agrees with the real grading."""
-        limits = {
-            "--file-size": self.limits.file_mb << 20,
-            "--cpu-time": int(seconds * (os.cpu_count() or 1)) + 5,  # in case the grader itself is killed
-        }
-        if sys.platform == "linux":  # macOS enforces no limit on memory or threads
+        limits = {"--cpu-time": int(seconds * (os.cpu_count() or 1)) + 5}  # in case the grader itself is killed
+        # macOS enforces no limit on memory or threads, and would apply the one on files to shared memory too.
+        if sys.platform == "linux":
+            limits["--file-size"] = self.limits.file_mb << 20
             # A GPU's driver reserves far more addresses than it uses.
             limits["--data" if self.gpu else "--addresses"] = self.memory_mb << 20
             limits["--processes"] = self.own_threads + self.limits.processes + (0 if self.user else threads_of_user())

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from gemmlab.course.counts import COUNTS, WATCH, figure, implausible
 from gemmlab.course.grades import Mark
-from gemmlab.course.measures import Counts, share_at
+from gemmlab.course.measures import Counts, Thresholds, share_at
 from gemmlab.course.rubric import PIECES, Limits, Part, Rubric
 from gemmlab.course.speeds import measure, points_for, speed_mark
 from gemmlab.course.submissions import Work
 from gemmlab.course.workshop import Run, Workshop
 from gemmlab.readers.sheet import printable
-from gemmlab.results import FAILURES, grouped
+from gemmlab.results import FAILURES, distinct, grouped
 from gemmlab.tables import Table
 
 # What the harness, the compiler and the system say when a limit is hit.
@@ -74,10 +74,10 @@ def tile_fault(run: Run, rubric: Rubric) -> str:
     return f"This assignment sets the tile: {'; '.join(wrong)}." if wrong else ""
 
 
-def counts_mark(part: Part, counts: Counts, figures: dict[str, list[float | None]]) -> Mark:
+def counts_mark(part: Part, way: dict[str, Thresholds], figures: dict[str, list[float | None]]) -> Mark:
     """The worst count on the worst size settles the points. `figures` has each count on each size."""
     lines, least = [], 1.0
-    for name, thresholds in counts.thresholds.items():
+    for name, thresholds in way.items():
         shares = [0 if each is None else share_at(each, thresholds) for each in figures[name]]
         share, worst = min(shares), figures[name][shares.index(min(shares))]
         least = min(least, share)
@@ -95,18 +95,27 @@ def speed_ups(workshop: Workshop, part: Part) -> list[float | None]:
     return [many / one if one and many else None for one, many in rates] or [None]
 
 
-def count(workshop: Workshop, part: Part, counts: Counts) -> Mark:
-    figures = {}
-    for tool in counts.tools:
+def mark_by_way(workshop: Workshop, part: Part, way: dict[str, Thresholds]) -> Mark:
+    figures: dict[str, list[float | None]] = {}
+    for tool, names in grouped(way, lambda name: COUNTS[name].tool).items():
         run = workshop.run(part, tool)
         faults = [fault_in(run, part, workshop.rubric), *(implausible(row, tool) for row in run.own)]
         if any(faults) or len(run.own) < len(part.sizes):
             return Mark(part.name, 0, part.points, next(filter(None, faults), run.output))
-        own = (name for name in counts.thresholds if COUNTS[name].tool == tool)
-        figures |= {name: [figure(name, row) for row in run.own] for name in own}
-    if WATCH in counts.tools and sys.platform != "linux":
-        figures["threads_at_once"] = speed_ups(workshop, part)
-    return counts_mark(part, counts, figures)
+        figures |= {name: [figure(name, row) for row in run.own] for name in names}
+        if tool == WATCH and sys.platform != "linux":
+            figures["threads_at_once"] = speed_ups(workshop, part)
+    return counts_mark(part, way, figures)
+
+
+def count(workshop: Workshop, part: Part, counts: Counts) -> Mark:
+    marks: list[Mark] = []
+    for way in counts.ways:
+        marks.append(mark_by_way(workshop, part, way))
+        if marks[-1].points == part.points:
+            return marks[-1]
+    feedback = "\nOr else:\n".join(distinct(mark.feedback for mark in marks))
+    return Mark(part.name, max(mark.points for mark in marks), part.points, feedback)
 
 
 def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from gemmlab.course import tree
 from gemmlab.course.builder import PLAIN, Lab, plug_in_name
-from gemmlab.course.counts import SIMULATOR, TRACER
+from gemmlab.course.counts import SIMULATOR, TRACERS
 from gemmlab.course.libraries import library_used, tampering
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
@@ -100,7 +100,7 @@ class Workshop:
         for part in self.rubric.parts:
             if counts := part.counts:
                 tiny = replace(part, counts=replace(counts, sizes=["8"], hidden_sizes=[]))
-                rehearsals |= {(False, tool): tiny for tool in counts.tools if tool == TRACER or self.sandbox.gpu}
+                rehearsals |= {(False, tool): tiny for tool in counts.tools[:1] if tool in TRACERS or self.sandbox.gpu}
         for (_, tool), part in rehearsals.items():
             run = self.run(part, tool, [] if tool else ["--case", "1"])
             if not run.own or run.own[0].text("status") not in ("pass", "wrong"):
@@ -136,13 +136,14 @@ class Workshop:
 
     def plug_in(self, kernel: str, tool: str = "") -> Path:
         """It is built when first needed. If that fails, self.errors says why."""
-        build = SIMULATOR if self.rubric.simulated else tool if tool in (TRACER, SIMULATOR) else PLAIN
+        build = SIMULATOR if self.rubric.simulated else tool if tool in (*TRACERS, SIMULATOR) else PLAIN
         sources, number = self.sandbox.work / "sources", [part.kernel for part in self.rubric.parts].index(kernel)
         plug_in = self.sandbox.work / f"{build}-{number}" / plug_in_name("yours", kernel, build)
         if plug_in not in self.errors:
             errors = self.compile(kernel, build, sources, plug_in)
-            places = (plug_in.parent, sources, self.lab.folder)
-            breach = library_used(*places, self.rubric.libraries) or (build != PLAIN and tampering(*places))
+            breach = library_used(plug_in.parent, sources, self.lab.folder, self.rubric.libraries)
+            if build != PLAIN and not breach:
+                breach = tampering((sources / name).read_bytes() for name in self.rubric.files)
             self.errors[plug_in] = breach or (errors and f"It does not build:\n{errors}")
         return plug_in
 
@@ -170,7 +171,7 @@ class Workshop:
         if not tool:
             return [*options, "--oclgrind" if part.check == "oclgrind" else "--check-only", "--csv"]
         options += ["--case", "1", *sizes]  # in place of all the checks, which it has passed
-        if tool == TRACER:
+        if tool in TRACERS:
             return [*options, "--check-only", "--standard-caches", "--counts"]
         return [*options, "--budget", str(WATCH_SECONDS), "--vs", "none", "--csv"]
 
