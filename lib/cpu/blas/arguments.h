@@ -66,11 +66,11 @@ inline bool conjugates(int trans) { return trans >= CblasConjTrans; }
 // A matrix argument, whose rows and columns are counted after any transposition.
 template <class T>
 struct Stored {
-  Stored(Caller caller, int trans, std::conditional_t<std::is_const_v<T>, const void, void>* data, int rows,
-         int cols, int ld)
+  Stored(Caller caller, int trans, std::conditional_t<std::is_const_v<T>, const void, void>* data, Index rows,
+         Index cols, Index ld)
       : by_rows(caller.by_rows() != transposes(trans)),
         view{static_cast<T*>(data), rows, cols, by_rows ? ld : 1, by_rows ? 1 : ld},
-        fits(ld >= std::max(1, by_rows ? cols : rows)) {}
+        fits(ld >= std::max<Index>(1, by_rows ? cols : rows)) {}
 
   bool by_rows;
   Matrix<T> view;

@@ -15,9 +15,9 @@ namespace {
 // ldb 10 and ldc 13. Each check is {condition, position, position in a row-major call if that differs}.
 // A batch has more arguments, so there ldb is 11, ldc is 15 and the count is 17.
 template <class T>
-[[gnu::always_inline]] inline void gemm(Caller caller, int transa, int transb, int m, int n, int k, T alpha,
-                                        const void* a, int lda, const void* b, int ldb, T beta, void* c,
-                                        int ldc, const Batch* batch = nullptr) {
+[[gnu::always_inline]] inline void gemm(Caller caller, int transa, int transb, Index m, Index n, Index k,
+                                        T alpha, const void* a, Index lda, const void* b, Index ldb, T beta,
+                                        void* c, Index ldc, const Batch* batch = nullptr) {
   const Stored<const T> A(caller, transa, a, m, k, lda), B(caller, transb, b, k, n, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, m, n, ldc);
   const int ldb_at = batch ? 11 : 10, ldc_at = batch ? 15 : 13;
@@ -49,6 +49,14 @@ template <class... Rest>
   gemm(caller, transa, transb, rest...);
 }
 
+// One more copy serves the batches and other_names.h, whose callers would not notice a few nanoseconds.
+template <class T>
+[[gnu::noinline]] void shared_gemm(Caller caller, int transa, int transb, Index m, Index n, Index k, T alpha,
+                                   const void* a, Index lda, const void* b, Index ldb, T beta, void* c,
+                                   Index ldc, const Batch* batch = nullptr) {
+  gemm(caller, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, batch);
+}
+
 }  // namespace
 }  // namespace gemmlab::blas
 
@@ -57,20 +65,27 @@ using namespace gemmlab::blas;
 // For x = d, the three definitions below are dgemm_, cblas_dgemm and cblas_dgemm_batch_strided. Their
 // parameter lists are macros in gemmlab/blas.h and cblas.h. The first expands to
 //     void dgemm_(const char* transa, const char* transb, const int* m, ..., double* c, const int* ldc)
+#define PLAIN_GEMM specialised_gemm
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                \
-  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                          \
-    specialised_gemm({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k,            \
-                     value_of<T>(alpha), a, *lda, b, *ldb, value_of<T>(beta), c, *ldc);                   \
-  }                                                                                                       \
-  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                            \
-    specialised_gemm({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b,  \
-                     ldb, value_of<T>(beta), c, ldc);                                                     \
-  }                                                                                                       \
-  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                              \
-    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                       \
-    gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, \
-         ldb, value_of<T>(beta), c, ldc, &strides);                                                       \
+#define DEFINE_GEMM(x, X, T, Data, Scalar)                                                                   \
+  [[gnu::flatten]] GEMMLAB_GEMM(x##gemm, Data) {                                                             \
+    PLAIN_GEMM({#X "GEMM "}, transpose_flag(transa), transpose_flag(transb), *m, *n, *k, value_of<T>(alpha), \
+               a, *lda, b, *ldb, value_of<T>(beta), c, *ldc);                                                \
+  }                                                                                                          \
+  [[gnu::flatten]] GEMMLAB_CBLAS_GEMM(x##gemm, Data, Scalar) {                                               \
+    PLAIN_GEMM({#X "GEMM ", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a, lda, b, ldb,      \
+               value_of<T>(beta), c, ldc);                                                                   \
+  }                                                                                                          \
+  GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                                 \
+    const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                          \
+    shared_gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a,     \
+                lda, b, ldb, value_of<T>(beta), c, ldc, &strides);                                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-GEMMLAB_FOR_ALL_LETTERS(DEFINE_GEMM)
+
+#define ENTRY_POINTS GEMMLAB_FOR_ALL_LETTERS(DEFINE_GEMM)
+ENTRY_POINTS
+
+#undef PLAIN_GEMM
+#define PLAIN_GEMM shared_gemm
+#include "other_names.h"

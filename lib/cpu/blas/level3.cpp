@@ -21,8 +21,8 @@ void update_triangle(int triangle, const Product<T>& product, Mirror mirror = Mi
 }
 
 template <class T>
-void gemmt(Caller caller, int triangle, int transa, int transb, int n, int k, T alpha, const void* a, int lda,
-           const void* b, int ldb, T beta, void* c, int ldc) {
+void gemmt(Caller caller, int triangle, int transa, int transb, Index n, Index k, T alpha, const void* a,
+           Index lda, const void* b, Index ldb, T beta, void* c, Index ldc) {
   const Stored<const T> A(caller, transa, a, n, k, lda), B(caller, transb, b, k, n, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, n, n, ldc);
   if (!caller.accepts({{is_triangle(triangle), 1},
@@ -40,8 +40,8 @@ void gemmt(Caller caller, int triangle, int transa, int transb, int n, int k, T 
 
 // C = alpha A B' + beta C, and for a Rank of 2 the mirror image of that product too.
 template <class T, bool Hermitian, int Rank>
-void rank_update(Caller caller, int triangle, int trans, int n, int k, T alpha, const void* a, int lda,
-                 const void* b, int ldb, T beta, void* c, int ldc) {
+void rank_update(Caller caller, int triangle, int trans, Index n, Index k, T alpha, const void* a, Index lda,
+                 const void* b, Index ldb, T beta, void* c, Index ldc) {
   const Stored<const T> A(caller, trans, a, n, k, lda), B(caller, trans, b, n, k, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, n, n, ldc);
   const bool is_trans = trans == CblasNoTrans || (trans == CblasTrans && !Hermitian) ||
@@ -75,9 +75,9 @@ void rank_update(Caller caller, int triangle, int trans, int n, int k, T alpha, 
 }
 
 template <class T, bool Hermitian>
-void symmetric(Caller caller, int side, int triangle, int m, int n, T alpha, const void* a, int lda,
-               const void* b, int ldb, T beta, void* c, int ldc) {
-  const int size = side == CblasLeft ? m : n;
+void symmetric(Caller caller, int side, int triangle, Index m, Index n, T alpha, const void* a, Index lda,
+               const void* b, Index ldb, T beta, void* c, Index ldc) {
+  const Index size = side == CblasLeft ? m : n;
   const Stored<const T> A(caller, CblasNoTrans, a, size, size, lda), B(caller, CblasNoTrans, b, m, n, ldb);
   const Stored<T> C(caller, CblasNoTrans, c, m, n, ldc);
   if (!caller.accepts({{is_side(side), 1},
@@ -97,9 +97,9 @@ void symmetric(Caller caller, int side, int triangle, int m, int n, T alpha, con
 }
 
 template <class T, Triangular Operation>
-void triangular(Caller caller, int side, int triangle, int trans, int diagonal, int m, int n, T alpha,
-                const void* a, int lda, void* b, int ldb) {
-  const int size = side == CblasLeft ? m : n;
+void triangular(Caller caller, int side, int triangle, int trans, int diagonal, Index m, Index n, T alpha,
+                const void* a, Index lda, void* b, Index ldb) {
+  const Index size = side == CblasLeft ? m : n;
   const Stored<const T> A(caller, trans, a, size, size, lda);
   const Stored<T> B(caller, CblasNoTrans, b, m, n, ldb);
   if (!caller.accepts({{is_side(side), 1},
@@ -192,5 +192,6 @@ using namespace gemmlab::blas;
   DEFINE_SYMMETRIC(x##hemm, #X "HEMM ", T, Data, Scalar, true)
 // NOLINTEND(bugprone-macro-parentheses)
 
-GEMMLAB_FOR_ALL_LETTERS(DEFINE_FOR_ALL)
-GEMMLAB_FOR_COMPLEX_LETTERS(DEFINE_HERMITIAN)
+#define ENTRY_POINTS GEMMLAB_FOR_ALL_LETTERS(DEFINE_FOR_ALL) GEMMLAB_FOR_COMPLEX_LETTERS(DEFINE_HERMITIAN)
+ENTRY_POINTS
+#include "other_names.h"

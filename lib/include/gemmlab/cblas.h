@@ -2,6 +2,10 @@
  * names. A complex number is any pair of floats (c) or of doubles (z), and goes by address. */
 #pragma once
 
+/* The library defines each routine again with other names and wider integers, by changing these two. */
+#define GEMMLAB_NAME(name) name
+#define GEMMLAB_INT int
+
 /* NOLINTBEGIN(bugprone-macro-parentheses,modernize-use-using): the arguments are types, and this is C too */
 #ifdef __cplusplus /* which could otherwise assume that no invalid value is ever passed */
 #define GEMMLAB_ENUM(name, ...) enum name : int { __VA_ARGS__ }
@@ -16,31 +20,39 @@ GEMMLAB_ENUM(CBLAS_DIAG, CblasNonUnit = 131, CblasUnit);
 GEMMLAB_ENUM(CBLAS_SIDE, CblasLeft = 141, CblasRight);
 #define CBLAS_ORDER CBLAS_LAYOUT
 
-#define GEMMLAB_CBLAS_GEMM(name, T, Scalar)                                                            \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n, \
-                    int k, Scalar alpha, const T* a, int lda, const T* b, int ldb, Scalar beta, T* c,  \
-                    int ldc)
+#define GEMMLAB_CBLAS_GEMM(name, T, Scalar)                                                              \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb,   \
+                                  GEMMLAB_INT m, GEMMLAB_INT n, GEMMLAB_INT k, Scalar alpha, const T* a, \
+                                  GEMMLAB_INT lda, const T* b, GEMMLAB_INT ldb, Scalar beta, T* c,       \
+                                  GEMMLAB_INT ldc)
 /* The batch's matrices lie stridea, strideb and stridec elements apart. */
-#define GEMMLAB_CBLAS_BATCH(name, T, Scalar)                                                                 \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n,       \
-                    int k, Scalar alpha, const T* a, int lda, int stridea, const T* b, int ldb, int strideb, \
-                    Scalar beta, T* c, int ldc, int stridec, int batch)
-#define GEMMLAB_CBLAS_GEMMT(name, T, Scalar)                                                                 \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb,    \
-                    int n, int k, Scalar alpha, const T* a, int lda, const T* b, int ldb, Scalar beta, T* c, \
-                    int ldc)
-#define GEMMLAB_CBLAS_RANK_K(name, T, Scalar)                                                                \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k, Scalar alpha, \
-                    const T* a, int lda, Scalar beta, T* c, int ldc)
-#define GEMMLAB_CBLAS_RANK_2K(name, T, Scalar, Beta)                                                         \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k, Scalar alpha, \
-                    const T* a, int lda, const T* b, int ldb, Beta beta, T* c, int ldc)
-#define GEMMLAB_CBLAS_SYMMETRIC(name, T, Scalar)                                                       \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo, int m, int n, Scalar alpha, \
-                    const T* a, int lda, const T* b, int ldb, Scalar beta, T* c, int ldc)
-#define GEMMLAB_CBLAS_TRIANGULAR(name, T, Scalar)                                                  \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo, CBLAS_TRANSPOSE transa, \
-                    CBLAS_DIAG diag, int m, int n, Scalar alpha, const T* a, int lda, T* b, int ldb)
+#define GEMMLAB_CBLAS_BATCH(name, T, Scalar)                                                             \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb,   \
+                                  GEMMLAB_INT m, GEMMLAB_INT n, GEMMLAB_INT k, Scalar alpha, const T* a, \
+                                  GEMMLAB_INT lda, GEMMLAB_INT stridea, const T* b, GEMMLAB_INT ldb,     \
+                                  GEMMLAB_INT strideb, Scalar beta, T* c, GEMMLAB_INT ldc,               \
+                                  GEMMLAB_INT stridec, GEMMLAB_INT batch)
+#define GEMMLAB_CBLAS_GEMMT(name, T, Scalar)                                                             \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE transa,          \
+                                  CBLAS_TRANSPOSE transb, GEMMLAB_INT n, GEMMLAB_INT k, Scalar alpha,    \
+                                  const T* a, GEMMLAB_INT lda, const T* b, GEMMLAB_INT ldb, Scalar beta, \
+                                  T* c, GEMMLAB_INT ldc)
+#define GEMMLAB_CBLAS_RANK_K(name, T, Scalar)                                                              \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans,             \
+                                  GEMMLAB_INT n, GEMMLAB_INT k, Scalar alpha, const T* a, GEMMLAB_INT lda, \
+                                  Scalar beta, T* c, GEMMLAB_INT ldc)
+#define GEMMLAB_CBLAS_RANK_2K(name, T, Scalar, Beta)                                                       \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans,             \
+                                  GEMMLAB_INT n, GEMMLAB_INT k, Scalar alpha, const T* a, GEMMLAB_INT lda, \
+                                  const T* b, GEMMLAB_INT ldb, Beta beta, T* c, GEMMLAB_INT ldc)
+#define GEMMLAB_CBLAS_SYMMETRIC(name, T, Scalar)                                                        \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo, GEMMLAB_INT m, \
+                                  GEMMLAB_INT n, Scalar alpha, const T* a, GEMMLAB_INT lda, const T* b, \
+                                  GEMMLAB_INT ldb, Scalar beta, T* c, GEMMLAB_INT ldc)
+#define GEMMLAB_CBLAS_TRIANGULAR(name, T, Scalar)                                                        \
+  void GEMMLAB_NAME(cblas_##name)(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo,                 \
+                                  CBLAS_TRANSPOSE transa, CBLAS_DIAG diag, GEMMLAB_INT m, GEMMLAB_INT n, \
+                                  Scalar alpha, const T* a, GEMMLAB_INT lda, T* b, GEMMLAB_INT ldb)
 
 #define GEMMLAB_DECLARE(x, T, Scalar)                    \
   GEMMLAB_CBLAS_GEMM(x##gemm, T, Scalar);                \

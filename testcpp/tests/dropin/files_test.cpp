@@ -10,11 +10,11 @@ TEST(Library, ExportsOnlyItsPublicNames) {
   const std::string names =
       "nm -DC --defined-only $BUILD/lib/libgemmlab.so | cut -d' ' -f3- | cut -d'(' -f1 | ";
   const std::string routine = "[sdcz](gemm(t|tr|_batch_strided)?|(sy|he)(mm|rk|r2k)|tr[ms]m)";
-  EXPECT_EQ(shell(names + "grep -cxE '" + routine + "_|cblas_" + routine + "'").out, "80\n");
+  const std::string entry_point = "(scipy_)?(" + routine + "_|cblas_" + routine + ")(64_)?";
+  EXPECT_EQ(shell(names + "grep -cxE '" + entry_point + "'").out, "320\n");  // 80 under each of four namings
   EXPECT_EQ(
-      shell(names + "grep -vxE '" + routine + "_|cblas_" + routine + "|void gemmlab::gemm(_batched)?<.*'")
-          .out,
-      "gemmlab::gemm_strassen\ngemmlab::instruction_set\n");
+      shell(names + "grep -vxE '" + entry_point + "|void gemmlab::gemm(_batched)?<.*' | LC_ALL=C sort").out,
+      "gemmlab::gemm_strassen\ngemmlab::instruction_set\ngemmlab_get_num_threads\ngemmlab_set_num_threads\n");
   EXPECT_EQ(shell(names + "grep -cE '^void gemmlab::gemm(_batched)?<(std::complex<)?(float|double)'").out,
             "8\n");
 }

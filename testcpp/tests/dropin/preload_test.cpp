@@ -70,4 +70,12 @@ TEST(Numpy, MultipliesAndSolvesRight) {
   EXPECT_EQ(run.status, 0) << run.err;
 }
 
+// It brings a BLAS of its own, with other names and 64-bit integers.
+TEST(Numpy, FromPipDoesToo) {
+  const Finished run = preloaded(
+      "$PROJECT/build/venv/bin/python3 $PROJECT/scripts/tests/numpy_user.py",
+      {"scipy_cblas_sgemm64_", "scipy_cblas_dgemm64_", "scipy_cblas_zgemm64_", "scipy_cblas_dsyrk64_"});
+  EXPECT_EQ(run.status, 0) << run.err;
+}
+
 }  // namespace

@@ -120,5 +120,13 @@ TEST(Cblas, TakesBatchesAndConjugates) {
   EXPECT_EQ(reported, "ZGEMM_BATCH_STRIDED17");
 }
 
+TEST(ThreadCount, CanBeSetReadAndRestored) {
+  const int by_default = gemmlab_get_num_threads();
+  gemmlab_set_num_threads(by_default + 3);
+  EXPECT_EQ(gemmlab_get_num_threads(), by_default + 3);
+  gemmlab_set_num_threads(0);
+  EXPECT_EQ(gemmlab_get_num_threads(), by_default);
+}
+
 }  // namespace
 }  // namespace gemmlab::test
