@@ -71,6 +71,12 @@ void move_to_simulator(std::vector<Kernel>& kernels, const Project& project, con
     if (options.simulate ? kernel.can_be_simulated() : lacks_card && is_cuda_source(kernel))
       kernel.device = Device::kSimulated;
   }
+  std::erase_if(kernels, [&](const Kernel& kernel) {
+    const bool needs_device = options.simulate && kernel.device == Device::kOpenCl;
+    if (needs_device)
+      std::printf("%s is left out: the simulator takes only .cu and .cl files.\n", kernel.name.c_str());
+    return needs_device;
+  });
 }
 
 std::vector<Problem> without_what_strassen_fails(std::vector<Problem> checks, const Options& options) {
