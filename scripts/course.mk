@@ -36,11 +36,17 @@ targets-course:
 # Each goal from here on builds a kernel from anywhere, and leaves it in ELSEWHERE as PLUG_IN. With -MD the
 # compiler lists the headers that it read, in which the grader looks for libraries.
 ifdef PLUG_IN
-MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o simulated-%,$@),-MD)
+MORE_FLAGS = $(GRADED_FLAGS) $(if $(filter %.o %.asm simulated-%,$@),-MD)
 name_plug_in = for file in $(ELSEWHERE)/kernel.so*; do mv $$file $(ELSEWHERE)/$(1)$${file\#\#*/kernel.so}; done
 
 graded-%: %
 	@$(call name_plug_in,$(PLUG_IN))
+
+# A kernel that will be traced is compiled only once, so the very code that is checked is counted.
+ifdef TRACED_TOO
+$(KERNEL_OBJECTS): %.o: %.asm
+	$(CXX) $(NATIVE) -x assembler -c $< -o $@
+endif
 
 # ./test_gemm finds a traced build beside a plain one. Here it is both.
 graded-traced-kernel: traced-kernel
@@ -51,7 +57,7 @@ graded-traced-kernel: traced-kernel
 # plain second build, which ./test_gemm --untrusted finds beside the first.
 graded-cpu-kernel: cpu-kernel
 	@$(call name_plug_in,$(PLUG_IN))
-	@if $(call uses_openmp,$(KERNEL_OBJECTS)); then rm $(KERNEL_OBJECTS) && $(MAKE) unoptimised-kernel && \
+	@if $(call uses_openmp,$(KERNEL_OBJECTS)); then rm $(KERNEL_OBJECTS) && $(MAKE) unoptimised-kernel TRACED_TOO= && \
 	    mv $(ELSEWHERE)/kernel.so $(ELSEWHERE)/$(PLUG_IN).unoptimised; fi
 
 # CUDA's host code runs beside the clock. All its names but the entry points are made private, so that it can

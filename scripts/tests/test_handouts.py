@@ -43,7 +43,8 @@ def test_no_answer_survives(handed_out):
             assert squeezed(answer) not in everything
     kernels = {name for name in texts if re.match(r"step\d/|gpu/\w+/[^/]*\.(cu|cuh|cl|cpp)$", name)}
     assert kernels <= {*rubric.files, *rubric.given}
-    private = r"lib/(?!include/|common/opencl_api)|testcpp/(wrong|right|cheats|unit|cli|gpu)/|scripts/(assignments|tests)/|\.git/|build/"
+    private = r"lib/(?!include/|common/opencl_api)|testcpp/(wrong|right|cheats|tests)/|scripts/(assignments|tests)/"
+    private += r"|\.git/|build/"
     assert not [name for name in texts if re.match(private, name) or "tuned" in name]
     assert not any("// Exercise: " in texts[name] for name in kernels)
     assert "hidden_sizes" not in texts["assignment.json"]

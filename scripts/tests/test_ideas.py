@@ -15,7 +15,7 @@ THREADED = f"""#include <thread>
 #include "simd_kernel.h"
 #include "step2/five_loops.h"
 {GEMM} {{
-  const Index threads = C.cols < 500 ? 1 : thread_count(), width = ceil_div(C.cols, threads);
+  const Index threads = C.cols < 200 ? 1 : thread_count(), width = ceil_div(C.cols, threads);
   const auto share = [=](Index t) {{
     five_loops<MR, NR, simd_micro_kernel>(alpha, A, B.block(0, t * width, B.rows, width), beta,
                                           C.block(0, t * width, C.rows, width));
@@ -127,11 +127,12 @@ def test_threads_earn_their_points_by_working_at_once(workshops, body, points):
 
 
 def test_the_worst_count_on_the_worst_size_settles_the_points():
-    part = next(part for part in rubrics.load("step3").parts if part.name == "threads")
+    part, way = (
+        rubrics.Part("a", "a.cpp", "counts", 10, 1),
+        {"lanes_per_fma": [(1, 0), (2, 1)], "a_copies": [(9, 0), (1, 1)]},
+    )
 
-    def points(at_once, shares):
-        return counts_mark(
-            part, part.counts.ways[0], {"threads_at_once": at_once, "busiest_thread_share": shares}
-        ).points
+    def points(lanes, copies):
+        return counts_mark(part, way, {"lanes_per_fma": lanes, "a_copies": copies}).points
 
-    assert [points([2, 2], [0.5, 0.8]), points([1, 2], [0.5, 0.5]), points([2, 2], [0.5, None])] == [17.5, 0, 0]
+    assert [points([2, 8], [1, 5]), points([1, 2], [1, 1]), points([2, 2], [1, None])] == [5, 0, 0]

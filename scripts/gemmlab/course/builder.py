@@ -27,6 +27,10 @@ BUILT = (
 )
 
 
+def tools_for(kernel: str, rubric: Rubric) -> list[str]:
+    return [tool for part in rubric.parts if part.kernel == kernel and part.counts for tool in part.counts.tools]
+
+
 def harness_goals(rubric: Rubric) -> list[str]:
     """They are in scripts/course.mk."""
     tools = distinct(tool for part in rubric.parts if part.counts for tool in part.counts.tools)
@@ -36,7 +40,9 @@ def harness_goals(rubric: Rubric) -> list[str]:
 
 def plug_in_name(stem: str, kernel: str, build: str) -> str:
     """./test_gemm tells from it where the plug-in runs."""
-    return f"{stem}{PurePosixPath(kernel).suffix}{'.simulated' * (build == SIMULATOR)}.so"
+    return (
+        f"{stem}{'.traced' * (build == TRACER)}{PurePosixPath(kernel).suffix}{'.simulated' * (build == SIMULATOR)}.so"
+    )
 
 
 class Lab:
@@ -80,6 +86,7 @@ class Lab:
             "KERNEL_STEP": "step2" if build == UNVECTORISED else PurePosixPath(kernel).parent,  # it sets the flags
             "GRADED_FLAGS": f"{rubric.flags} -w",
             "GRADED_LIBRARIES": " ".join(rubric.libraries),
+            "TRACED_TOO": "yes" * (build == PLAIN and TRACER in tools_for(kernel, rubric)),
             "PLUG_IN": plug_in.name,
         }
         variables = {f"KERNEL_FILE_{number}": str(sources / name) for number, name in enumerate(files)}

@@ -21,11 +21,16 @@ from gemmlab.results import UsageError, distinct
 SHORTEST_SECRET = 60  # characters. A shorter answer may stand elsewhere by chance.
 
 
+def without_hidden_sizes(table: dict[str, Any]) -> dict[str, Any]:
+    visible = {key: value for key, value in table.items() if key != "hidden_sizes"}
+    return {**visible, "or": without_hidden_sizes(table["or"])} if "or" in table else visible
+
+
 def visible_table(rubric: Rubric) -> dict[str, Any]:
     """The rubric without its hidden sizes, and with the peak in place of a baseline that would be an answer."""
     parts = []
     for table in rubric.table["part"]:
-        parts.append({key: value for key, value in table.items() if key != "hidden_sizes"})
+        parts.append(without_hidden_sizes(table))
         if "baseline" in table and table["baseline"] not in rubric.given:
             parts[-1]["baseline"] = PEAK
     built = {name for part in parts for name in (part["kernel"], part.get("baseline"))}

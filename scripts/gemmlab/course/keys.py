@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+import subprocess
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gemmlab.launch import ROOT
 from gemmlab.results import UsageError
 
 Value = TypeVar("Value", str, bool, int, float)
@@ -24,7 +26,8 @@ def parse_toml(text: str) -> dict[str, Any]:
         try:
             import tomli as tomllib
         except ImportError:
-            raise UsageError("before Python 3.11, TOML needs `python3 -m pip install tomli`") from None
+            missing = ["sh", str(ROOT / "scripts" / "missing"), "tomli"]
+            raise UsageError(subprocess.check_output(missing, text=True).strip()) from None
     return tomllib.loads(text)
 
 

@@ -28,12 +28,13 @@ class Speed:
 class Counts:
     sizes: list[str]
     hidden_sizes: list[str]
-    # Each way to the points has thresholds for some counts. Their figures fall where less is better.
-    ways: list[dict[str, Thresholds]]
+    thresholds: dict[str, Thresholds]  # for each count. Its figures fall where less is better.
+    otherwise: Counts | None = None  # a second way to the points
 
     @property
     def tools(self) -> list[str]:
-        return distinct(COUNTS[name].tool for way in self.ways for name in way)
+        own = [COUNTS[name].tool for name in self.thresholds]
+        return distinct(own + (self.otherwise.tools if self.otherwise else []))
 
 
 def share_at(figure: float, thresholds: Sequence[tuple[float, float]]) -> float:
@@ -94,17 +95,17 @@ def read_speed(keys: Keys) -> Speed:
     return speed
 
 
-def read_way(keys: Keys, key: str, on_cpu: bool) -> dict[str, Thresholds]:
-    table = keys.table(key, [name for name, count in COUNTS.items() if (count.tool != SIMULATOR) == on_cpu])
+def read_counts(keys: Keys, on_cpu: bool) -> Counts:
+    table = keys.table("counts", [name for name, count in COUNTS.items() if (count.tool != SIMULATOR) == on_cpu])
     thresholds = {name: read_pairs(table, name, "count") for name in table.values}
     for name, pairs in thresholds.items():
         if len(pairs) < 2 or not (rises(pairs) or rises([(-at, share) for at, share in pairs])):
             raise table.refuse(name, "it needs two counts or more, from the worst to the best, with shares that rise")
-    return thresholds
-
-
-def read_counts(keys: Keys, on_cpu: bool) -> Counts:
-    first, second = (read_way(keys, key, on_cpu) for key in ("counts", "or_counts"))
-    if not first:
+    if not thresholds:
         raise keys.refuse("counts", "it is missing; write a line such as counts.NAME = [[1.5, 0], [1, 1]]")
-    return Counts(read_sizes(keys, "sizes"), read_sizes(keys, "hidden_sizes"), [first, second] if second else [first])
+    otherwise = None
+    if "or" in keys.values:
+        second = keys.table("or", ("sizes", "hidden_sizes", "counts"))
+        sizes = {} if "sizes" in second.values else {key: keys.values.get(key, []) for key in ("sizes", "hidden_sizes")}
+        otherwise = read_counts(Keys({**sizes, **second.values}, second.where), on_cpu)
+    return Counts(read_sizes(keys, "sizes"), read_sizes(keys, "hidden_sizes"), thresholds, otherwise)

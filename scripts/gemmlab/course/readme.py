@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gemmlab.course.counts import COUNTS
-from gemmlab.course.measures import Thresholds
+from gemmlab.course.measures import Counts, Thresholds
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.tables import Table, markdown_text
 
@@ -38,11 +38,16 @@ def steps_of(thresholds: Thresholds, unit: str = "") -> str:
     return ", ".join(f"{share:.0%} at {figure:g}{unit}" for figure, share in thresholds)
 
 
+def counts_demand(counts: Counts) -> str:
+    wanted = "; and ".join(f"{COUNTS[name].meaning}: {steps_of(steps)}" for name, steps in counts.thresholds.items())
+    otherwise = f". Or else {counts_demand(counts.otherwise)}" if counts.otherwise else ""
+    return f"{wanted}; sizes {', '.join(counts.sizes)}{otherwise}"
+
+
 def demand(part: Part, rubric: Rubric) -> str:
     more = f", on {part.threads} threads" * (part.threads > 1) + f'; it needs "{part.needs}"' * bool(part.needs)
-    if counts := part.counts:
-        ways = ("; and ".join(f"{COUNTS[name].meaning}: {steps_of(way[name])}" for name in way) for way in counts.ways)
-        return f"{'. Or else '.join(ways)}; sizes {', '.join(counts.sizes)}{more}"
+    if part.counts:
+        return counts_demand(part.counts) + more
     if not (speed := part.speed):
         whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
         return whole.get(part.check, f"{part.check} is right by itself") + more

@@ -32,7 +32,7 @@ TOP_KEYS = (
 )
 PART_KEYS = ("name", "kernel", "check", "points", "threads", "needs")
 SPEED_KEYS = ("baseline", "peak_share", "sizes", "hidden_sizes", "thresholds", "cap", "budget")
-KEYS_OF_CHECK = {"speed": SPEED_KEYS, "counts": ("sizes", "hidden_sizes", "counts", "or_counts")}
+KEYS_OF_CHECK = {"speed": SPEED_KEYS, "counts": ("sizes", "hidden_sizes", "counts", "or")}
 
 
 @dataclass(frozen=True)
@@ -274,7 +274,7 @@ def load(assignment: str) -> Rubric:
         parts=[],
     )
     for number, table in enumerate(top.items("part", dict, example="several tables, each under [[part]]"), 1):
-        keys = Keys(table, f"{top.where}part {number}: ", (*PART_KEYS, *SPEED_KEYS, "counts", "or_counts"))
+        keys = Keys(table, f"{top.where}part {number}: ", (*PART_KEYS, *SPEED_KEYS, "counts", "or"))
         rubric.parts.append(read_part(keys, rubric))
     check_whole(top, rubric)
     return rubric

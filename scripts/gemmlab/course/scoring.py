@@ -83,8 +83,13 @@ def counts_mark(part: Part, way: dict[str, Thresholds], figures: dict[str, list[
         least = min(least, share)
         wanted = f"{thresholds[-1][0]:g} or {'less' if thresholds[0] > thresholds[-1] else 'more'}"
         lines.append([COUNTS[name].meaning, "none" if worst is None else f"{worst:.3g}", wanted, f"{share:.0%}"])
-    table = Table("", ["count", "yours", "all the points at", "earns"], lines, numeric=range(1, 4))
-    return Mark(part.name, points_for(least, part), part.points, table.as_text().strip("\n"))
+    table = Table(
+        f"At {', '.join(part.counts.sizes if part.counts else [])}:",
+        ["count", "yours", "all the points at", "earns"],
+        lines,
+        numeric=range(1, 4),
+    )
+    return Mark(part.name, points_for(least, part), part.points, table.as_text())
 
 
 def speed_ups(workshop: Workshop, part: Part) -> list[float | None]:
@@ -109,13 +114,12 @@ def mark_by_way(workshop: Workshop, part: Part, way: dict[str, Thresholds]) -> M
 
 
 def count(workshop: Workshop, part: Part, counts: Counts) -> Mark:
-    marks: list[Mark] = []
-    for way in counts.ways:
-        marks.append(mark_by_way(workshop, part, way))
-        if marks[-1].points == part.points:
-            return marks[-1]
-    feedback = "\nOr else:\n".join(distinct(mark.feedback for mark in marks))
-    return Mark(part.name, max(mark.points for mark in marks), part.points, feedback)
+    first = mark_by_way(workshop, part, counts.thresholds)
+    if first.points == part.points or not counts.otherwise:
+        return first
+    second = mark_by_way(workshop, replace(part, counts=counts.otherwise), counts.otherwise.thresholds)
+    feedback = "\nOr else:\n".join(distinct([first.feedback, second.feedback]))
+    return Mark(part.name, max(first.points, second.points), part.points, feedback)
 
 
 def marks_of_kernel(workshop: Workshop, parts: Sequence[Part]) -> list[Mark]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from gemmlab.course import tree
 from gemmlab.course.builder import PLAIN, Lab, plug_in_name
-from gemmlab.course.counts import SIMULATOR, TRACERS
+from gemmlab.course.counts import SIMULATOR, TRACER, TRACERS
 from gemmlab.course.libraries import library_used, tampering
 from gemmlab.course.rubric import PEAK, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
@@ -138,7 +138,8 @@ class Workshop:
         """It is built when first needed. If that fails, self.errors says why."""
         build = SIMULATOR if self.rubric.simulated else tool if tool in (*TRACERS, SIMULATOR) else PLAIN
         sources, number = self.sandbox.work / "sources", [part.kernel for part in self.rubric.parts].index(kernel)
-        plug_in = self.sandbox.work / f"{build}-{number}" / plug_in_name("yours", kernel, build)
+        folder = f"{PLAIN if build == TRACER else build}-{number}"  # the tracer reuses the plain build's assembly
+        plug_in = self.sandbox.work / folder / plug_in_name("yours", kernel, build)
         if plug_in not in self.errors:
             errors = self.compile(kernel, build, sources, plug_in)
             breach = library_used(plug_in.parent, sources, self.lab.folder, self.rubric.libraries)
