@@ -3,45 +3,206 @@
 #include "testcpp/plugin/text.h"
 
 namespace lab {
+namespace {
 
-// In the ladder's order, since each cure pays only after those before it.
-std::string next_step(const Symptoms& symptoms) {
-  if (symptoms.share_of_roof >= kNearTheRoof)
-    return "It is near its roof. What is left is more cores and awkward shapes: docs/step3.md#threads";
-  const bool multiplies = symptoms.loop && symptoms.loop->fmas + symptoms.loop->other_arithmetic > 0;
-  const HotLoop loop = symptoms.loop.value_or(HotLoop());
-  if (multiplies) {
-    if (4 * loop.spills > loop.fmas + loop.other_arithmetic)
-      return "The hot loop spills its sums to the stack. Use a tile that fits in the registers, with sizes "
-             "known when compiling: docs/step3.md#simd";
-    if (2 * loop.stores >= std::max(loop.fmas, loop.other_arithmetic / 2) && loop.stores > 0)
-      return "The hot loop loads and stores C at every step. Keep a tile of C in registers for the whole "
-             "sum: docs/step1.md#register_tile";
-    if (loop.sums < 4)
-      return "Each multiply-add waits for the one before. Keep 8 or more independent sums, as a tile of C "
-             "does: docs/step1.md#register_tile";
+// A line's wasted sectors or wavefronts matter from this share of all of them.
+constexpr double kLeastWaste = 0.08;
+
+// The words of CUDA or of OpenCL.
+struct Dialect {
+  const char *thread, *warp, *block, *shared, *first_index;
+  const char *coalescing, *sharing, *tiling, *overlapping;  // the lessons
+};
+constexpr Dialect kCudaWords{"thread",
+                             "warp",
+                             "block",
+                             "shared memory",
+                             "threadIdx.x",
+                             "docs/cuda.md#coalesced",
+                             "docs/cuda.md#shared_tiles",
+                             "docs/cuda.md#register_tiles",
+                             "docs/cuda.md#pipeline"};
+constexpr Dialect kOpenClWords{"work-item",
+                               "group of 32 work-items",
+                               "work-group",
+                               "local memory",
+                               "dimension 0",
+                               "docs/opencl.md#naive",
+                               "docs/opencl.md#local_tiles",
+                               "docs/opencl.md#register_tiles",
+                               "docs/opencl.md#double_buffer"};
+
+class Adviser {
+ public:
+  Adviser(const GpuCounts& counts, bool is_opencl)
+      : counts_(counts), is_opencl_(is_opencl), words_(is_opencl ? kOpenClWords : kCudaWords) {}
+
+  std::vector<GpuAdvice> advice() {
+    look_at_updates_of_c();
+    look_at_waste({kGlobalLoad, kGlobalStore});
+    look_at_waste({kSharedLoad, kSharedStore});
+    std::stable_sort(advice_.begin(), advice_.end(),
+                     [](const GpuAdvice& x, const GpuAdvice& y) { return x.waste > y.waste; });
+    look_at_launches();
+    if (const std::optional<GpuAdvice> step = next_rung()) advice_.push_back(*step);
+    return advice_;
   }
-  if (!symptoms.small && std::max(symptoms.cliff, symptoms.fall) > kCliff) {
-    if (symptoms.excess_misses == 0)
-      return "It waits for memory at large sizes. Work in blocks, and pack them: docs/step2.md";
-    return symptoms.excess_misses > 8 ? "It reads the same numbers from far away again and again. Work on "
-                                        "blocks that stay in cache: docs/step2.md#blocked"
-                                      : "Its blocks crowd into a few cache sets and pages. Copy them into "
-                                        "contiguous buffers: docs/step2.md#packed";
+
+ private:
+  using Kinds = std::initializer_list<AccessKind>;
+
+  double numbers(AccessKind kind) const {
+    return double(counts_.totals[kind].bytes) / format_of(counts_.problem.precision).bytes();
   }
-  if (!symptoms.loop) return "The evidence shows no one cause. With objdump installed, the hot loop may.";
-  if (!multiplies || loop.share < 0.4)
-    return "Most of the time goes to work around the multiply-adds, such as packing, edges or calls. Make "
-           "that cheaper, or skip it for this shape: docs/step3.md#tuned";
-  if (loop.vector_bits < symptoms.widest_bits)
-    return format(
-        "The hot loop uses part of each vector unit. Make its sums %d-bit vectors: docs/step3.md#simd",
-        symptoms.widest_bits);
-  if (loop.fmas == 0) return "It multiplies and adds in separate instructions. Fuse them: docs/step3.md#simd";
-  if (loop.sums < 8)
-    return "Too few sums are under way to fill the multiply-add units. Use a larger tile: docs/step3.md#simd";
-  return "The hot loop is sound, so the rest is lost around it: in packing, in edge tiles, or waiting for C. "
-         "Tune the block sizes, and prefetch: docs/step3.md#tuned";
+
+  // A sector and a wavefront each keep the memory pipeline for about as long.
+  double share_of_all(std::int64_t transactions) const {
+    AccessCounts all;
+    for (const AccessCounts& total : counts_.totals) all += total;
+    return double(transactions) / double(std::max<std::int64_t>(all.transactions, 1));
+  }
+
+  template <class Cost>
+  const GpuCounts::Line* worst_line(Kinds kinds, const Cost& cost) const {
+    const GpuCounts::Line* worst = nullptr;
+    for (const GpuCounts::Line& line : counts_.lines) {
+      if (std::count(kinds.begin(), kinds.end(), line.kind) > 0 &&
+          (!worst || cost(line.counts) > cost(worst->counts)))
+        worst = &line;
+    }
+    return worst;
+  }
+
+  std::optional<Frame> busiest_line(Kinds kinds) const {
+    const GpuCounts::Line* line =
+        worst_line(kinds, [](const AccessCounts& counts) { return counts.transactions; });
+    return line ? std::optional(line->at) : std::nullopt;
+  }
+
+  void look_at_waste(Kinds kinds) {
+    const auto excess = [](const AccessCounts& counts) {
+      return counts.transactions - counts.fewest_transactions;
+    };
+    AccessCounts all;
+    for (const AccessKind kind : kinds) all += counts_.totals[kind];
+    const GpuCounts::Line* line = worst_line(kinds, excess);
+    const AccessCounts& worst = line ? line->counts : all;
+    // Columns that do not start on a sector cost one more, whatever the kernel does.
+    if (share_of_all(excess(all)) < kLeastWaste || 2 * worst.transactions <= 3 * worst.fewest_transactions)
+      return;
+    const double each = double(worst.transactions) / double(worst.requests),
+                 best = double(worst.fewest_transactions) / double(worst.requests);
+    const bool global = *kinds.begin() == kGlobalLoad;
+    const std::string text =
+        global ? format(
+                     "Each request of a %s touches %.3g sectors of global memory, where %.3g would hold its "
+                     "numbers. Let %s run along "
+                     "the matrix's contiguous direction, so that neighbouring %ss touch neighbouring "
+                     "entries: %s",
+                     words_.warp, each, best, words_.first_index, words_.thread, words_.coalescing)
+               : format(
+                     "Each request to %s takes %.3g wavefronts, where %.3g would do, because several %ss use "
+                     "the same bank. Pad the "
+                     "tile's rows by one number, or swap its indices so that neighbouring %ss touch "
+                     "neighbouring entries: %s",
+                     words_.shared, each, best, words_.thread, words_.thread, words_.sharing);
+    advice_.push_back({global ? "uncoalesced" : "bank-conflicts", text,
+                       line ? std::optional(line->at) : std::nullopt, share_of_all(excess(all))});
+  }
+
+  void look_at_updates_of_c() {
+    const Problem& problem = counts_.problem;
+    const double visits =
+        (numbers(kGlobalStore) + numbers(kGlobalAtomic)) / double(problem.m * problem.n * problem.batch);
+    const double waste =
+        share_of_all(counts_.totals[kGlobalStore].transactions + counts_.totals[kGlobalAtomic].transactions);
+    if (visits < 6 || waste < kLeastWaste) return;
+    advice_.push_back({"no-tile",
+                       format("It writes to global memory %.0f times for each entry of C. Keep each %s's "
+                              "sums in registers for all of k, and write once: %s",
+                              visits, words_.thread, words_.tiling),
+                       busiest_line({kGlobalStore, kGlobalAtomic}), waste});
+  }
+
+  void look_at_launches() {
+    const LaunchCounts& launches = counts_.launches;
+    if (launches.launches > 8 * counts_.problem.batch) {
+      advice_.push_back(
+          {"many-launches", format("One product takes %ld launches, each of which costs microseconds. Move "
+                                   "that loop into the kernel, or into its grid.",
+                                   long(launches.launches))});
+    }
+    if (launches.threads_per_block < 32 ||
+        (launches.threads_per_block % 32 != 0 && launches.threads_per_block < 128)) {
+      advice_.push_back(
+          {"partial-warps",
+           format(
+               "A %s has only %ld %ss, and a GPU runs them 32 at a time. Use a multiple of 32, such as 256.",
+               words_.block, long(launches.threads_per_block), words_.thread)});
+    }
+  }
+
+  // In the ladder's order, since each cure pays only after those before it.
+  std::optional<GpuAdvice> next_rung() const {
+    const double number_bytes = format_of(counts_.problem.precision).bytes();
+    const double from_global = numbers(kGlobalLoad) / counts_.multiply_adds(),
+                 from_shared = numbers(kSharedLoad) / counts_.multiply_adds();
+    // However large the tile, a thin product must read its operands once.
+    const bool rereads = numbers(kGlobalLoad) * number_bytes > 3 * counts_.problem.least_bytes();
+    if (from_shared == 0) {
+      if (!rereads) return {};
+      return GpuAdvice{
+          "not-shared",
+          format("Each %s fetches its own operands: %.3g bytes from global memory for each multiply-add. Let "
+                 "the %s load a tile of A and "
+                 "one of B into %s together: %s",
+                 words_.thread, from_global * number_bytes, words_.block, words_.shared, words_.sharing),
+          busiest_line({kGlobalLoad})};
+    }
+    if (from_global > 0.2 && rereads) {
+      return GpuAdvice{"small-block-tile",
+                       format("It still loads %.3g bytes from global memory for each multiply-add. Take both "
+                              "A and B through %s, and give each %s a larger "
+                              "tile of C: %s",
+                              from_global * number_bytes, words_.shared, words_.block, words_.sharing),
+                       busiest_line({kGlobalLoad})};
+    }
+    if (from_shared > 0.7) {
+      return GpuAdvice{"small-tile",
+                       format("It loads %.3g bytes from %s for each multiply-add, which is more than that "
+                              "can deliver. Give each %s a tile of C, such as "
+                              "8 x 8, in registers: %s",
+                              from_shared * number_bytes, words_.shared, words_.thread, words_.tiling),
+                       busiest_line({kSharedLoad})};
+    }
+    if (4 * counts_.launches.overlapped_bytes < counts_.totals[kGlobalLoad].bytes && has_stages()) {
+      return GpuAdvice{
+          "no-overlap",
+          format(
+              "It does nothing while it waits for its tiles. Load the next ones while multiplying these: %s",
+              words_.overlapping),
+          busiest_line({kGlobalLoad})};
+    }
+    if (counts_.launches.tensor_multiply_adds == 0 && !is_opencl_)
+      return GpuAdvice{
+          "no-tensor-cores",
+          "It multiplies on the ordinary units. Use the tensor cores: docs/cuda.md#tensor_cores"};
+    return {};
+  }
+
+  // A block with one stage has nothing to load ahead.
+  bool has_stages() const { return counts_.launches.barriers > 3 * counts_.launches.blocks; }
+
+  const GpuCounts& counts_;
+  bool is_opencl_;
+  const Dialect& words_;
+  std::vector<GpuAdvice> advice_;
+};
+
+}  // namespace
+
+std::vector<GpuAdvice> advice_from(const GpuCounts& counts, bool is_opencl) {
+  return Adviser(counts, is_opencl).advice();
 }
 
 std::string next_step(const CudaResources& function) {

@@ -1,27 +1,24 @@
-// From the evidence to the next thing to try.
+// What to try next on a GPU kernel. cpu/findings.h is the same for a CPU kernel.
 #pragma once
 
 #include <optional>
 
-#include "evidence.h"
+#include "resources.h"
+#include "testcpp/harness/gpu_counts.h"
 
 namespace lab {
 
-constexpr double kNearTheRoof = 0.75, kCliff = 1.25;
-
-// What is known of a CPU kernel's speed on one shape.
-struct Symptoms {
-  double share_of_roof = 0;
-  int widest_bits = 0;
-  std::optional<HotLoop> loop = {};
-  double cliff = 1;          // the speed just below a power of two over that on it, at worst
-  double fall = 1;           // the speed on a cube that fits in cache over that on this shape
-  double excess_misses = 0;  // the simulated L2 misses over a packed kernel's; 0 if not known
-  bool small = false;        // whether a side of the shape is shorter than a cache block
-  bool machine_was_busy = false;
+struct GpuAdvice {
+  std::string cause;  // a name from docs/explain.md
+  std::string text;   // the evidence, the cure, and the lesson
+  std::optional<Frame> at = {};
+  double waste = 0;  // the share of all its sectors and wavefronts that the cure would save, if that is known
 };
 
-std::string next_step(const Symptoms& symptoms);
+// From the simulator: first the lines that waste the most, and then the ladder's next idea.
+std::vector<GpuAdvice> advice_from(const GpuCounts& counts, bool is_opencl);
+
+// From the compiler alone.
 std::string next_step(const CudaResources& function);
 
 }  // namespace lab

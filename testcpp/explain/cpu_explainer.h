@@ -8,7 +8,19 @@ namespace lab {
 
 using CsvFields = std::vector<std::string>;
 
+// A kernel that has passed, and what its timing has shown.
+struct Subject {
+  const Entrant& entrant;
+  Problem problem;
+  const Options& options;
+  const Outcome& ceilings;  // the answer to Task::kBandwidth
+  double peak_flops;        // of one core
+  bool is_near_roof, machine_is_busy;
+};
+
 struct CpuExplainer {
+  void (*explain)(const Subject&, Project&);
+
   // The columns of --counts, and a kernel's row for each problem. The text in a field is not yet quoted.
   CsvFields (*counts_columns)();
   std::vector<CsvFields> (*counts)(const Kernel&, const std::vector<Problem>&, const Options&, Project&);

@@ -6,9 +6,12 @@
 namespace lab {
 
 // Prints the evidence on the entrant's `result` in `measurement`. `ceilings` is the answer to
-// Task::kBandwidth. The entrant is timed on more shapes, and may fail there.
-void explain(Entrant& entrant, const Measurement& measurement, const Result& result, const Outcome& ceilings,
-             const TimingSetup& setup, Project& project);
+// Task::kBandwidth. A CPU kernel is traced and sampled too.
+void explain(const Entrant& entrant, const Measurement& measurement, const Result& result,
+             const Outcome& ceilings, const TimingSetup& setup, Project& project);
+
+// The advice that follows from the counts of a kernel that has run in the simulator.
+void explain_simulated(const Entrant& entrant, Project& project);
 
 // As much as can be said of a CUDA kernel with no card.
 void explain_without_card(const Kernel& kernel, Project& project);

@@ -54,7 +54,7 @@ $(ELSEWHERE)/%.marked.o: $(ELSEWHERE)/kernel.so.s
 	$(CXX) $(NATIVE) -c $(ELSEWHERE)/$*.asm.marked.s -o $@
 
 # The library is there for the rungs that call it. Its own code is not traced.
-link_traced = $(call link_plug_in,$(1),$(KERNEL_STEP)/,$(wildcard $(LIBRARY)_core.a) $(MORE_FLAGS) \
+link_traced = $(call link_plug_in,$(1),$(KERNEL_STEP)/,$(wildcard $(RUNG_LIBRARY) $(LIBRARY)_core.a) $(MORE_FLAGS) \
     $(foreach file,$(KERNEL_FILES),$(subst $(ELSEWHERE)/$(file).o,$(ELSEWHERE)/$(file).asm,$(call kernel_float_mark,$(file)))))
 
 # traced-kernel leaves kernel.so and kernel.so.s. sampled-kernel adds marked.so.

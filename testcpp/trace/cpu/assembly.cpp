@@ -38,6 +38,10 @@ std::size_t label_length(const std::string& statement) {
   return end != std::string::npos && statement[end] == ':' ? end : 0;
 }
 
+bool is_local_label(const std::string& label, bool apple) {
+  return label.starts_with(apple ? "L" : ".") || std::isdigit(static_cast<unsigned char>(label[0]));
+}
+
 // The C library's copies are logged where they are called.
 void decode_library_call(Instruction& call) {
   std::string callee = call.target.substr(std::min(call.target.find_first_not_of('_'), call.target.size()));
@@ -74,7 +78,7 @@ class Assembly::Reader {
     if (line.starts_with(".") && label_length(line) == 0 && line.find('"') != std::string::npos)
       return keep(original);
     if (line.starts_with("#")) return;
-    const char* comment = assembly_.set_ == &kX86 ? "#" : assembly_.apple_ ? ";" : "//";
+    const char* comment = assembly_.is_x86() ? "#" : assembly_.apple_ ? ";" : "//";
     for (const std::string& statement : split(line.substr(0, line.find(comment)), ';'))
       read_statement(statement);
   }
@@ -100,15 +104,15 @@ class Assembly::Reader {
     decode_library_call(instruction);
     assembly_.files_.back().push_back({"", count(), linked_});
     assembly_.instructions_.push_back(std::move(instruction));
+    assembly_.function_of_.push_back(function_);
   }
 
   void read_label(const std::string& label) {
     keep(label + ":");
     labels_.emplace(label, count());
-    const bool local =
-        label.starts_with(assembly_.apple_ ? "L" : ".") || std::isdigit(static_cast<unsigned char>(label[0]));
-    if (local || label.ends_with(".cold")) return;
+    if (is_local_label(label, assembly_.apple_) || label.ends_with(".cold")) return;
     context_ = {};
+    assembly_.functions_.insert(function_ = label);
     entries_.insert(count());
     linked_ = !weak_.contains(label) || defined_.insert(label).second;
   }
@@ -162,7 +166,7 @@ class Assembly::Reader {
   std::set<int> entries_;                   // the instructions that start a block
   std::set<std::string> weak_, defined_;
   bool linked_ = true;
-  std::string prefix_;
+  std::string prefix_, function_;
   Context context_;
 };
 
@@ -171,6 +175,22 @@ Assembly::Assembly(const std::string& files)
       apple_(files.find("__TEXT,") != std::string::npos) {
   Reader reader(*this);
   for (const std::string& file : split(files, kBetweenFiles)) reader.read_file(file);
+}
+
+std::vector<int> Assembly::callers_of(int instruction) const {
+  std::vector<int> callers;
+  for (int at = 0; at < std::ssize(instructions_); ++at) {
+    if (instructions_[at].target == function_of_[instruction]) callers.push_back(at);
+  }
+  return callers;
+}
+
+// A call through a pointer names a register instead.
+bool Assembly::calls_a_library(int instruction) const {
+  const Instruction& call = instructions_[instruction];
+  const bool named = !call.target.empty() && !call.target.starts_with("*") && !call.named({"blr", "br"});
+  const bool is_tail_call = call.work == Work::kJump && named && !is_local_label(call.target, apple_);
+  return (is_tail_call || (call.work == Work::kCall && named)) && !functions_.contains(call.target);
 }
 
 std::string Assembly::probed(int file) const {

@@ -4,6 +4,7 @@
 // spills and its inline assembly. A sanitizer's hooks would not do, since g++ adds them before it vectorises.
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -34,6 +35,11 @@ class Assembly {
   const std::vector<Instruction>& instructions() const { return instructions_; }
   const std::vector<Block>& blocks() const { return blocks_; }
   int block_of(int instruction) const { return block_of_[instruction]; }
+  // The calls of the function that holds an instruction.
+  std::vector<int> callers_of(int instruction) const;
+  bool calls_a_library(int instruction) const;
+
+  bool is_x86() const { return set_ == &kX86; }
   int files() const { return int(files_.size()); }
 
   // One file, with a probe before each access and in each block.
@@ -57,6 +63,9 @@ class Assembly {
   std::vector<Instruction> instructions_;
   std::vector<Block> blocks_;
   std::vector<int> block_of_;
+
+  std::set<std::string> functions_;
+  std::vector<std::string> function_of_;  // each instruction
 };
 
 }  // namespace lab

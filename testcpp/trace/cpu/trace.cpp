@@ -71,11 +71,7 @@ Counts Trace::multiplying() const {
 
 double Trace::covered() const {
   if (complete) return 1;
-  const Counts counts = total();
-  const double products =
-      counts.lanes_of(Work::kFma) +
-      (counts.of(Work::kFma) > counts.of(Work::kMultiply) / 4 ? 0 : counts.lanes_of(Work::kMultiply));
-  return std::clamp(2 * products / problem.flops(), 1e-9, 1.0);
+  return std::clamp(2 * total().products() / problem.flops(), 1e-9, 1.0);
 }
 
 double Trace::copies_of(Region matrix) const {

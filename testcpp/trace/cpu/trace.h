@@ -47,6 +47,8 @@ struct Counts {
   double multiply_adds() const {
     return lanes_of(Work::kFma) + std::min(lanes_of(Work::kMultiply), lanes_of(Work::kAdd));
   }
+  // The multiplies that could be the product's own, whether or not their adds are in sight.
+  double products() const { return std::max(multiply_adds(), lanes_of(Work::kMultiply)); }
   double fmas() const { return of(Work::kFma) + std::min(of(Work::kMultiply), of(Work::kAdd)); }
 
   Traffic in(std::initializer_list<Region> some) const;

@@ -102,7 +102,8 @@ TracedBuild build_traced(const Kernel& kernel, Project& project) {
 Trace trace_call(const TracedBuild& build, Problem problem, const TraceTerms& terms) {
   Trace trace{build.assembly, problem, terms.caches};
   Arena arena(Reference::room_for_all({}, {problem}));
-  // explain.so has its own copy of the harness, with no host. So the Worker is a plain fork, and inherits these.
+  // explain.so has its own copy of the harness, with no host. So the Worker is a plain fork, and inherits
+  // these.
   const SharedMemory<Logs> logs;
   Worker worker(
       {build.probed}, arena,

@@ -145,9 +145,7 @@ std::string load_address(const std::string& address, const char* into) {
   return code;
 }
 
-std::string call_probe(std::uint32_t site) {
-  return format("mov $%u, %%esi\ncall gemmlab_probe\n", site);
-}
+std::string call_probe(std::uint32_t site) { return format("mov $%u, %%esi\ncall gemmlab_probe\n", site); }
 
 std::string probe_lanes(const Instruction& i, std::uint32_t site) {
   const std::vector<std::string> registers = registers_in(i.address);

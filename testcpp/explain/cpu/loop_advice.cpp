@@ -1,0 +1,320 @@
+// What holds the hot loop back. Each of a core's resources sets a least time for a turn. Those that need
+// longer than the multiply-adds do are faults, and what none of them explains is spent waiting for memory.
+#include "counts.h"
+#include "findings.h"
+
+namespace lab {
+namespace {
+
+// In slots, on a typical core: in a cycle, two multiply-adds, two loads, one store, and five instructions.
+constexpr double kCycle = 2, kLoad = 1, kStore = 2, kInstruction = 0.4, kLineFromL2 = 2.5;
+constexpr double kDivide = 10, kGatheredLane = 1.5, kAtomic = 30, kSplit = 2, kCall = 4;
+
+// A resource must need this much longer than the multiply-adds, to be blamed.
+constexpr double kMargin = 1.15;
+
+struct Limit {
+  double slots;  // for a turn
+  Finding finding;
+};
+
+class Limits {
+ public:
+  explicit Limits(const Evidence& evidence)
+      : evidence_(evidence), loop_(evidence.loop), counts_(loop_.counts) {
+    look_at_stores();
+    look_at_spills();
+    look_at_tile();
+    look_at_arithmetic();
+    look_at_vector_building();
+    look_at_bookkeeping();
+  }
+
+  const std::vector<Limit>& all() const { return limits_; }
+
+  // A multiply whose add is out of sight, in a library or in another block, still counts.
+  double fmas() const { return turn(counts_.fmas() > 0 ? counts_.fmas() : counts_.of(Work::kMultiply)); }
+
+ private:
+  double turn(double count) const { return loop_.each_turn(count); }
+  double turn(Work work) const { return turn(counts_.of(work)); }
+  Code doing(Work work) const {
+    return evidence_.in_loop([&](int number) { return evidence_.instruction(number).work == work; });
+  }
+  Code counting(double Counts::*field) const {
+    return evidence_.in_loop([&](int number) { return evidence_.trace.by_instruction[number].*field > 0; });
+  }
+  void add(double slots, const Finding& finding) {
+    if (slots > kMargin * fmas()) limits_.push_back({slots, finding});
+  }
+  void add(double slots, const char* cause, const std::string& text, const Code& code) {
+    add(slots, {cause, 0, text, code});
+  }
+
+  bool sums_are_in_memory() const { return turn(counts_.number_stores) + spill_stores() > fmas() / 5; }
+  double spill_stores() const {
+    return turn(
+        evidence_
+            .counts_of(evidence_.in_loop([&](int number) { return evidence_.instruction(number).stores(); }))
+            .spills);
+  }
+
+  void look_at_stores() {
+    if (counts_.atomics > 0) {
+      return add(kAtomic * turn(counts_.atomics), "atomics",
+                 "The hot loop makes an atomic update at every step, which costs as much as 30 "
+                 "multiply-adds. Give each "
+                 "thread its own part of C, and sum in registers: docs/step3.md#threads",
+                 counting(&Counts::atomics));
+    }
+    const Traffic c = counts_.regions[kMatrixC], stored = counts_.all();
+    const double stores = turn(counts_.number_stores), slots = std::max(kStore * stores, fmas() + stores);
+    const Code code = counting(&Counts::number_stores);
+    if (stores == 0) return;
+    if (c.repeated_stores > c.stores / 2) {
+      add(slots + kCycle * loop_.latency, "aliasing",
+          "The hot loop stores the same entry of C again at every step, because for all that the compiler "
+          "knows C overlaps A "
+          "or B. Sum in local variables and store once after the loop, or mark the pointers __restrict: "
+          "docs/step1.md#register_tile",
+          code);
+    } else if (c.stores > stored.stores / 2 && steps_in_registers(evidence_.trace) >= 3 &&
+               c.strided_stores > c.stores / 4) {
+      add(slots + kLoad * turn(c.loads), short_sums_finding(evidence_, code));
+    } else if (c.stores > stored.stores / 2) {
+      add(slots, "no-tile",
+          format("The hot loop loads and stores C as it goes: %.2g stores for each multiply-add. Keep a tile "
+                 "of C in registers, "
+                 "with k as the innermost loop: docs/step1.md#register_tile",
+                 stores / fmas()),
+          code);
+    } else {
+      add_sums_in_memory(slots, stores, code);
+    }
+  }
+
+  void add_sums_in_memory(double slots, double accesses, const Code& code) {
+    add(slots, "sums-in-memory",
+        format("The sums live in memory, although registers are free: %.2g accesses to them for each "
+               "multiply-add. Keep the tile "
+               "in a local array, and give its loops bounds that are known when compiling, so that they "
+               "unroll. Nothing in it "
+               "may be volatile or unoptimised: docs/step3.md#simd",
+               accesses / fmas()),
+        code);
+  }
+
+  void look_at_spills() {
+    const double spills = turn(counts_.spills), loads = turn(counts_.all().loads) + spills;
+    if (spill_stores() == 0 && spills < fmas() / 4) return;
+    const double slots = std::max(kLoad * loads, fmas()) + kStore * spill_stores();
+    // Only x86 before AVX-512 has 16.
+    const int registers =
+        evidence_.trace.assembly->is_x86() && evidence_.ceilings.vector_bits < 512 ? 16 : 32;
+    if (loop_.registers < registers - 4) return add_sums_in_memory(slots, spills, counting(&Counts::spills));
+    add(slots, "spills",
+        format(
+            "The tile does not fit in the %d registers, so each turn moves sums to and from the stack %.0f "
+            "times, for %.0f "
+            "multiply-adds. Make MR or NR smaller, and leave a few registers for A and B: docs/step3.md#simd",
+            registers, spills, fmas()),
+        counting(&Counts::spills));
+  }
+
+  void look_at_tile() {
+    if (sums_are_in_memory() || counts_.atomics > 0) return;
+    const double loads = turn(counts_.operands().loads), lines = turn(counts_.operands().misses[0]);
+    if (kCycle * loop_.latency > kMargin * fmas()) {
+      return add(kCycle * loop_.latency, "few-sums",
+                 format("Each multiply-add waits for the one before it, since the loop has only %d "
+                        "independent sum%s. Keep 8 or "
+                        "more, in a larger tile of C (MR x NR): docs/step1.md#register_tile",
+                        std::max(loop_.sums, 1), loop_.sums > 1 ? "s" : ""),
+                 evidence_.in_loop([&](int number) { return evidence_.instruction(number).computes(); }));
+    }
+    const Traffic operands = counts_.operands();
+    if (counts_.gathers > 0 || builds_vectors() || operands.strided_loads > operands.loads / 5) return;
+    // Loads that nearly fill their units already get in the multiply-adds' way.
+    const double slots = 1.6 * std::max(kLoad * loads, kLineFromL2 * lines);
+    add(slots, "small-tile",
+        format("The tile is too small or too thin: %.0f loads serve only %.0f multiply-adds. Make it larger "
+               "and nearer to square, so "
+               "that each load is used more often: docs/step3.md#simd",
+               loads, fmas()),
+        loop_.code);
+  }
+
+  void look_at_arithmetic() {
+    if (turn(Work::kDivide) > 0) {
+      add(fmas() + kDivide * turn(Work::kDivide), "division",
+          "The hot loop divides, or takes a root, which costs as much as ten multiply-adds. Do that once, "
+          "outside the loop, and multiply.",
+          doing(Work::kDivide));
+    }
+    const double multiplies = turn(Work::kMultiply), adds = turn(Work::kAdd),
+                 slots = turn(counts_.arithmetic());
+    if (multiplies > adds + fmas() / 8) {
+      add(slots, "extra-multiplies",
+          format("Beside %.0f multiply-adds, each turn has %.0f more multiplies. Scale by alpha once, after "
+                 "the sum or while packing: "
+                 "docs/step1.md#register_tile",
+                 fmas(), multiplies - adds),
+          doing(Work::kMultiply));
+    } else if (multiplies > 0 && adds < 2 * multiplies) {
+      add(slots, "no-fma",
+          "It multiplies and adds in separate instructions. Fuse them, with an FMA intrinsic or as `sum += a "
+          "* b`: docs/step3.md#simd",
+          doing(Work::kAdd));
+    }
+    if (turn(Work::kConvert) > fmas() / 4)
+      add(fmas() + turn(Work::kConvert), "conversions",
+          "The hot loop converts numbers from one type to another. Keep to one type, or convert while "
+          "packing.",
+          doing(Work::kConvert));
+  }
+
+  bool builds_vectors() const { return turn(Work::kShuffle) > fmas() / 3; }
+
+  void look_at_vector_building() {
+    if (counts_.gathers > 0) {
+      return add(fmas() + kGatheredLane * turn(counts_.all().loads), "gathers",
+                 "The hot loop gathers its vectors one lane at a time. Pack the operand, or vectorise along "
+                 "its columns, so that a "
+                 "vector is one plain load: docs/step2.md#packed",
+                 counting(&Counts::gathers));
+    }
+    if (!builds_vectors()) return;
+    const bool sums_lanes = turn(Work::kAdd) > turn(Work::kMultiply);
+    add(turn(counts_.arithmetic()) + kCycle * turn(Work::kShuffle), "shuffles",
+        format("Each turn has %.0f shuffles for %.0f multiply-adds. %s: docs/step3.md#simd",
+               turn(Work::kShuffle), fmas(),
+               sums_lanes ? "It adds up a vector's lanes inside the loop. Keep the sums in vectors until the "
+                            "loop is over, each lane an entry of C"
+                          : "It builds its vectors from single numbers. Pack the operands so that a vector "
+                            "is one load, and broadcast the other from memory"),
+        doing(Work::kShuffle));
+  }
+
+  void look_at_bookkeeping() {
+    if (turn(Work::kIntegerDivide) > 0) {
+      return add(fmas() + kDivide * turn(Work::kIntegerDivide), "division",
+                 "The hot loop works out an index with / or %, which costs as much as ten multiply-adds. "
+                 "Step a pointer instead.",
+                 doing(Work::kIntegerDivide));
+    }
+    const double slots = kInstruction * turn(counts_.instructions);
+    if (turn(Work::kCall) > 0.5) {
+      return add(slots + kCall * turn(Work::kCall), "calls",
+                 "The hot loop calls a function in every turn. Let the compiler inline it: define it in this "
+                 "file, and call it directly.",
+                 doing(Work::kCall));
+    }
+    if (turn(Work::kPrefetch) > fmas() / 2) {
+      return add(fmas() + turn(Work::kPrefetch), "prefetches",
+                 format("Each turn has %.0f prefetches for %.0f multiply-adds. One for each cache line is "
+                        "enough, and packed panels need none.",
+                        turn(Work::kPrefetch), fmas()),
+                 doing(Work::kPrefetch));
+    }
+    // A loop with no tile has as many counters as it has sums, and the tile cures that too.
+    const double branches = turn(Work::kBranch);
+    if (branches > 1.9 && branches > fmas() / 8) {
+      add(std::max(slots, fmas() + kCycle * (branches - 1)), "branches",
+          format("Each turn has %.0f branches for %.0f multiply-adds. Take the tests for edges or zeros out "
+                 "of the hot loop, and give "
+                 "the tile's loops constant bounds: docs/step2.md#packed",
+                 branches, fmas()),
+          doing(Work::kBranch));
+    } else if (fmas() >= 4 && turn(Work::kInteger) > fmas()) {
+      add(slots, "indexing",
+          format("Each turn has %.0f integer instructions for %.0f multiply-adds. Step pointers through "
+                 "packed panels, instead of "
+                 "working out each index: docs/step2.md#packed",
+                 turn(Work::kInteger), fmas()),
+          doing(Work::kInteger));
+    }
+  }
+
+  const Evidence& evidence_;
+  const HotLoop& loop_;
+  const Counts& counts_;
+  std::vector<Limit> limits_;
+};
+
+// What else can make a loop slower than its instructions say.
+std::optional<Finding> stall_finding(const Evidence& evidence) {
+  if (evidence.profile.subnormals) {
+    return Finding{"subnormals", 0,
+                   "Its arithmetic meets subnormal numbers, which many processors handle very slowly. Do not "
+                   "scale by a tiny "
+                   "factor, and zero the padding of its buffers.",
+                   evidence.loop.code};
+  }
+  if (std::optional<Finding> cache = cache_finding(evidence)) return cache;
+  const Traffic operands = evidence.loop.counts.operands();
+  if (kSplit * operands.splits < evidence.loop.counts.fmas() / 8) return {};
+  return Finding{
+      "misaligned", 0,
+      format("%.0f%% of the hot loop's loads straddle two cache lines. Align the buffers to 64 bytes: "
+             "docs/step2.md#packed",
+             100 * operands.splits / operands.loads),
+      evidence.in_loop([&](int number) { return evidence.trace.by_instruction[number].all().splits > 0; })};
+}
+
+Finding width_finding(const Evidence& evidence) {
+  const HotLoop& loop = evidence.loop;
+  const bool scalar = loop.vector_bits() < 12 * loop.number_bytes;
+  const std::string width =
+      scalar ? "is scalar, with no vectors" : format("uses %.0f-bit vectors", loop.vector_bits());
+  return {"narrow-vectors", 0,
+          format("The hot loop %s, and this processor has %d-bit ones. Make each sum a vector of %.0f "
+                 "entries of a column of C: docs/step3.md#simd",
+                 width.c_str(), evidence.ceilings.vector_bits, evidence.lanes()),
+          evidence.in_loop([&](int number) { return evidence.instruction(number).computes(); })};
+}
+
+}  // namespace
+
+void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
+  const HotLoop& loop = evidence.loop;
+  const Code code =
+      evidence.in_loop([&](int number) { return evidence.phases[number] == Phase::kMicroKernel; });
+  const double measured = loop.each_turn(evidence.slots_in(code));
+  const auto loss_between = [&](double fewer, double more) {
+    return per(evidence.share_of(code) * std::max(0.0, std::min(more, measured) - fewer), measured);
+  };
+  const Limits limits(evidence);
+  double core = limits.fmas();
+  for (const Limit& limit : limits.all()) core = std::max(core, limit.slots);
+
+  // A miss in L2 costs at most this, and a kernel with a fault in its loop hides a few.
+  constexpr double kMissedLine = 60;
+  const Traffic traffic = loop.counts.all();
+  std::optional<Finding> stall = stall_finding(evidence);
+  double waiting = stall ? std::max(0.0, measured - core) : 0;
+  if (stall && !limits.all().empty() && !evidence.profile.subnormals)
+    waiting = std::min(waiting,
+                       loop.each_turn(kMissedLine * traffic.misses[1] + 4 * kLineFromL2 * traffic.misses[0]));
+  if (stall) {
+    stall->loss = loss_between(measured - waiting, measured);
+    findings.push_back(*stall);
+  }
+
+  // The model gives least times, so the tightest limit takes what is left over.
+  for (Limit limit : limits.all()) {
+    limit.finding.loss = loss_between(limits.fmas(), limit.slots == core ? measured - waiting : limit.slots);
+    limit.finding.is_certain =
+        limit.slots == core && core > 1.9 * limits.fmas() && evidence.share_of(code) > 0.3;
+    findings.push_back(limit.finding);
+  }
+
+  if (loop.vector_bits() < 0.75 * evidence.ceilings.vector_bits) {
+    Finding width = width_finding(evidence);
+    const double ideal = limits.fmas() * loop.vector_bits() / evidence.ceilings.vector_bits;
+    width.loss = loss_between(ideal, limits.all().empty() ? measured - waiting : limits.fmas());
+    width.is_certain = measured > 1.5 * ideal && evidence.share_of(code) > 0.3;
+    findings.push_back(width);
+  }
+}
+
+}  // namespace lab

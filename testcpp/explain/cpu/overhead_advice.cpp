@@ -1,0 +1,175 @@
+// The time that goes to anything but the hot loop: packing, C, edges, buffers and calls.
+#include "counts.h"
+#include "findings.h"
+
+namespace lab {
+namespace {
+
+// A good copy of one entry takes up to about three cycles.
+constexpr double kSlotsToPack = 6;
+
+// With fewer steps than this in each visit to C, the visits show.
+constexpr double kLeastSteps = 100;
+
+std::string why_packing_is_slow(const Counts& counts, double entries) {
+  const Traffic traffic = counts.all();
+  if (counts.of(Work::kIntegerDivide) + counts.of(Work::kDivide) > entries / 8)
+    return "It divides for each entry. Use nested loops that step a pointer";
+  if (counts.of(Work::kCall) > entries / 4)
+    return "It calls a function for each entry. Copy in plain loops, which the compiler can vectorise";
+  if (traffic.strided_loads + traffic.strided_stores + counts.gathers > entries / 4 &&
+      traffic.misses[0] > entries / 2)
+    return "Its inner loop jumps from column to column, and misses the cache at each entry. Swap its loops, "
+           "so that it reads and writes neighbours";
+  return format(
+      "It runs %.2g instructions for each. Copy whole panels with no test inside, reading and writing "
+      "neighbours, and treat the last panel apart",
+      counts.instructions / entries);
+}
+
+void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings) {
+  const Trace& trace = evidence.trace;
+  const bool is_a = matrix == kMatrixA;
+  const Code code = evidence.code_of(is_a ? Phase::kPackingA : Phase::kPackingB);
+  const Counts counts = evidence.counts_of(code);
+  const double share = evidence.share_of(code),
+               entries = counts.regions[matrix].bytes_loaded / evidence.loop.number_bytes;
+  if (entries == 0) return;
+  const double copies = trace.copies_of(matrix), slots = evidence.slots_in(code) / entries;
+  const double served = double(is_a ? trace.problem.n : trace.problem.m) / std::max(copies, 1.0);
+  const char* name = name_of(matrix);
+  const bool repeats = copies > 1.5 * trace.problem.threads;
+  if (repeats) {
+    findings.push_back({"repacking", share * (1 - 1 / copies),
+                        format("Each entry of %s is packed %.0f times, and each copy serves only %.0f %s of "
+                               "C. Move that packing out of "
+                               "the loop over the %s, or raise %s: docs/step2.md#packed",
+                               name, copies, served, is_a ? "columns" : "rows", is_a ? "columns" : "rows",
+                               is_a ? "NC" : "MC"),
+                        code, true});
+  }
+  if (slots > 2 * kSlotsToPack) {
+    const double of_one_copy = repeats ? share / copies : share;
+    findings.push_back(
+        {"slow-packing", of_one_copy * (1 - kSlotsToPack / slots),
+         format(
+             "Packing %s takes about %.0f cycles for each entry, where 2 would do. %s: docs/step2.md#packed",
+             name, slots / 2, why_packing_is_slow(counts, entries).c_str()),
+         code});
+  } else if (!repeats && served < 64) {
+    findings.push_back({"needless-packing", share,
+                        format("At this shape a packed entry of %s serves only %.0f multiply-adds, too few "
+                               "to pay for its copy. Read it "
+                               "where it lies: docs/step3.md#small",
+                               name, served),
+                        code});
+  }
+}
+
+void look_at_c(const Evidence& evidence, Findings& findings) {
+  const Trace& trace = evidence.trace;
+  const Code code = evidence.code_of(Phase::kUpdatingC);
+  const Traffic c = evidence.counts_of(code).regions[kMatrixC];
+  const double share = evidence.share_of(code), steps = steps_in_registers(trace);
+  if (c.stores == 0) return;
+  const double passes = trace.passes_over_c() * c.bytes_stored / trace.total().regions[kMatrixC].bytes_stored;
+  if (steps < kLeastSteps && passes >= 3) {
+    const double around_loop =
+        evidence.share_of(evidence.code_of(Phase::kMicroKernel)) - evidence.share_of(evidence.loop.code);
+    findings.push_back(short_sums_finding(evidence, code));
+    findings.back().loss = (share + std::max(0.0, around_loop)) * (1 - steps / 256);
+    return;
+  }
+  const Code one_by_one = evidence.around(evidence.code_where([&](int number) {
+    const Traffic& own = trace.by_instruction[number].regions[kMatrixC];
+    return evidence.phases[number] == Phase::kUpdatingC && own.stores > 0 &&
+           own.bytes_stored <= own.stores * evidence.loop.number_bytes;
+  }));
+  const Traffic slow = evidence.counts_of(one_by_one).regions[kMatrixC];
+  if (slow.bytes_stored < c.bytes_stored / 2) return;
+  const bool along_rows = slow.strided_stores > slow.stores / 2 && slow.misses[0] > slow.stores / 4;
+  findings.push_back({"slow-update", 0.7 * share,
+                      format("C is updated one number at a time%s. Add to it a whole vector at a time, down "
+                             "its columns, and keep "
+                             "the slow way for the edges: docs/step3.md#simd",
+                             along_rows ? ", jumping from column to column" : ""),
+                      one_by_one});
+}
+
+void look_at_edges(const Evidence& evidence, Findings& findings) {
+  const Code edges = evidence.code_of(Phase::kEdges);
+  const Counts all = evidence.trace.multiplying();
+  const double work = evidence.counts_of(edges).products() / all.products(), share = evidence.share_of(edges);
+  const double main_share = evidence.share_of(evidence.code_of(Phase::kMicroKernel));
+  if (work > 0 && work < 1) {
+    findings.push_back({"slow-edges", share - main_share * work / (1 - work),
+                        format("The edges hold %.2g%% of the multiply-adds, but take %.0f%% of the time. Pad "
+                               "the panels with zeros, run the "
+                               "fast micro-kernel there too, and store only the part of the tile that is in "
+                               "C: docs/step2.md#packed",
+                               100 * work, 100 * share),
+                        edges});
+  }
+  const double done = all.multiply_adds() / evidence.trace.multiply_adds();
+  if (evidence.trace.complete && done > 1.1) {
+    findings.push_back({"wasted-arithmetic", main_share * (1 - 1 / done),
+                        format("It does %.2g times the multiply-adds that the product needs. Pad no further "
+                               "than to whole tiles, compute "
+                               "nothing twice, and use smaller tiles at the edges: docs/step3.md#small",
+                               done),
+                        evidence.loop.code});
+  }
+}
+
+void look_at_buffers(const Evidence& evidence, Findings& findings) {
+  const double covered = evidence.trace.covered();
+  const Code zeroing = evidence.code_of(Phase::kZeroing), allocating = evidence.code_of(Phase::kAllocating);
+  findings.push_back({"zeroing", evidence.share_of(zeroing),
+                      format("It clears %s of buffers in each call. Packing overwrites them anyway: zero "
+                             "only the padding of the last panel: docs/step2.md#packed",
+                             bytes_text(evidence.counts_of(zeroing).all().bytes_stored / covered).c_str()),
+                      zeroing});
+  if (allocating.empty()) return;
+  // The system's time for a fresh page is sampled wherever the page is first touched.
+  const double faults = evidence.profile.page_faults,
+               in_system = faults > 100 ? evidence.profile.system_share : 0;
+  findings.push_back(
+      {"allocation", std::max(evidence.share_of(allocating), in_system),
+       format("Each call allocates or frees memory %.0f times%s. Allocate the buffers once, outside the "
+              "loops, and keep them "
+              "from call to call: docs/step2.md#packed",
+              evidence.counts_of(allocating).instructions / covered,
+              in_system > 0 ? format(", and the system must find and clear %.0f fresh pages", faults).c_str()
+                            : ""),
+       allocating});
+}
+
+void look_at_the_rest(const Evidence& evidence, Findings& findings) {
+  const Code calls = evidence.code_of(Phase::kLibraryCalls), rest = evidence.code_of(Phase::kRest);
+  if (!calls.empty()) {
+    const int slowest = *std::max_element(calls.begin(), calls.end(), [&](int x, int y) {
+      return evidence.profile.shares[x] < evidence.profile.shares[y];
+    });
+    findings.push_back(
+        {"library-calls",
+         evidence.share_of(calls),
+         format("It calls %s %.0f times in each product. Take that call out of the loops.",
+                evidence.instruction(slowest).target.c_str(),
+                evidence.trace.by_instruction[slowest].instructions / evidence.trace.covered()),
+         {slowest}});
+  }
+  findings.push_back({"other-work", evidence.share_of(rest) - kLeastLoss,
+                      "This code neither multiplies nor packs. Do it less often, or not at all.", rest});
+}
+
+}  // namespace
+
+void add_overhead_findings(const Evidence& evidence, Findings& findings) {
+  for (const Region matrix : {kMatrixA, kMatrixB}) look_at_packing(evidence, matrix, findings);
+  look_at_c(evidence, findings);
+  look_at_edges(evidence, findings);
+  look_at_buffers(evidence, findings);
+  look_at_the_rest(evidence, findings);
+}
+
+}  // namespace lab
