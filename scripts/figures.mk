@@ -30,6 +30,7 @@ figure = $(call measure,$(MEASURED)/$(1),$(2) --budget $(BUDGET))
 measure/%: $(LIBRARY).so $(BUILD)/test_gemm
 	$(if $($*),,$(error there is no figure '$*': the figures are $(ALL_FIGURES)))
 	$(call figure,$*,$($*))
+	$(if $(filter cpu-ladder,$*),$(call trace_ladder,$(MEASURED)/$*.traced,step1 step2 step3))
 
 measure/cpu-scaling: $(LIBRARY).so $(BUILD)/test_gemm
 	rm -f $(MEASURED)/cpu-scaling.*

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from gemmlab import charts, markup
 from gemmlab.charts.canvas import Choices, render
+from gemmlab.charts.counts import MEASURES
 from gemmlab.compare import comparisons
 from gemmlab.markup import Html, tag
 from gemmlab.results import Results, Row, Trial, distinct, grouped
@@ -40,12 +41,23 @@ def measurements(rows: Sequence[Row]) -> Iterator[Table]:
     def cell(row: Row) -> str:
         return speed_text(row.gflops) + (f" ±{row.spread:.1%}" if row.spread else "") if row.gflops else verdict_of(row)
 
-    for setting, here in by_setting(rows).items():
+    for setting, here in by_setting(row for row in rows if not row.counts).items():
         columns = series_of(here)
         cells = [{row.shape: cell(row) for row in series.rows} for series in columns]
         lines = [[str(shape), *(column.get(shape, "") for column in cells)] for shape in shapes_of(here)]
         header = ["shape", *(series.label for series in columns)]
         yield Table(f"GFLOP/s and spread: {setting}", header, lines, numeric=range(1, len(header)))
+
+
+def simulated_counts(rows: Sequence[Row]) -> Iterator[Table]:
+    lines = [
+        [series.label, str(row.shape), *(measure.text(value) for measure, value in zip(MEASURES, row.counts))]
+        for series in series_of(rows)
+        for row in series.rows
+        if row.counts
+    ]
+    header = ["kernel", "shape", *(measure.title for measure in MEASURES)]
+    yield Table("Counted in the simulator", header, lines, numeric=range(2, len(header)))
 
 
 def best_trials(trials: Sequence[Trial]) -> Iterator[Table]:
@@ -79,7 +91,9 @@ def report(results: Results, choices: Choices, names: Sequence[str], title: str)
         "Charts": [markup.image(svg, f"The {name} chart") for name, svg in pictures.items()],
         "Differences": [markup.table(table) for table in comparisons(rows)],
         "Conditions": list(conditions(rows)),
-        "Measurements": [markup.table(table) for table in measurements(rows) if table.lines],
+        "Measurements": [
+            markup.table(table) for table in [*measurements(rows), *simulated_counts(rows)] if table.lines
+        ],
     }
     shown = {heading: parts for heading, parts in sections.items() if parts}
     contents = tag("nav", *(tag("a", heading, href=f"#{heading}") for heading in shown))

@@ -78,6 +78,23 @@ class Setting(NamedTuple):
         return f"{self.precision_text}, {where}"
 
 
+class GpuCounts(NamedTuple):
+    """What the simulator counted, in place of a speed."""
+
+    global_bytes: float  # these two for each multiply-add
+    shared_bytes: float
+    sectors_per_load: float
+    conflict_share: float  # of the wavefronts in shared memory
+    overlapped_share: float  # of the bytes loaded from global memory
+    tensor_share: float  # of the multiply-adds
+
+
+class Case(NamedTuple):
+    kernel: str
+    setting: Setting
+    shape: Shape | None
+
+
 @dataclass
 class Row:
     """One kernel on one shape."""
@@ -93,12 +110,18 @@ class Row:
     effective: bool = False  # it does other arithmetic than the 2mnk flops that its rate counts
     peak_gflops: float | None = None
     bandwidths: dict[str, float] = field(default_factory=dict)  # GB/s for each level of memory
+    traced_bytes: float | None = None  # from beyond L2, for each multiply-add
+    counts: GpuCounts | None = None
     version: str = ""
     machine: str = ""
     compiler: str = ""
     command: str = ""
     seed: str = ""
     run: str = ""  # the file's name, where several are compared
+
+    @property
+    def case(self) -> Case:
+        return Case(self.kernel, self.setting, self.shape)
 
     @property
     def failed(self) -> bool:
@@ -119,3 +142,4 @@ class Trial:
 class Results:
     rows: list[Row] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    traced_bytes: dict[Case, float | None] = field(default_factory=dict)  # of a file that --counts wrote

@@ -10,12 +10,12 @@ from statistics import geometric_mean, median, quantiles
 
 from gemmlab.readers import read
 from gemmlab.readers.sheet import printable
-from gemmlab.results import Results, Row, Setting, Shape, distinct, grouped
+from gemmlab.results import Results, Row, Setting, Shape, UsageError, distinct, grouped
 
 
 def load(paths: Sequence[Path]) -> Results:
     """One row for each run, kernel, setting and shape. A kernel that failed anywhere has no speed at all."""
-    files = [read(path) for path in paths]
+    paths, files = with_traces_joined([(path, read(path)) for path in paths])
     fill_in_settings([row for file in files for row in file.rows])
     runs: dict[str, list[Row]] = {}
     for name, file in zip(short_names(paths), files):
@@ -32,6 +32,20 @@ def load(paths: Sequence[Path]) -> Results:
         repeats = grouped(run, lambda row: (row.kernel, row.machine, row.setting, row.shape))
         rows += [combined(same) for same in repeats.values()]
     return Results(rows, [trial for file in files for trial in file.trials])
+
+
+def with_traces_joined(files: Sequence[tuple[Path, Results]]) -> tuple[list[Path], list[Results]]:
+    """A file of --counts belongs to the results named before it, or else to the first."""
+    timed = [(path, file) for path, file in files if not file.traced_bytes]
+    if not timed:
+        raise UsageError(f"{files[0][0]} has counts but no speeds; name the file that --csv wrote too")
+    owner = timed[0][1]
+    for _, file in files:
+        if not file.traced_bytes:
+            owner = file
+        for row in owner.rows:
+            row.traced_bytes = file.traced_bytes.get(row.case, row.traced_bytes)
+    return [path for path, _ in timed], [file for _, file in timed]
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
@@ -60,7 +74,7 @@ def spread_failures(run: list[Row]) -> None:
     for rows in grouped(run, lambda row: (row.kernel, row.machine, row.setting.precision)).values():
         if failure := next((row.status for row in rows if row.failed), None):
             for row in rows:
-                row.status, row.gflops = failure, None
+                row.status, row.gflops, row.counts = failure, None, None
 
 
 def combined(repeats: list[Row]) -> Row:
@@ -96,7 +110,9 @@ class Series:
 
 
 def verdict_of(row: Row) -> str:
-    return f"FAILED ({row.status})" if row.failed else "skipped" if row.status == "skipped" else "not timed"
+    if row.failed:
+        return f"FAILED ({row.status})"
+    return "skipped" if row.status == "skipped" else "simulated" if row.counts else "not timed"
 
 
 def star_for(rows: Iterable[Row]) -> str:

@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex
 from samples import TRIALS, peer, row, sheet
 
 from gemmlab import charts, colours
-from gemmlab.charts.canvas import Choices, size_text
+from gemmlab.charts.canvas import Choices, render, size_text
 from gemmlab.charts.clblast import PANELS
 from gemmlab.results import UsageError
 from gemmlab.runs import load
@@ -18,7 +18,7 @@ CLBLAST_SHAPES = [
     for panel in PANELS.values()
     for s in panel
 ]
-SPEED_CHARTS = [name for name in charts.CHARTS if name != "heatmap"]
+SPEED_CHARTS = [name for name in charts.CHARTS if name not in ("heatmap", "counts")]
 
 
 def everything(*kernels, **changes):
@@ -144,6 +144,46 @@ def test_the_roofline_places_points_and_ridges(draw):
     assert list(memory.get_xydata()[-1]) == [140.5 / 40, 140.5]
 
 
+def traced(*rows):
+    return sheet(*rows, columns=[*list(row())[:10], "l2_bytes_per_madd"])
+
+
+def test_the_roofline_places_a_traced_kernel_by_its_traffic(save):
+    speeds = save(sheet(row("naive", 1, 128), row("naive", 2, 64), row("packed", 16, 128), peer(size=128)), "a.csv")
+    rows = [row("naive", size=128, l2_bytes_per_madd=8), row("packed", size=128, l2_bytes_per_madd=0.25)]
+    counts = save(traced(*rows, row("tuned", size=128, status="skipped")), "counts.csv")
+    for files in ([speeds, counts], [counts, speeds]):
+        (axes,) = charts.draw("roofline", load(files), Choices()).axes
+        assert [line.get_xydata().tolist() for line in axes.lines[:3]] == [[[0.25, 1]], [[8, 16]], [[8, 100]]]
+        assert [line.get_markerfacecolor() == "none" for line in axes.lines[:3]] == [False, False, True]
+    with pytest.raises(UsageError, match="has counts but no speeds"):
+        load([counts])
+
+
+def test_each_run_keeps_its_own_trace(save):
+    files = []
+    for day, traffic in (("before", 8), ("after", 1)):
+        files += [save(sheet(row()), f"{day}.csv"), save(traced(row(l2_bytes_per_madd=traffic)), f"{day}-counts.csv")]
+    assert [(r.run, r.traced_bytes) for r in load(files).rows] == [("before", 8), ("after", 1)]
+
+
+def test_simulated_rows_are_drawn_as_counts_and_never_as_speeds(save):
+    def simulated(kernel, sectors, **changes):
+        counts = {"global_load_requests": 1024, "global_load_sectors": sectors, "bank_conflicts": 30}
+        more = {"shared_load_wavefronts": 100, "shared_store_wavefronts": 20, "simulated": "yes", "seconds": ""}
+        return row(kernel, "", **counts, **more, **changes)
+
+    rows = [simulated("first.cu", 16384), simulated("second.cu", 4096), simulated("racy.cu", 1, status="wrong")]
+    results = load([save(sheet(*rows, columns=list(rows[0])))])
+    assert charts.suitable(results) == ["counts"]
+    figure = charts.draw("counts", results, Choices())
+    widths = [[bar.get_width() for bar in axes.patches] for axes in figure.axes]
+    assert widths[:4] == [[2, 0.5], [0, 0], [16, 4], [0.25, 0.25]]
+    texts = texts_in(render(figure, "svg"))
+    assert "FAILED (wrong)" in texts
+    assert not any("FLOP" in (text or "") for text in texts)
+
+
 def test_the_heat_map_shows_the_best_the_invalid_and_the_untried(draw):
     (axes,) = draw("heatmap", TRIALS).axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("MC", "KC")
@@ -174,6 +214,7 @@ def test_draws_thin_data(text, save, plot):
     [
         ("roofline", sheet(row(l1_gbs="", memory_gbs="")), "needs the columns"),
         ("threads", sheet(row()), "several thread counts"),
+        ("counts", sheet(row()), "needs the simulator"),
         ("ratios", sheet(row()), "needs a peer"),
         ("clblast", sheet(row()), "--suite clblast"),
         ("heatmap", sheet(row()), "needs the tuner's trials"),

@@ -35,7 +35,7 @@ FLOORS = [
     *([*APP, f"testcpp/{program}"] for program in ("tuner", "bench", "confine")),
 ]
 FOLDERS = {folder for floors in FLOORS for folder in floors}
-OWN_TESTS = tuple(f"testcpp/{folder}/" for folder in ("tests", "wrong", "right", "cheats"))
+OWN_TESTS = tuple(f"testcpp/{folder}/" for folder in ("tests", "wrong", "right", "slow", "cheats"))
 
 
 def folder_of(name):

@@ -159,8 +159,7 @@ void Contest::count_and_report(Csv& csv) {
   for (const Entrant& entrant : entrants_) {
     if (options_.check_only || !entrant.verdict.passed() || !entrant.counts) continue;
     if (options_.explain || entrants_.size() == 1) print_counts_by_line(entrant, source);
-    if (options_.explain && !entrant.kernel.is_opencl() && project_.has("nvcc"))
-      explain_without_card(entrant.kernel, project_);
+    if (options_.explain) explain_simulated(entrant, project_);
   }
   print_reasons(entrants_);
 }

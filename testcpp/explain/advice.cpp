@@ -96,15 +96,13 @@ class Adviser {
     const std::string text =
         global ? format(
                      "Each request of a %s touches %.3g sectors of global memory, where %.3g would hold its "
-                     "numbers. Let %s run along "
-                     "the matrix's contiguous direction, so that neighbouring %ss touch neighbouring "
-                     "entries: %s",
+                     "numbers. Let %s run along the matrix's contiguous direction, so that neighbouring %ss "
+                     "touch neighbouring entries: %s",
                      words_.warp, each, best, words_.first_index, words_.thread, words_.coalescing)
                : format(
                      "Each request to %s takes %.3g wavefronts, where %.3g would do, because several %ss use "
-                     "the same bank. Pad the "
-                     "tile's rows by one number, or swap its indices so that neighbouring %ss touch "
-                     "neighbouring entries: %s",
+                     "the same bank. Pad the tile's rows by one number, or swap its indices so that "
+                     "neighbouring %ss touch neighbouring entries: %s",
                      words_.shared, each, best, words_.thread, words_.thread, words_.sharing);
     advice_.push_back({global ? "uncoalesced" : "bank-conflicts", text,
                        line ? std::optional(line->at) : std::nullopt, share_of_all(excess(all))});
@@ -154,24 +152,21 @@ class Adviser {
       return GpuAdvice{
           "not-shared",
           format("Each %s fetches its own operands: %.3g bytes from global memory for each multiply-add. Let "
-                 "the %s load a tile of A and "
-                 "one of B into %s together: %s",
+                 "the %s load a tile of A and one of B into %s together: %s",
                  words_.thread, from_global * number_bytes, words_.block, words_.shared, words_.sharing),
           busiest_line({kGlobalLoad})};
     }
     if (from_global > 0.2 && rereads) {
       return GpuAdvice{"small-block-tile",
                        format("It still loads %.3g bytes from global memory for each multiply-add. Take both "
-                              "A and B through %s, and give each %s a larger "
-                              "tile of C: %s",
+                              "A and B through %s, and give each %s a larger tile of C: %s",
                               from_global * number_bytes, words_.shared, words_.block, words_.sharing),
                        busiest_line({kGlobalLoad})};
     }
     if (from_shared > 0.7) {
       return GpuAdvice{"small-tile",
                        format("It loads %.3g bytes from %s for each multiply-add, which is more than that "
-                              "can deliver. Give each %s a tile of C, such as "
-                              "8 x 8, in registers: %s",
+                              "can deliver. Give each %s a tile of C, such as 8 x 8, in registers: %s",
                               from_shared * number_bytes, words_.shared, words_.thread, words_.tiling),
                        busiest_line({kSharedLoad})};
     }

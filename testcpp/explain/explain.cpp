@@ -11,6 +11,7 @@ namespace lab {
 namespace {
 
 constexpr const char* kLevels[] = {"L1", "L2", "L3", "memory"};
+constexpr double kNearTheRoof = 0.75;
 
 // Three digits, and no exponent.
 std::string figure(double value) { return format(value < 1000 ? "%.3g" : "%.0f", value); }
@@ -67,7 +68,7 @@ std::string counts_text(const GpuCounts& counts) {
 // The simulator's counts decide. The compiler knows of spills, and is all there is without them.
 void explain_gpu_kernel(const Kernel& kernel, const std::optional<GpuCounts>& counts, bool is_near_roof,
                         Project& project) {
-  const bool is_opencl = kernel.device == Device::kOpenCl || kernel.sources().has(".cl");
+  const bool is_opencl = kernel.is_opencl();
   if (counts) print_line("Counts:", [&] { return wrapped(counts_text(*counts)); });
   const std::optional<CudaResources> function =
       !is_opencl && project.has("nvcc") ? print_cuda_resources(kernel, project) : std::nullopt;
@@ -101,14 +102,9 @@ double peak_of_one_core(Worker& peak, Precision precision) {
 
 }  // namespace
 
-void explain_without_card(const Kernel& kernel, Project& project) {
-  std::printf("%s, from the compiler alone: it was neither checked nor timed\n", kernel.name.c_str());
-  explain_gpu_kernel(kernel, {}, false, project);
-}
-
 void explain_simulated(const Entrant& entrant, Project& project) {
   std::puts("");
-  explain_gpu_kernel(entrant.kernel, {/*COUNTS*/}, false, project);
+  explain_gpu_kernel(entrant.kernel, entrant.counts, false, project);
 }
 
 void explain(const Entrant& entrant, const Measurement& measurement, const Result& result,
@@ -124,7 +120,7 @@ void explain(const Entrant& entrant, const Measurement& measurement, const Resul
     return roofline(measurement, result.flops_rate, ceilings.bandwidths, share_of_roof);
   });
   const bool is_near_roof = share_of_roof >= kNearTheRoof;
-  if (!explainer) return explain_gpu_kernel(entrant.kernel, {/*COUNTS*/}, is_near_roof, project);
+  if (!explainer) return explain_gpu_kernel(entrant.kernel, entrant.counts, is_near_roof, project);
   explainer->explain({entrant, measurement.problem, setup.options, ceilings,
                       peak_of_one_core(*setup.peak, measurement.problem.precision), is_near_roof, busy},
                      project);

@@ -13,7 +13,4 @@ void explain(const Entrant& entrant, const Measurement& measurement, const Resul
 // The advice that follows from the counts of a kernel that has run in the simulator.
 void explain_simulated(const Entrant& entrant, Project& project);
 
-// As much as can be said of a CUDA kernel with no card.
-void explain_without_card(const Kernel& kernel, Project& project);
-
 }  // namespace lab

@@ -1,4 +1,5 @@
-// Plain loops, each slow in its own way: ./test_gemm --explain FILE --define LOOPS=along_rows. cases.txt lists them.
+// Plain loops, each slow in its own way: ./test_gemm --explain FILE --define LOOPS=along_rows. cases.txt
+// lists them.
 #include <gemmlab/kernel.h>
 
 #include <algorithm>

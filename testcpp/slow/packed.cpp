@@ -1,4 +1,5 @@
-// A good packed kernel, into which macros put one flaw: ./test_gemm --explain FILE --define KC=8. cases.txt lists them.
+// A good packed kernel, into which macros put one flaw: ./test_gemm --explain FILE --define KC=8. cases.txt
+// lists them.
 #include <gemmlab/kernel.h>
 
 #include <algorithm>
@@ -7,8 +8,22 @@
 #include <vector>
 
 enum Flaw {
-  kNone, kRepacksA, kRepacksB, kDividesToPack, kPacksAcrossColumns, kAllocates, kZeroes, kScalarEdges, kScalarUpdate,
-  kSwapsInnerLoops, kDivides, kScalesInLoop, kTestsForZero, kRolledTile, kBuildsVectors, kMisaligned,
+  kNone,
+  kRepacksA,
+  kRepacksB,
+  kDividesToPack,
+  kPacksAcrossColumns,
+  kAllocates,
+  kZeroes,
+  kScalarEdges,
+  kScalarUpdate,
+  kSwapsInnerLoops,
+  kDivides,
+  kScalesInLoop,
+  kTestsForZero,
+  kRolledTile,
+  kBuildsVectors,
+  kMisaligned,
 };
 
 #ifndef FLAW
@@ -53,7 +68,8 @@ void pack(Matrix<const double> X, double* to) {
     }
   } else if (kFlaw == kPacksAcrossColumns) {
     for (Index i = 0; i < round_up(X.rows, Height); ++i) {
-      for (Index p = 0; p < X.cols; ++p) to[i / Height * Height * X.cols + p * Height + i % Height] = i < X.rows ? X(i, p) : 0;
+      for (Index p = 0; p < X.cols; ++p)
+        to[i / Height * Height * X.cols + p * Height + i % Height] = i < X.rows ? X(i, p) : 0;
     }
   } else {
     for (Index top = 0; top < X.rows; top += Height) {
@@ -126,7 +142,9 @@ void micro_kernel(Index k, double alpha, const double* a, const double* b, Matri
 
 void macro_kernel(Matrix<const double> A, double alpha, double* a, const double* b, Matrix<double> C) {
   const Index k = A.cols;
-  const auto tile = [&](Index i, Index j) { micro_kernel(k, alpha, a + i * k, b + j * k, C.block(i, j, MR, NR)); };
+  const auto tile = [&](Index i, Index j) {
+    micro_kernel(k, alpha, a + i * k, b + j * k, C.block(i, j, MR, NR));
+  };
   if (kFlaw == kSwapsInnerLoops) {
     for (Index i = 0; i < C.rows; i += MR) {
       for (Index j = 0; j < C.cols; j += NR) tile(i, j);
@@ -157,7 +175,8 @@ void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double b
         const std::unique_ptr<double[]> fresh(kFlaw == kAllocates ? new double[5 << 20] : nullptr);
         double* a = fresh ? fresh.get() : packed->a + (kFlaw == kMisaligned);
         if (kFlaw == kZeroes) std::memset(packed->b, 0, sizeof packed->b);
-        if (i == 0 || kFlaw == kRepacksB || kFlaw == kZeroes) pack<NR>(B.block(p, j, KC, NC).transposed(), packed->b);
+        if (i == 0 || kFlaw == kRepacksB || kFlaw == kZeroes)
+          pack<NR>(B.block(p, j, KC, NC).transposed(), packed->b);
         pack<MR>(A.block(i, p, MC, KC), a);
         macro_kernel(A.block(i, p, MC, KC), alpha, a, packed->b, C.block(i, j, MC, NC));
       }

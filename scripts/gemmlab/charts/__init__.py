@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from gemmlab.charts import clblast, curves, heat_map, ladder, roofline
+from gemmlab.charts import clblast, counts, curves, heat_map, ladder, roofline
 from gemmlab.charts.canvas import Choices
 from gemmlab.results import Results, UsageError, grouped
 from gemmlab.runs import BestPeers, series_of, shapes_of
@@ -19,6 +19,7 @@ CHARTS: dict[str, Callable[[Results, Choices], Figure]] = {
     "roofline": roofline.roofline,
     "threads": curves.threads,
     "clblast": clblast.panels,
+    "counts": counts.counts,
     "heatmap": heat_map.heat_map,
 }
 
@@ -28,8 +29,9 @@ def suitable(results: Results) -> list[str]:
     rows, tuning = results.rows, ["heatmap"] if results.trials else []
     if not rows:
         return tuning
+    counted = ["counts"] if any(row.counts for row in rows) else []
     if not any(row.gflops for row in rows):
-        return ["ladder", *tuning]
+        return [*(counted or ["ladder"]), *tuning]
     shapes, peers = shapes_of(rows), BestPeers(rows)
     fits = {
         "clblast": clblast.panels_filled(rows) >= 4,
@@ -39,8 +41,8 @@ def suitable(results: Results) -> list[str]:
         "roofline": roofline.has_roofs(rows),
         "threads": bool(curves.scaling_panels(rows)),
     }
-    counts = grouped(rows, lambda row: row.setting.threads).values()
-    if fits["threads"] and (len(counts) > 2 or len({len(own) for own in counts}) == 1):
+    by_threads = grouped(rows, lambda row: row.setting.threads).values()
+    if fits["threads"] and (len(by_threads) > 2 or len({len(own) for own in by_threads}) == 1):
         first = "threads"
     elif len(shapes) <= 3 and len({row.kernel for row in rows if not row.peer}) >= 3:
         first = "ladder"
@@ -48,7 +50,7 @@ def suitable(results: Results) -> list[str]:
         first = "ratios"
     else:
         first = ""
-    return sorted((name for name in fits if fits[name]), key=lambda name: name != first) + tuning
+    return sorted((name for name in fits if fits[name]), key=lambda name: name != first) + counted + tuning
 
 
 def draw(name: str, results: Results, choices: Choices) -> Figure:

@@ -25,7 +25,10 @@ def on_one_shape(rows: Sequence[Row]) -> list[Row]:
     shapes = grouped(rows, lambda row: row.shape)
     best = max(shapes, key=lambda shape: (shape is not None, len(shapes[shape]), shape.volume if shape else 0))
     kernels = grouped(rows, lambda row: (row.kernel, row.run, row.machine)).values()
-    return [next((r for r in own if r.shape == best), replace(own[0], shape=best, gflops=None)) for own in kernels]
+    return [
+        next((r for r in own if r.shape == best), replace(own[0], shape=best, gflops=None, counts=None))
+        for own in kernels
+    ]
 
 
 def gains(bars: Sequence[Series]) -> list[float | None]:

@@ -32,11 +32,13 @@ def read(path: Path) -> Results:
 def parse(text: str) -> Results:
     if text.lstrip().startswith("{"):
         return Results(rows=benchmark_json.read_rows(text))
-    sheet = find_sheet(text, [lab_csv.RESULT_COLUMNS, lab_csv.TRIAL_COLUMNS, clblast.COLUMNS])
+    sheet = find_sheet(text, [lab_csv.RESULT_COLUMNS, lab_csv.TRIAL_COLUMNS, lab_csv.TRACE_COLUMNS, clblast.COLUMNS])
     if sheet.format == lab_csv.TRIAL_COLUMNS:
         results = Results(trials=lab_csv.read_trials(sheet))
+    elif sheet.format == lab_csv.TRACE_COLUMNS:
+        results = Results(traced_bytes=lab_csv.read_traced_bytes(sheet))
     else:
         results = Results(rows=(clblast if sheet.format == clblast.COLUMNS else lab_csv).read_rows(sheet))
-    if not results.rows and not results.trials:
+    if not results.rows and not results.trials and not results.traced_bytes:
         raise LineError(sheet.header_line, "there are no results under the header")
     return results

@@ -1,17 +1,30 @@
-"""The CSV files of ./test_gemm: its results, and the tuner's trials."""
+"""The CSV files of ./test_gemm: its results, its counts, and the tuner's trials."""
 
 from __future__ import annotations
 
 from gemmlab.readers.sheet import LineError, Record, Sheet, printable
-from gemmlab.results import PASSES, PRECISION_NAMES, STATUSES, Row, Setting, Shape, Trial, names_gpu_kernel
+from gemmlab.results import (
+    PASSES,
+    PRECISION_NAMES,
+    STATUSES,
+    Case,
+    GpuCounts,
+    Row,
+    Setting,
+    Shape,
+    Trial,
+    names_gpu_kernel,
+)
 
 RESULT_COLUMNS = ("kernel", "precision", "layout", "transa", "transb", "m", "n", "k", "threads", "status", "gflops")
+TRACE_COLUMNS = (*RESULT_COLUMNS[:-1], "l2_bytes_per_madd")
 TRIAL_COLUMNS = ("kernel", "device", "precision", "m", "n", "k", "status", "reason", "gflops")
 
 PRECISIONS = {letter: letter for letter in PRECISION_NAMES}
 LAYOUTS = {"row": "row", "col": "col", "101": "row", "102": "col"}
 TRANSPOSES = {"n": "n", "t": "t", "c": "c", "111": "n", "112": "t", "113": "c"}
 USUAL_PEERS = ("openblas", "blis", "mkl", "cublas", "cublasxt", "clblast")  # for files with no column of roles
+SECTOR_BYTES = 32
 BANDWIDTHS = {"L1": "l1_gbs", "L2": "l2_gbs", "L3": "l3_gbs", "memory": "memory_gbs"}
 
 
@@ -31,6 +44,32 @@ def read_rows(sheet: Sheet) -> list[Row]:
     return [read_row(record, record.choice("status", statuses)) for record in sheet]
 
 
+def read_traced_bytes(sheet: Sheet) -> dict[Case, float | None]:
+    return {row.case: record.number("l2_bytes_per_madd") for row, record in zip(read_rows(sheet), sheet)}
+
+
+def read_gpu_counts(record: Record) -> GpuCounts | None:
+    """None for a row that was not counted, or has no multiply-adds to count by."""
+    if not record.text("global_load_requests"):
+        return None
+    shape = read_shape(record)
+    multiply_adds = shape.volume * shape.batch
+    if not multiply_adds:
+        return None
+
+    def total(*columns: str) -> float:
+        return sum(record.number(column) or 0 for column in columns)
+
+    return GpuCounts(
+        SECTOR_BYTES * total("global_load_sectors", "global_store_sectors") / multiply_adds,
+        total("shared_load_bytes", "shared_store_bytes") / multiply_adds,
+        total("global_load_sectors") / (total("global_load_requests") or 1),
+        total("bank_conflicts") / (total("shared_load_wavefronts", "shared_store_wavefronts") or 1),
+        total("overlapped_bytes") / (total("global_load_bytes") or 1),
+        min(1, total("tensor_multiply_adds") / multiply_adds),
+    )
+
+
 def read_row(record: Record, status: str) -> Row:
     kernel = record.text("kernel")
     if not kernel:
@@ -44,7 +83,7 @@ def read_row(record: Record, status: str) -> Row:
         status=status,
         shape=read_shape(record) if record.text("m") or gflops is not None else None,
         setting=Setting(
-            names_gpu_kernel(kernel) or bool(record.text("floor_seconds")),
+            names_gpu_kernel(kernel) or bool(record.text("floor_seconds") or record.text("simulated")),
             record.choice("precision", PRECISIONS),
             record.whole("threads", 1 if gflops is None else None),
         ),
@@ -54,6 +93,7 @@ def read_row(record: Record, status: str) -> Row:
         peer=record.text("role").lower() == "peer" if "role" in record.cells else kernel.lower() in USUAL_PEERS,
         peak_gflops=record.number("peak_gflops"),
         bandwidths={level: rate for level, column in BANDWIDTHS.items() if (rate := record.number(column))},
+        counts=read_gpu_counts(record) if status in PASSES else None,
         version=record.text("version"),
         machine=record.text("machine"),
         compiler=record.text("compiler"),

@@ -72,7 +72,9 @@ class Sheet:
     @cached_property
     def decimal_mark(self) -> str | None:
         """None if the numbers disagree, or if none of them tells."""
-        columns = [i for i, name in enumerate(self.names) if re.search("seconds|gflops|gbs|spread|ms_", name)]
+        columns = [
+            i for i, name in enumerate(self.names) if re.search("seconds|gflops|gbs|spread|ms_|_per_|_share", name)
+        ]
         cells = (cells[i] for _, cells in self.lines for i in columns if i < len(cells))
         fractions = (FRACTION.fullmatch(cell) for cell in cells if not AMBIGUOUS.fullmatch(cell))
         marks = {match[1] for match in fractions if match and match[0].count(match[1]) == 1}

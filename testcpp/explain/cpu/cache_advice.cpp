@@ -30,7 +30,9 @@ class Misses {
     if (jumps && walks_along_rows(strided)) return loop_order(strided);
 
     const Region worst = most([](const Traffic& traffic) { return traffic.misses[1]; });
-    if (beyond_l2 && all_.conflicts[1] > all_.misses[1] / 2) return conflicts(worst, 1);
+    // A block that would fit, but for its conflicts, needs packing. Any other needs a better size first.
+    const bool would_fit = !too_many(all_.misses[1] - all_.conflicts[1], kLeastUsesBeyondL2 / 2);
+    if (beyond_l2 && would_fit && all_.conflicts[1] > all_.misses[1] / 2) return conflicts(worst, 1);
     if (beyond_l2) return worst == kPackedA || worst == kPackedB ? block_sizes(worst) : no_blocks(worst);
     if (all_.conflicts[0] > all_.misses[0] / 2 && too_many(all_.conflicts[0], kLeastUsesBeyondL1))
       return conflicts(most([](const Traffic& traffic) { return traffic.conflicts[0]; }), 0);
@@ -67,9 +69,8 @@ class Misses {
   Finding loop_order(Region region) const {
     return {"loop-order", 0,
             format("The innermost loop jumps through %s, a whole leading dimension at each step, so it uses "
-                   "one number of each cache "
-                   "line that it fetches. Reorder the loops so that the innermost moves through neighbouring "
-                   "entries: docs/step1.md#loop_order",
+                   "one number of each cache line that it fetches. Reorder the loops so that the innermost "
+                   "moves through neighbouring entries: docs/step1.md#loop_order",
                    name_of(region)),
             touching(region)};
   }
@@ -77,8 +78,7 @@ class Misses {
   Finding conflicts(Region region, int level) const {
     return {"conflicts", 0,
             format("%.0f%% of the hot loop's L%d misses are conflicts: the columns of %s lie a power of two "
-                   "apart, or nearly, and so "
-                   "crowd into a few of the cache's sets. %s: docs/step2.md#packed",
+                   "apart, or nearly, and so crowd into a few of the cache's sets. %s: docs/step2.md#packed",
                    100 * all_.conflicts[level] / all_.misses[level], level + 1, name_of(region),
                    is_matrix(region)
                        ? "Pack each block into a contiguous buffer"
@@ -87,20 +87,19 @@ class Misses {
   }
 
   Finding not_packed(Region region) const {
-    return {"not-packed", 0,
-            format("At each step the hot loop jumps to another column of %s, which the prefetcher cannot "
-                   "follow. Pack each block into "
-                   "panels, in the order that the loop reads it: docs/step2.md#packed",
-                   name_of(region)),
-            touching(region)};
+    return {
+        "not-packed", 0,
+        format("At each step the hot loop jumps to another column of %s, which the prefetcher cannot follow. "
+               "Pack each block into panels, in the order that the loop reads it: docs/step2.md#packed",
+               name_of(region)),
+        touching(region)};
   }
 
   Finding no_blocks(Region region) const {
     return {"not-blocked", 0,
             format("It fetches %s from beyond L2 again and again: %s in all, each number for only %.2g "
-                   "multiply-adds. Work on blocks "
-                   "that fill about half of L2 (%s), such as 128 x 256, and finish with each before the "
-                   "next: docs/step2.md#blocked",
+                   "multiply-adds. Work on blocks that fill about half of L2 (%s), such as 128 x 256, and "
+                   "finish with each before the next: docs/step2.md#blocked",
                    name_of(region),
                    bytes_text(counts_.regions[region].misses[1] * kLineBytes / trace_.covered()).c_str(),
                    uses_for_each(counts_.regions[region].misses[1]),
@@ -127,30 +126,28 @@ class Misses {
     if (other_stays && uses > side(other) / 2 && missed == kPackedB) {
       return {"mc-too-small", 0,
               format("The packed B comes from beyond L2 for every block of A, and %s, so each fetch serves "
-                     "few rows. Raise MC until "
-                     "that block fills about half of L2 (%s): docs/step2.md#packed",
+                     "few rows. Raise MC until that block fills about half of L2 (%s): docs/step2.md#packed",
                      block(other).c_str(), bytes_text(l2).c_str()),
               touching(missed)};
     }
     if (other_stays && missed == kPackedB) {
       return {"macro-kernel-order", 0,
               format("All of the packed B, %s, comes from beyond L2 again for every %.0f rows of A. Swap the "
-                     "two loops around the "
-                     "micro-kernel, so that one panel of B serves the whole block of A, or lower NC: "
-                     "docs/step2.md#packed",
+                     "two loops around the micro-kernel, so that one panel of B serves the whole block of A, "
+                     "or lower NC: docs/step2.md#packed",
                      bytes_text(bytes(missed)).c_str(), uses),
               touching(missed)};
     }
     const Region large = bytes(kPackedA) >= kMostOfL2 * l2 / 2 ? kPackedA : missed;
-    return {"block-too-large", 0,
-            format("The block does not stay in L2 (%s): %s, and is fetched again for every %.0f "
-                   "multiply-adds on each number. Lower %s "
-                   "until it fills about half of L2: docs/step2.md#packed",
-                   bytes_text(l2).c_str(), block(large).c_str(), uses,
-                   kc <= 400            ? side_name(large)
-                   : side(large) <= 256 ? "KC"
-                                        : format("KC and %s", side_name(large)).c_str()),
-            touching(large)};
+    return {
+        "block-too-large", 0,
+        format("The block does not stay in L2 (%s): %s, and is fetched again for every %.0f multiply-adds on "
+               "each number. Lower %s until it fills about half of L2: docs/step2.md#packed",
+               bytes_text(l2).c_str(), block(large).c_str(), uses,
+               kc <= 400            ? side_name(large)
+               : side(large) <= 256 ? "KC"
+                                    : format("KC and %s", side_name(large)).c_str()),
+        touching(large)};
   }
 
   const Evidence& evidence_;

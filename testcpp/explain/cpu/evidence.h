@@ -37,6 +37,7 @@ struct HotLoop {
   int number_bytes = 8;
 
   double each_turn(double count) const { return count / turns; }
+  bool is_scalar() const { return vector_bits() < 12 * number_bytes; }
   double vector_bits() const {
     return 8 * number_bytes *
            per(counts.lanes_of(Work::kFma) + counts.lanes_of(Work::kMultiply),

@@ -71,8 +71,10 @@ class Examination {
     return problem.flops() /
            (evidence_.trace.thread_shares.size() > 1 ? profile.seconds : profile.cpu_seconds);
   }
-  double rate_at(const Problem& problem) const {
+  double rate_at(const Problem& problem) const try {
     return rate_of(problem, profile_call(build_, problem, false, false));
+  } catch (const Untraceable& why) {
+    throw Unavailable(why.what());
   }
 
   // 8 less is no power of two, and 1 less is no whole number of tiles.
@@ -103,7 +105,7 @@ class Examination {
   }
 
   // A slow path for the edges may not run at all at the shape that was asked for.
-  std::string neighbours_finding(const Findings& known) const {
+  std::string neighbours_finding(const Findings& known) const try {
     const Evidence evidence = gather(*slow_neighbour_);
     for (Finding finding : findings_in(evidence)) {
       if (finding.loss < 2 * kLeastLoss || std::any_of(known.begin(), known.end(), [&](const Finding& other) {
@@ -115,6 +117,8 @@ class Examination {
                      finding.text;
       return Report(evidence, build_, project_).finding_text(finding);
     }
+    return "";
+  } catch (const Untraceable&) {
     return "";
   }
 
@@ -144,6 +148,7 @@ class Examination {
 }  // namespace
 
 void explain_cpu_kernel(const Subject& subject, Project& project) try {
+  if (subject.entrant.kernel.source.empty()) throw Untraceable("it has no source file");
   Examination(subject, project).print();
 } catch (const Untraceable& why) {
   print_line("Trace:", [&] { return wrapped(format("left out: %s", why.what())); });

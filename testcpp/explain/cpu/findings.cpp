@@ -37,9 +37,8 @@ double steps_in_registers(const Trace& trace) {
 Finding short_sums_finding(const Evidence& evidence, const Code& code) {
   return {"kc-too-small", 0,
           format("C is read and written %.0f times over, because each sum goes back to it after only about "
-                 "%.0f steps of k. "
-                 "Raise KC, the block of k, to about 256, and keep the tile in registers for all of it: "
-                 "docs/step2.md#packed",
+                 "%.0f steps of k. Raise KC, the block of k, to about 256, and keep the tile in registers "
+                 "for all of it: docs/step2.md#packed",
                  evidence.trace.passes_over_c(), steps_in_registers(evidence.trace)),
           code};
 }

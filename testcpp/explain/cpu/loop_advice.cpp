@@ -13,6 +13,9 @@ constexpr double kDivide = 10, kGatheredLane = 1.5, kAtomic = 30, kSplit = 2, kC
 // A resource must need this much longer than the multiply-adds, to be blamed.
 constexpr double kMargin = 1.15;
 
+// A loop that is this much slower than any resource explains is worth a word even so.
+constexpr double kUnexplained = 1.8;
+
 struct Limit {
   double slots;  // for a turn
   Finding finding;
@@ -61,11 +64,11 @@ class Limits {
 
   void look_at_stores() {
     if (counts_.atomics > 0) {
-      return add(kAtomic * turn(counts_.atomics), "atomics",
-                 "The hot loop makes an atomic update at every step, which costs as much as 30 "
-                 "multiply-adds. Give each "
-                 "thread its own part of C, and sum in registers: docs/step3.md#threads",
-                 counting(&Counts::atomics));
+      return add(
+          kAtomic * turn(counts_.atomics), "atomics",
+          "The hot loop makes an atomic update at every step, which costs as much as 30 multiply-adds. Give "
+          "each thread its own part of C, and sum in registers: docs/step3.md#threads",
+          counting(&Counts::atomics));
     }
     const Traffic c = counts_.regions[kMatrixC], stored = counts_.all();
     const double stores = turn(counts_.number_stores), slots = std::max(kStore * stores, fmas() + stores);
@@ -74,19 +77,17 @@ class Limits {
     if (c.repeated_stores > c.stores / 2) {
       add(slots + kCycle * loop_.latency, "aliasing",
           "The hot loop stores the same entry of C again at every step, because for all that the compiler "
-          "knows C overlaps A "
-          "or B. Sum in local variables and store once after the loop, or mark the pointers __restrict: "
-          "docs/step1.md#register_tile",
+          "knows C overlaps A or B. Sum in local variables and store once after the loop, or mark the "
+          "pointers __restrict: docs/step1.md#register_tile",
           code);
     } else if (c.stores > stored.stores / 2 && steps_in_registers(evidence_.trace) >= 3 &&
                c.strided_stores > c.stores / 4) {
       add(slots + kLoad * turn(c.loads), short_sums_finding(evidence_, code));
     } else if (c.stores > stored.stores / 2) {
       add(slots, "no-tile",
-          format("The hot loop loads and stores C as it goes: %.2g stores for each multiply-add. Keep a tile "
-                 "of C in registers, "
-                 "with k as the innermost loop: docs/step1.md#register_tile",
-                 stores / fmas()),
+          format("The hot loop loads and stores C as it goes: %.0f stores for every 100 multiply-adds. Keep "
+                 "a tile of C in registers, with k as the innermost loop: docs/step1.md#register_tile",
+                 100 * stores / fmas()),
           code);
     } else {
       add_sums_in_memory(slots, stores, code);
@@ -96,10 +97,9 @@ class Limits {
   void add_sums_in_memory(double slots, double accesses, const Code& code) {
     add(slots, "sums-in-memory",
         format("The sums live in memory, although registers are free: %.2g accesses to them for each "
-               "multiply-add. Keep the tile "
-               "in a local array, and give its loops bounds that are known when compiling, so that they "
-               "unroll. Nothing in it "
-               "may be volatile or unoptimised: docs/step3.md#simd",
+               "multiply-add. Keep the tile in a local array, and give its loops bounds that are known when "
+               "compiling, so that they unroll. Nothing in it may be volatile or unoptimised: "
+               "docs/step3.md#simd",
                accesses / fmas()),
         code);
   }
@@ -113,11 +113,10 @@ class Limits {
         evidence_.trace.assembly->is_x86() && evidence_.ceilings.vector_bits < 512 ? 16 : 32;
     if (loop_.registers < registers - 4) return add_sums_in_memory(slots, spills, counting(&Counts::spills));
     add(slots, "spills",
-        format(
-            "The tile does not fit in the %d registers, so each turn moves sums to and from the stack %.0f "
-            "times, for %.0f "
-            "multiply-adds. Make MR or NR smaller, and leave a few registers for A and B: docs/step3.md#simd",
-            registers, spills, fmas()),
+        format("The tile does not fit in the %d registers, so each turn moves sums to and from the stack "
+               "%.0f times, for %.0f multiply-adds. Make MR or NR smaller, and leave a few registers for A "
+               "and B: docs/step3.md#simd",
+               registers, spills, fmas()),
         counting(&Counts::spills));
   }
 
@@ -125,12 +124,12 @@ class Limits {
     if (sums_are_in_memory() || counts_.atomics > 0) return;
     const double loads = turn(counts_.operands().loads), lines = turn(counts_.operands().misses[0]);
     if (kCycle * loop_.latency > kMargin * fmas()) {
-      return add(kCycle * loop_.latency, "few-sums",
-                 format("Each multiply-add waits for the one before it, since the loop has only %d "
-                        "independent sum%s. Keep 8 or "
-                        "more, in a larger tile of C (MR x NR): docs/step1.md#register_tile",
-                        std::max(loop_.sums, 1), loop_.sums > 1 ? "s" : ""),
-                 evidence_.in_loop([&](int number) { return evidence_.instruction(number).computes(); }));
+      return add(
+          kCycle * loop_.latency, "few-sums",
+          format("Each multiply-add waits for the one before it, since the loop has only %d independent "
+                 "sum%s. Keep 8 or more, in a larger tile of C (MR x NR): docs/step1.md#register_tile",
+                 std::max(loop_.sums, 1), loop_.sums > 1 ? "s" : ""),
+          evidence_.in_loop([&](int number) { return evidence_.instruction(number).computes(); }));
     }
     const Traffic operands = counts_.operands();
     if (counts_.gathers > 0 || builds_vectors() || operands.strided_loads > operands.loads / 5) return;
@@ -138,8 +137,7 @@ class Limits {
     const double slots = 1.6 * std::max(kLoad * loads, kLineFromL2 * lines);
     add(slots, "small-tile",
         format("The tile is too small or too thin: %.0f loads serve only %.0f multiply-adds. Make it larger "
-               "and nearer to square, so "
-               "that each load is used more often: docs/step3.md#simd",
+               "and nearer to square, so that each load is used more often: docs/step3.md#simd",
                loads, fmas()),
         loop_.code);
   }
@@ -156,8 +154,7 @@ class Limits {
     if (multiplies > adds + fmas() / 8) {
       add(slots, "extra-multiplies",
           format("Beside %.0f multiply-adds, each turn has %.0f more multiplies. Scale by alpha once, after "
-                 "the sum or while packing: "
-                 "docs/step1.md#register_tile",
+                 "the sum or while packing: docs/step1.md#register_tile",
                  fmas(), multiplies - adds),
           doing(Work::kMultiply));
     } else if (multiplies > 0 && adds < 2 * multiplies) {
@@ -173,26 +170,38 @@ class Limits {
           doing(Work::kConvert));
   }
 
-  bool builds_vectors() const { return turn(Work::kShuffle) > fmas() / 3; }
+  // No tile needs many more loads than it has sums, unless it loads lane by lane.
+  bool builds_vectors() const {
+    const bool by_lanes =
+        !loop_.is_scalar() && loop_.sums >= 4 && turn(counts_.operands().loads) > 1.3 * fmas() + 1;
+    return by_lanes || turn(Work::kShuffle) > fmas() / 3;
+  }
 
   void look_at_vector_building() {
     if (counts_.gathers > 0) {
       return add(fmas() + kGatheredLane * turn(counts_.all().loads), "gathers",
                  "The hot loop gathers its vectors one lane at a time. Pack the operand, or vectorise along "
-                 "its columns, so that a "
-                 "vector is one plain load: docs/step2.md#packed",
+                 "its columns, so that a vector is one plain load: docs/step2.md#packed",
                  counting(&Counts::gathers));
     }
     if (!builds_vectors()) return;
-    const bool sums_lanes = turn(Work::kAdd) > turn(Work::kMultiply);
-    add(turn(counts_.arithmetic()) + kCycle * turn(Work::kShuffle), "shuffles",
-        format("Each turn has %.0f shuffles for %.0f multiply-adds. %s: docs/step3.md#simd",
-               turn(Work::kShuffle), fmas(),
-               sums_lanes ? "It adds up a vector's lanes inside the loop. Keep the sums in vectors until the "
-                            "loop is over, each lane an entry of C"
-                          : "It builds its vectors from single numbers. Pack the operands so that a vector "
-                            "is one load, and broadcast the other from memory"),
-        doing(Work::kShuffle));
+    const double shuffles = turn(Work::kShuffle), loads = turn(counts_.operands().loads);
+    const double slots = std::max(turn(counts_.arithmetic()) + kCycle * shuffles, kLoad * loads);
+    if (turn(Work::kAdd) > turn(Work::kMultiply)) {
+      return add(slots, "shuffles",
+                 "It adds up a vector's lanes inside the hot loop. Keep the sums in vectors until the loop "
+                 "is over, best with an entry of C in each lane: docs/step3.md#simd",
+                 doing(Work::kAdd));
+    }
+    add(slots, "shuffles",
+        format("It builds its vectors from single numbers: %.0f loads and %.0f shuffles for %.0f "
+               "multiply-adds. Pack the operands, so that a vector of A is one load, and a number of B one "
+               "broadcast: docs/step3.md#simd",
+               loads, shuffles, fmas()),
+        evidence_.in_loop([&](int number) {
+          return !evidence_.instruction(number).computes() &&
+                 evidence_.instruction(number).uses_vector_registers();
+        }));
   }
 
   void look_at_bookkeeping() {
@@ -221,15 +230,13 @@ class Limits {
     if (branches > 1.9 && branches > fmas() / 8) {
       add(std::max(slots, fmas() + kCycle * (branches - 1)), "branches",
           format("Each turn has %.0f branches for %.0f multiply-adds. Take the tests for edges or zeros out "
-                 "of the hot loop, and give "
-                 "the tile's loops constant bounds: docs/step2.md#packed",
+                 "of the hot loop, and give the tile's loops constant bounds: docs/step2.md#packed",
                  branches, fmas()),
           doing(Work::kBranch));
     } else if (fmas() >= 4 && turn(Work::kInteger) > fmas()) {
       add(slots, "indexing",
           format("Each turn has %.0f integer instructions for %.0f multiply-adds. Step pointers through "
-                 "packed panels, instead of "
-                 "working out each index: docs/step2.md#packed",
+                 "packed panels, instead of working out each index: docs/step2.md#packed",
                  turn(Work::kInteger), fmas()),
           doing(Work::kInteger));
     }
@@ -246,8 +253,7 @@ std::optional<Finding> stall_finding(const Evidence& evidence) {
   if (evidence.profile.subnormals) {
     return Finding{"subnormals", 0,
                    "Its arithmetic meets subnormal numbers, which many processors handle very slowly. Do not "
-                   "scale by a tiny "
-                   "factor, and zero the padding of its buffers.",
+                   "scale by a tiny factor, and zero the padding of its buffers.",
                    evidence.loop.code};
   }
   if (std::optional<Finding> cache = cache_finding(evidence)) return cache;
@@ -263,9 +269,8 @@ std::optional<Finding> stall_finding(const Evidence& evidence) {
 
 Finding width_finding(const Evidence& evidence) {
   const HotLoop& loop = evidence.loop;
-  const bool scalar = loop.vector_bits() < 12 * loop.number_bytes;
   const std::string width =
-      scalar ? "is scalar, with no vectors" : format("uses %.0f-bit vectors", loop.vector_bits());
+      loop.is_scalar() ? "is scalar, with no vectors" : format("uses %.0f-bit vectors", loop.vector_bits());
   return {"narrow-vectors", 0,
           format("The hot loop %s, and this processor has %d-bit ones. Make each sum a vector of %.0f "
                  "entries of a column of C: docs/step3.md#simd",
@@ -291,8 +296,17 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
   constexpr double kMissedLine = 60;
   const Traffic traffic = loop.counts.all();
   std::optional<Finding> stall = stall_finding(evidence);
+  if (!stall && limits.all().empty() && measured > kUnexplained * core &&
+      !evidence.ceilings.machine_is_busy) {
+    stall = Finding{"stalls", 0,
+                    format("The hot loop takes %.1f times as long as its instructions need, and its misses "
+                           "do not say why. Look for "
+                           "fences, streaming stores and other slow instructions in the listing above.",
+                           measured / core),
+                    loop.code};
+  }
   double waiting = stall ? std::max(0.0, measured - core) : 0;
-  if (stall && !limits.all().empty() && !evidence.profile.subnormals)
+  if (stall && !limits.all().empty() && stall->cause != "subnormals" && stall->cause != "loop-order")
     waiting = std::min(waiting,
                        loop.each_turn(kMissedLine * traffic.misses[1] + 4 * kLineFromL2 * traffic.misses[0]));
   if (stall) {

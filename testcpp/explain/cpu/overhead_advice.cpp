@@ -40,13 +40,13 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
   const char* name = name_of(matrix);
   const bool repeats = copies > 1.5 * trace.problem.threads;
   if (repeats) {
-    findings.push_back({"repacking", share * (1 - 1 / copies),
-                        format("Each entry of %s is packed %.0f times, and each copy serves only %.0f %s of "
-                               "C. Move that packing out of "
-                               "the loop over the %s, or raise %s: docs/step2.md#packed",
-                               name, copies, served, is_a ? "columns" : "rows", is_a ? "columns" : "rows",
-                               is_a ? "NC" : "MC"),
-                        code, true});
+    findings.push_back(
+        {"repacking", share * (1 - 1 / copies),
+         format("Each entry of %s is packed %.0f times, and each copy serves only %.0f %s of C. Move that "
+                "packing out of the loop over the %s, or raise %s: docs/step2.md#packed",
+                name, copies, served, is_a ? "columns" : "rows", is_a ? "columns" : "rows",
+                is_a ? "NC" : "MC"),
+         code, true});
   }
   if (slots > 2 * kSlotsToPack) {
     const double of_one_copy = repeats ? share / copies : share;
@@ -59,8 +59,7 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
   } else if (!repeats && served < 64) {
     findings.push_back({"needless-packing", share,
                         format("At this shape a packed entry of %s serves only %.0f multiply-adds, too few "
-                               "to pay for its copy. Read it "
-                               "where it lies: docs/step3.md#small",
+                               "to pay for its copy. Read it where it lies: docs/step3.md#small",
                                name, served),
                         code});
   }
@@ -88,10 +87,9 @@ void look_at_c(const Evidence& evidence, Findings& findings) {
   const Traffic slow = evidence.counts_of(one_by_one).regions[kMatrixC];
   if (slow.bytes_stored < c.bytes_stored / 2) return;
   const bool along_rows = slow.strided_stores > slow.stores / 2 && slow.misses[0] > slow.stores / 4;
-  findings.push_back({"slow-update", 0.7 * share,
+  findings.push_back({"slow-update", 0.8 * share,
                       format("C is updated one number at a time%s. Add to it a whole vector at a time, down "
-                             "its columns, and keep "
-                             "the slow way for the edges: docs/step3.md#simd",
+                             "its columns, and keep the slow way for the edges: docs/step3.md#simd",
                              along_rows ? ", jumping from column to column" : ""),
                       one_by_one});
 }
@@ -101,23 +99,23 @@ void look_at_edges(const Evidence& evidence, Findings& findings) {
   const Counts all = evidence.trace.multiplying();
   const double work = evidence.counts_of(edges).products() / all.products(), share = evidence.share_of(edges);
   const double main_share = evidence.share_of(evidence.code_of(Phase::kMicroKernel));
-  if (work > 0 && work < 1) {
+  // Without a tile, such code is only the leftovers of a loop that the compiler vectorised.
+  if (work > 0 && work < 1 && evidence.loop.counts.number_stores < evidence.loop.counts.fmas() / 5) {
     findings.push_back({"slow-edges", share - main_share * work / (1 - work),
                         format("The edges hold %.2g%% of the multiply-adds, but take %.0f%% of the time. Pad "
-                               "the panels with zeros, run the "
-                               "fast micro-kernel there too, and store only the part of the tile that is in "
-                               "C: docs/step2.md#packed",
+                               "the panels with zeros, run the fast micro-kernel there too, and store only "
+                               "the part of the tile that is in C: docs/step2.md#packed",
                                100 * work, 100 * share),
                         edges});
   }
   const double done = all.multiply_adds() / evidence.trace.multiply_adds();
   if (evidence.trace.complete && done > 1.1) {
-    findings.push_back({"wasted-arithmetic", main_share * (1 - 1 / done),
-                        format("It does %.2g times the multiply-adds that the product needs. Pad no further "
-                               "than to whole tiles, compute "
-                               "nothing twice, and use smaller tiles at the edges: docs/step3.md#small",
-                               done),
-                        evidence.loop.code});
+    findings.push_back(
+        {"wasted-arithmetic", main_share * (1 - 1 / done),
+         format("It does %.2g times the multiply-adds that the product needs. Pad no further than to whole "
+                "tiles, compute nothing twice, and use smaller tiles at the edges: docs/step3.md#small",
+                done),
+         evidence.loop.code});
   }
 }
 
@@ -125,8 +123,8 @@ void look_at_buffers(const Evidence& evidence, Findings& findings) {
   const double covered = evidence.trace.covered();
   const Code zeroing = evidence.code_of(Phase::kZeroing), allocating = evidence.code_of(Phase::kAllocating);
   findings.push_back({"zeroing", evidence.share_of(zeroing),
-                      format("It clears %s of buffers in each call. Packing overwrites them anyway: zero "
-                             "only the padding of the last panel: docs/step2.md#packed",
+                      format("It clears %s of buffers in each call. Clear only what is read before it is "
+                             "written, such as the padding of the last panel: docs/step2.md#packed",
                              bytes_text(evidence.counts_of(zeroing).all().bytes_stored / covered).c_str()),
                       zeroing});
   if (allocating.empty()) return;
@@ -136,8 +134,7 @@ void look_at_buffers(const Evidence& evidence, Findings& findings) {
   findings.push_back(
       {"allocation", std::max(evidence.share_of(allocating), in_system),
        format("Each call allocates or frees memory %.0f times%s. Allocate the buffers once, outside the "
-              "loops, and keep them "
-              "from call to call: docs/step2.md#packed",
+              "loops, and keep them from call to call: docs/step2.md#packed",
               evidence.counts_of(allocating).instructions / covered,
               in_system > 0 ? format(", and the system must find and clear %.0f fresh pages", faults).c_str()
                             : ""),

@@ -25,8 +25,9 @@ Phase phase_of_block(const Trace& trace, int block, const HotLoop& loop) {
   if (trace.multiplies(block)) {
     const bool costly = counts.instructions / counts.products() >
                         kEdgeCost * loop.counts.instructions / loop.counts.products();
-    return costly ? Phase::kEdges : Phase::kMicroKernel;
+    return costly && counts.multiply_adds() > 0 ? Phase::kEdges : Phase::kMicroKernel;
   }
+  if (counts.of(Work::kPrefetch) > 0) return phase_of_traffic(counts, Phase::kMicroKernel);
   const bool only_stores = counts.number_stores > 0 && counts.all().loads == 0 && counts.spills == 0;
   const bool is_a_loop = counts.instructions > 0 && counts.number_stores * 8 > counts.instructions &&
                          counts.of(Work::kBranch) > 0;

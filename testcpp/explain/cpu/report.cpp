@@ -158,10 +158,10 @@ std::string Report::note_on(int number) const {
 std::string Report::hot_loop_text() const {
   const HotLoop& loop = evidence_.loop;
   const Counts& counts = loop.counts;
-  const bool scalar = loop.vector_bits() <= 8 * loop.number_bytes;
+
   std::string text =
       format("%.0f%% of the time; %s (this processor has %d bits)\n", 100 * evidence_.share_of(loop.code),
-             scalar ? "scalar" : format("%.0f-bit vectors", loop.vector_bits()).c_str(),
+             loop.is_scalar() ? "scalar" : format("%.0f-bit vectors", loop.vector_bits()).c_str(),
              evidence_.ceilings.vector_bits);
   text += format(
       "instructions %.0f, FMAs %.0f, other adds and multiplies %.0f, independent sums %d, loads %.0f, stores "

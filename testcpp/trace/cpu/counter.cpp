@@ -29,12 +29,12 @@ Counter::Counter(const Assembly& assembly, const Call& call, const gemmlab::Cach
       const Instruction& instruction = assembly.instructions()[at];
       once.lanes[int(instruction.work)] += instruction.lanes;
     }
-    const double products = once.lanes_of(Work::kFma) + once.lanes_of(Work::kMultiply);
+
     for (int at = block.begin; at < block.end; ++at) {
       const Instruction& i = assembly.instructions()[at];
       sites_.push_back({i.access, i.spills(), !i.mask.empty(), once.multiply_adds() > 0,
                         !i.in_frame && (i.bytes >= 4 || i.access >= Access::kCopy), i.bytes, i.number_bytes,
-                        at == block.witness ? products : 0});
+                        at == block.witness ? once.products() : 0});
     }
   }
   const auto span_of = [&](const Operand& operand) {
@@ -43,6 +43,8 @@ Counter::Counter(const Assembly& assembly, const Call& call, const gemmlab::Cach
                 std::clamp<std::uintptr_t>(column, 2 * kLineBytes, kFarBytes)};
   };
   matrices_ = {span_of(call.a), span_of(call.b), span_of(call.c)};
+  lines_read_ = {std::vector<bool>(call.a.bytes / kLineBytes + 1),
+                 std::vector<bool>(call.b.bytes / kLineBytes + 1)};
 }
 
 void Counter::count(int log, const Record* begin, const Record* end) {
@@ -132,8 +134,19 @@ void Counter::count_access(Core& core, std::size_t number, std::uintptr_t addres
     traffic.repeated_stores += distance == 0;
     if (threads_ > 1) traffic.falsely_shared += is_falsely_shared(core, address, bytes);
   }
+  if (!site.in_sum && (matrix == kMatrixA || matrix == kMatrixB)) note_lines_read(matrix, address, bytes);
   if (last > first && site.access < Access::kCopy) ++traffic.splits;
   for (Line line = first; line <= last; ++line) touch(core, line, traffic);
+}
+
+void Counter::note_lines_read(Region matrix, std::uintptr_t address, std::size_t bytes) {
+  std::vector<bool>& read = lines_read_[matrix - kMatrixA];
+  const std::size_t offset = address - matrices_[matrix - kMatrixA].begin;
+  for (std::size_t line = offset / kLineBytes; line * kLineBytes < offset + bytes && line < read.size();
+       ++line) {
+    most_lines_held_[matrix] += !read[line];
+    read[line] = true;
+  }
 }
 
 void Counter::touch(Core& core, Line line, Traffic& traffic) {
@@ -165,6 +178,12 @@ void Counter::end_thread(int log) {
   cores_[log].thread = 0;
 }
 
+double Counter::products() const {
+  double sum = std::accumulate(products_of_threads_.begin(), products_of_threads_.end(), 0.0);
+  for (const Core& core : cores_) sum += core.products;
+  return sum;
+}
+
 void Counter::forget_counts() {
   counts_.assign(counts_.size(), {});
   products_of_threads_.clear();
@@ -189,11 +208,11 @@ void Counter::fill_in(Trace& trace) {
     }
   }
   trace.by_instruction = std::move(counts_);
-  for (const Region packed : {kPackedA, kPackedB})
-    trace.bytes_held[packed] = most_lines_held_[packed] * kLineBytes;
+  for (const Region region : {kMatrixA, kMatrixB, kPackedA, kPackedB})
+    trace.bytes_held[region] = most_lines_held_[region] * kLineBytes;
   for (int log = 0; log < std::ssize(cores_); ++log) end_thread(log);
-  const double products = std::accumulate(products_of_threads_.begin(), products_of_threads_.end(), 0.0);
-  for (const double own : products_of_threads_) trace.thread_shares.push_back(own / std::max(products, 1.0));
+  const double all = products();
+  for (const double own : products_of_threads_) trace.thread_shares.push_back(per(own, all));
 }
 
 }  // namespace lab

@@ -18,6 +18,8 @@ class Counter {
   void count(int log, const Record* begin, const Record* end);
   void end_thread(int log);
 
+  double products() const;  // so far
+
   // The caches stay as they are.
   void forget_counts();
 
@@ -54,6 +56,7 @@ class Counter {
   void count_access(Core& core, std::size_t number, std::uintptr_t address, std::size_t bytes, bool loads,
                     bool stores);
   Region matrix_at(std::uintptr_t address) const;
+  void note_lines_read(Region matrix, std::uintptr_t address, std::size_t bytes);
   void touch(Core& core, Line line, Traffic& traffic);
   bool is_falsely_shared(const Core& core, std::uintptr_t address, std::size_t bytes);
 
@@ -64,6 +67,7 @@ class Counter {
   std::deque<Core> cores_;
   Cache l3_;
   std::vector<Region> contents_;  // of the buffers' lines, which share entries only if 256 MB apart
+  std::array<std::vector<bool>, 2> lines_read_;  // of A and of B
   std::vector<Writer> writers_;
   int threads_ = 0;
 

@@ -37,6 +37,7 @@ struct Sampled {
 struct Timed {
   double seconds, cpu_seconds, system_share, page_faults;
   bool subnormals;
+  int samples;
 };
 
 // The signal's handler can reach only these.
@@ -51,11 +52,11 @@ bool count_hit(std::uintptr_t address) {
                                          [&](const Mark& mark) { return mark.address <= address; });
   if (next == marks.begin() || address - next[-1].address >= kLongestInstruction) return false;
   ++sampled_instructions[next[-1].instruction].hits;
-  ++samples_taken;
   return true;
 }
 
 void take_sample(int, siginfo_t*, void* context) {
+  ++samples_taken;
   if (count_hit(std::uintptr_t(interrupted_at(context)))) return;
   void* callers[32];
   for (const void* caller : std::span(callers, backtrace(callers, std::size(callers)))) {
@@ -119,8 +120,10 @@ Timed time_calls(Worker& worker, Call& call, double duration) {
   double calls = 0;
   std::feclearexcept(FE_UNDERFLOW);
   do {
-    const double cpu_before = cpu_now(), seconds = worker.run(call, 0).outcome.seconds,
-                 repeats = double(call.repeats);
+    const double cpu_before = cpu_now(), repeats = double(call.repeats);
+    const Reply reply = worker.run(call, 0);
+    if (!reply.verdict.passed()) _exit(1);
+    const double seconds = reply.outcome.seconds;
     calls += repeats;
     if (seconds < 0.002) {
       call.repeats *= 2;
@@ -177,19 +180,23 @@ Profile profile_call(const TracedBuild& build, const Problem& problem, bool has_
   if (child == 0) {
     sampled_instructions = instructions.get();
     [&]() noexcept { *timed.get() = sample_calls(build, problem, has_threads, sampled); }();
+    timed->samples = samples_taken;
     _exit(0);
   }
   if (int status = 0; child < 0 || waitpid(child, &status, 0) != child || status != 0 || timed->seconds == 0)
     throw Untraceable("it failed at " + problem.shape_text() + " while it was being sampled");
 
-  Profile profile{
-      {}, {}, timed->seconds, timed->cpu_seconds, timed->system_share, timed->page_faults, timed->subnormals};
+  Profile profile{.seconds = timed->seconds,
+                  .cpu_seconds = timed->cpu_seconds,
+                  .system_share = timed->system_share,
+                  .page_faults = timed->page_faults,
+                  .subnormals = timed->subnormals};
   for (const Sampled& instruction : std::span(instructions.get(), count)) {
-    profile.shares.push_back(instruction.hits);
+    profile.shares.push_back(per(instruction.hits, timed->samples));
     profile.offsets.push_back(instruction.offset);
   }
-  const double hits = std::accumulate(profile.shares.begin(), profile.shares.end(), 0.0);
-  for (double& share : profile.shares) share /= std::max(hits, 1.0);
+  if (timed->samples > 0)
+    profile.outside_share = 1 - std::accumulate(profile.shares.begin(), profile.shares.end(), 0.0);
   return profile;
 }
 

@@ -11,9 +11,10 @@ struct Profile {
   std::vector<std::uint64_t> offsets;  // from the start of the marked plug-in; 0 if it was not linked
 
   double seconds = 0, cpu_seconds = 0;  // of the quickest call; the second is of all its threads
-  double system_share = 0;              // of the CPU time, spent in the operating system
-  double page_faults = 0;               // in each call
-  bool subnormals = false;              // whether its arithmetic met any
+  double outside_share = 0;  // of the samples, with none of its code on the stack: a pool's thread that spins
+  double system_share = 0;   // of the CPU time, spent in the operating system
+  double page_faults = 0;    // in each call
+  bool subnormals = false;   // whether its arithmetic met any
 };
 
 // With `sampled` false, the kernel is only timed. Throws Untraceable if it fails.

@@ -76,7 +76,10 @@ double Trace::covered() const {
 
 double Trace::copies_of(Region matrix) const {
   const double read = total().regions[matrix].bytes_loaded - multiplying().regions[matrix].bytes_loaded;
-  return per(read / covered(), bytes_of(problem, matrix == kMatrixA ? problem.m : problem.n, problem.k));
+  const double scaled_up =
+      per(read / covered(), bytes_of(problem, matrix == kMatrixA ? problem.m : problem.n, problem.k));
+  // A call that was cut short has packed blocks that it had not yet finished with.
+  return complete ? scaled_up : std::min(scaled_up, std::max(1.0, per(read, bytes_held[matrix])));
 }
 
 double Trace::passes_over_c() const {

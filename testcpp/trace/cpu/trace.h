@@ -66,8 +66,9 @@ struct Trace {
   bool complete = true;  // or else it was cut short, and its result was not checked
 
   std::vector<Counts> by_instruction = {};
-  std::array<double, kRegions> bytes_held = {};  // by the packed A and the packed B, at most
-  std::vector<double> thread_shares = {};        // of the multiply-adds, for every thread that ran
+  std::array<double, kRegions> bytes_held =
+      {};                                  // by each packed matrix at most, and by what was copied of A and B
+  std::vector<double> thread_shares = {};  // of the multiply-adds, for every thread that ran
 
   Counts of_block(int block) const;
   Counts total() const;

@@ -14,38 +14,55 @@
 namespace lab {
 namespace {
 
-// A vectorised product of size 1024 fits, and takes a second or two.
-constexpr double kMostRecords = 1.5e8;
+// A vectorised product of size 1024 makes fewer records than this, and takes a second or two. A call that is
+// on course to make more is cut short as soon as that is plain.
+constexpr double kMostRecords = 1.5e8, kRecordsToTell = 3e7, kLeastCovered = 0.01;
 
-// Far slower than any machine traces a working kernel, in multiply-adds a second.
-constexpr double kTracedCrawl = 2e6, kLeastTimeout = 20, kLongestTimeout = 600;
+// A busy machine slows the tracing, so a hang is told by the records: there are none, or far too many.
+constexpr double kMostSilentSeconds = 30, kMostRecordsForEachFlop = 50, kLongestTimeout = 600;
 
 // Reads the logs while the kernel writes them.
 class Listener {
  public:
-  Listener(Logs& logs, Counter& counter) : logs_(logs), counter_(counter) {}
+  enum Ending { kReturned, kCutShort, kHung };
 
-  // Runs `call` meanwhile. After `most_records` it kills the process, and returns false.
+  Listener(Logs& logs, Counter& counter, double flops, bool to_the_end)
+      : logs_(logs), counter_(counter), flops_(flops), to_the_end_(to_the_end) {}
+
+  // Runs `call` meanwhile, and ends it if need be by killing the process.
   template <class Run>
-  bool listen_to(const Run& call, pid_t process, double most_records) {
+  Ending listen_to(const Run& call, pid_t process) {
     std::atomic<bool> returned = false;
-    bool cut_short = false;
+    Ending ending = kReturned;
     records_ = 0;
     std::thread reader([&] {
-      while (!returned && !cut_short) {
-        if (!read_logs()) std::this_thread::sleep_for(std::chrono::microseconds(100));
-        cut_short = records_ > most_records && !returned;
+      for (double heard = now(); !returned && (ending = ending_after(now() - heard)) == kReturned;) {
+        if (read_logs()) {
+          heard = now();
+        } else {
+          std::this_thread::sleep_for(std::chrono::microseconds(100));
+        }
       }
-      if (cut_short) kill(process, SIGKILL);
+      if (ending != kReturned) kill(process, SIGKILL);
     });
     call();
     returned = true;
     reader.join();
     read_logs();
-    return !cut_short;
+    return ending;
   }
 
  private:
+  Ending ending_after(double silent_seconds) const {
+    if (silent_seconds > kMostSilentSeconds || records_ > kRecordsToTell + kMostRecordsForEachFlop * flops_)
+      return kHung;
+    const double covered = 2 * counter_.products() / flops_;
+    const bool too_long = covered < kLeastCovered
+                              ? records_ > kMostRecords
+                              : records_ > std::max(kRecordsToTell, covered * kMostRecords);
+    return too_long && !to_the_end_ ? kCutShort : kReturned;
+  }
+
   // Returns whether there was anything to read.
   bool read_logs() {
     const double before = records_;
@@ -70,6 +87,8 @@ class Listener {
 
   Logs& logs_;
   Counter& counter_;
+  double flops_;
+  bool to_the_end_;
   double records_ = 0;
 };
 
@@ -120,18 +139,16 @@ Trace trace_call(const TracedBuild& build, Problem problem, const TraceTerms& te
   const Trial trial(problem, reference, secrets());
 
   Counter counter(*build.assembly, trial.call(), terms.caches);
-  Listener listener(*logs.get(), counter);
-  const double timeout = std::min(kLeastTimeout + problem.flops() / 2 / kTracedCrawl, kLongestTimeout);
-  const auto call = [&] { trace.verdict = trial.run(worker, 0, 1, timeout).verdict; };
-  const auto listen = [&] {
-    trace.complete = listener.listen_to(call, worker.process(), terms.untrusted ? HUGE_VAL : kMostRecords);
-  };
-  listen();
-  if (terms.warm && trace.complete && trace.verdict.passed()) {
+  Listener listener(*logs.get(), counter, problem.flops(), terms.untrusted);
+  const auto call = [&] { trace.verdict = trial.run(worker, 0, 1, kLongestTimeout).verdict; };
+  Listener::Ending ending = listener.listen_to(call, worker.process());
+  if (terms.warm && ending == Listener::kReturned && trace.verdict.passed()) {
     counter.forget_counts();
-    listen();
+    ending = listener.listen_to(call, worker.process());
   }
-  if (!trace.complete) trace.verdict = {};
+  trace.complete = ending == Listener::kReturned;
+  if (ending == Listener::kCutShort) trace.verdict = {};
+  if (ending == Listener::kHung) trace.verdict = {Status::kTimeout, "it hangs when it is traced"};
   counter.fill_in(trace);
   return trace;
 }
