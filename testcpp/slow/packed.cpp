@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <vector>
 
 enum Flaw {
   kNone,
@@ -20,7 +19,7 @@ enum Flaw {
   kSwapsInnerLoops,
   kDivides,
   kScalesInLoop,
-  kTestsForZero,
+
   kRolledTile,
   kBuildsVectors,
   kMisaligned,
@@ -55,7 +54,7 @@ constexpr Index kLanes = BYTES / sizeof(double), MR = MV * kLanes;
 using Vector [[gnu::vector_size(BYTES), gnu::aligned(8), gnu::may_alias]] = double;
 
 // The compiler cannot know what these hold.
-volatile Index unknown_height = MR, unknown_width = NR;
+volatile Index unknown_height = MR;
 volatile double unknown_one = 1;
 
 template <Index Height>
@@ -106,15 +105,14 @@ void micro_kernel(Index k, double alpha, const double* a, const double* b, Matri
     for (Index i = 0; i < C.rows; i += 8) __builtin_prefetch(&C(i, j));
   }
   const double one = unknown_one;
-  const Index width = kFlaw == kRolledTile ? unknown_width : NR;
+  const Index height = kFlaw == kRolledTile ? unknown_height / kLanes : MV;
   Vector sums[NR][MV] = {};
   for (Index p = 0; p < k; ++p, a += MR, b += NR) {
     Vector column[MV];
     for (int v = 0; v < MV; ++v) column[v] = load_from_a(a + v * kLanes, Index(one));
 #pragma GCC unroll 32
-    for (Index j = 0; j < width; ++j) {
-      if (kFlaw == kTestsForZero && b[j] == 0) continue;
-      for (int v = 0; v < MV; ++v) {
+    for (Index j = 0; j < NR; ++j) {
+      for (Index v = 0; v < height; ++v) {
         if (kFlaw == kDivides) {
           sums[j][v] += column[v] * b[j] / one;
         } else {

@@ -38,7 +38,7 @@ peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (
 # in the main build, so they run one at a time. The second lane's have builds of their own, and use whatever CPU
 # time the first leaves. The few tests that need a quiet machine come last.
 MAIN_STAGES := test-cli test-simulator test-scripts test-opencl test-drop-in
-OTHER_STAGES := test-sanitizers test-cuda-builds test-portable test-emulated test-macos-builds test-unit
+OTHER_STAGES := test-sanitizers test-cuda-builds test-portable test-emulated test-macos-builds test-unit test-trace
 test: export WHOLE_LIBRARY = yes
 test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
 	$(AGAIN) stage/shared-by-both-lanes
@@ -104,4 +104,4 @@ targets-tutor: $(LADDER) $(patsubst %,$(BUILD)/%.so,$(wildcard testcpp/wrong/*.c
 	    for kernel in $$kernels; do TIMEFORMAT="%R s  $$kernel"; time $(BUILD)/test_gemm $$kernel --check-only &> /dev/null; \
 	    done 2>&1 | sort -n | tail -4; echo; done
 
-include $(addprefix testcpp/tests/,cpu_library.mk opencl/tests.mk dropin/tests.mk portable.mk lint.mk)
+include $(addprefix testcpp/tests/,cpu_library.mk opencl/tests.mk dropin/tests.mk portable.mk trace/tests.mk lint.mk)

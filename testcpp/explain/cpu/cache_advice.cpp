@@ -72,7 +72,7 @@ class Misses {
                    "one number of each cache line that it fetches. Reorder the loops so that the innermost "
                    "moves through neighbouring entries: docs/step1.md#loop_order",
                    name_of(region)),
-            touching(region)};
+            touching(region), Finding::kCertain};
   }
 
   Finding conflicts(Region region, int level) const {
@@ -128,7 +128,7 @@ class Misses {
               format("The packed B comes from beyond L2 for every block of A, and %s, so each fetch serves "
                      "few rows. Raise MC until that block fills about half of L2 (%s): docs/step2.md#packed",
                      block(other).c_str(), bytes_text(l2).c_str()),
-              touching(missed)};
+              touching(missed), uses < kLeastUsesBeyondL1 ? Finding::kCertain : Finding::kIfCostly};
     }
     if (other_stays && missed == kPackedB) {
       return {"macro-kernel-order", 0,

@@ -82,7 +82,9 @@ gemmlab::Caches caches_to_model(const Options& options) {
 }
 
 std::string bytes_text(double bytes) {
-  return bytes < 999 * 1024 ? format("%.3g KB", bytes / 1024) : format("%.3g MB", bytes / 1024 / 1024);
+  const char* unit = "KMGT";
+  for (bytes /= 1024; bytes > 999 && unit[1]; bytes /= 1024) ++unit;
+  return format("%.3g %cB", bytes, *unit);
 }
 
 std::string caches_text(const gemmlab::Caches& caches) {

@@ -30,6 +30,7 @@ using Code = std::vector<int>;
 struct HotLoop {
   Code code;
   double turns = 0;  // in the trace
+  double turns_in_a_row = 0;
   Counts counts = {};
   int sums = 0;        // registers that carry a sum from turn to turn
   int registers = 0;   // of the floating-point kind, that it uses at all

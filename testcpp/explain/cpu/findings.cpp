@@ -54,8 +54,9 @@ Findings findings_in(const Evidence& evidence) {
   add_overhead_findings(evidence, findings);
   add_thread_findings(evidence, findings);
   findings = merged(findings);
-  std::erase_if(findings,
-                [](const Finding& finding) { return finding.loss < kLeastLoss && !finding.is_certain; });
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.loss < kLeastLoss && finding.worth == Finding::kIfCostly;
+  });
   std::stable_sort(findings.begin(), findings.end(),
                    [](const Finding& x, const Finding& y) { return x.loss > y.loss; });
 

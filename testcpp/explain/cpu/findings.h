@@ -10,12 +10,15 @@
 namespace lab {
 
 struct Finding {
-  std::string cause;          // a name from docs/explain.md
-  double loss = 0;            // the share of the time that it costs
-  std::string text;           // the evidence, the cure, and the lesson
-  Code code;                  // where it shows
+  std::string cause;  // a name from docs/explain.md
+  double loss = 0;    // the share of the time that it costs
+  std::string text;   // the evidence, the cure, and the lesson
+  Code code;          // where it shows
+  enum Worth {
+    kIfCostly,
+    kCertain
+  } worth = kIfCostly;        // a certain one needs a cure even while its cost is hidden
   bool names_caller = false;  // whether the cure lies where that code is called from
-  bool is_certain = false;    // whether it is worth a cure even while other faults hide its cost
 };
 using Findings = std::vector<Finding>;
 

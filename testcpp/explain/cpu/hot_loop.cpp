@@ -95,11 +95,16 @@ void count_registers(const Trace& trace, HotLoop& loop) {
 HotLoop find_hot_loop(const Trace& trace) {
   const int busiest = busiest_block(trace);
   HotLoop loop{.turns = times_run(trace, busiest)};
-  for (const int block : blocks_that_run_with(trace, busiest)) {
+  const std::set<int> blocks = blocks_that_run_with(trace, busiest);
+  double entries = 1;
+  for (const int block : blocks) {
+    for (const int next : trace.assembly->blocks()[block].neighbours)
+      entries = std::max(entries, blocks.contains(next) ? 0 : times_run(trace, next));
     for (int at = trace.assembly->blocks()[block].begin; at < trace.assembly->blocks()[block].end; ++at)
       loop.code.push_back(at);
     loop.counts += trace.of_block(block);
   }
+  loop.turns_in_a_row = loop.turns / entries;
   count_registers(trace, loop);
   loop.latency = latency_of_a_turn(trace, loop.code);
   return loop;

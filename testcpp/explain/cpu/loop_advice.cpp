@@ -8,7 +8,10 @@ namespace {
 
 // In slots, on a typical core: in a cycle, two multiply-adds, two loads, one store, and five instructions.
 constexpr double kCycle = 2, kLoad = 1, kStore = 2, kInstruction = 0.4, kLineFromL2 = 2.5;
-constexpr double kDivide = 10, kGatheredLane = 1.5, kAtomic = 30, kSplit = 2, kCall = 4;
+constexpr double kDivide = 10, kGatheredLane = 4, kAtomic = 30, kSplit = 2, kCall = 4;
+
+// Even a faultless loop takes about this much longer than its multiply-adds.
+constexpr double kAtBest = 1.08;
 
 // A resource must need this much longer than the multiply-adds, to be blamed.
 constexpr double kMargin = 1.15;
@@ -31,6 +34,7 @@ class Limits {
     look_at_arithmetic();
     look_at_vector_building();
     look_at_bookkeeping();
+    drop_side_effects();
   }
 
   const std::vector<Limit>& all() const { return limits_; }
@@ -47,6 +51,21 @@ class Limits {
   Code counting(double Counts::*field) const {
     return evidence_.in_loop([&](int number) { return evidence_.trace.by_instruction[number].*field > 0; });
   }
+  // A compiler that faces a worse fault unfuses, shuffles and branches of its own accord.
+  void drop_side_effects() {
+    double worst = 0;
+    for (const Limit& limit : limits_) worst = std::max(worst, limit.slots);
+    std::erase_if(limits_, [&](const Limit& limit) {
+      const std::string& cause = limit.finding.cause;
+      return limit.slots < worst && (cause == "no-fma" || cause == "shuffles" || cause == "branches");
+    });
+  }
+
+  // Only x86 before AVX-512 has 16.
+  int registers() const {
+    return evidence_.trace.assembly->is_x86() && evidence_.ceilings.vector_bits < 512 ? 16 : 32;
+  }
+
   void add(double slots, const Finding& finding) {
     if (slots > kMargin * fmas()) limits_.push_back({slots, finding});
   }
@@ -85,9 +104,16 @@ class Limits {
       add(slots + kLoad * turn(c.loads), short_sums_finding(evidence_, code));
     } else if (c.stores > stored.stores / 2) {
       add(slots, "no-tile",
-          format("The hot loop loads and stores C as it goes: %.0f stores for every 100 multiply-adds. Keep "
-                 "a tile of C in registers, with k as the innermost loop: docs/step1.md#register_tile",
+          format("The hot loop loads and stores C as it goes: %.0f%% as many stores as multiply-adds. Keep a "
+                 "tile of C in registers, with k as the innermost loop: docs/step1.md#register_tile",
                  100 * stores / fmas()),
+          code);
+    } else if (const double tile = stores * loop_.turns_in_a_row;
+               tile > registers() - 3 && loop_.turns_in_a_row <= 64) {
+      add(slots, "spills",
+          format("The tile has about %.0f sums, and there are only %d registers, so the sums live in memory. "
+                 "Make MR or NR smaller, and leave a few registers for A and B: docs/step3.md#simd",
+                 tile, registers()),
           code);
     } else {
       add_sums_in_memory(slots, stores, code);
@@ -96,11 +122,11 @@ class Limits {
 
   void add_sums_in_memory(double slots, double accesses, const Code& code) {
     add(slots, "sums-in-memory",
-        format("The sums live in memory, although registers are free: %.2g accesses to them for each "
-               "multiply-add. Keep the tile in a local array, and give its loops bounds that are known when "
-               "compiling, so that they unroll. Nothing in it may be volatile or unoptimised: "
-               "docs/step3.md#simd",
-               accesses / fmas()),
+        format("The sums live in memory, although registers are free: %.0f accesses to them for %.0f "
+               "multiply-adds. Keep the tile in a local array, and give its loops bounds that are known when "
+               "compiling, so that they unroll; `#pragma GCC unroll 32` insists. Nothing in it may be "
+               "volatile or unoptimised: docs/step3.md#simd",
+               accesses, fmas()),
         code);
   }
 
@@ -108,15 +134,20 @@ class Limits {
     const double spills = turn(counts_.spills), loads = turn(counts_.all().loads) + spills;
     if (spill_stores() == 0 && spills < fmas() / 4) return;
     const double slots = std::max(kLoad * loads, fmas()) + kStore * spill_stores();
-    // Only x86 before AVX-512 has 16.
-    const int registers =
-        evidence_.trace.assembly->is_x86() && evidence_.ceilings.vector_bits < 512 ? 16 : 32;
-    if (loop_.registers < registers - 4) return add_sums_in_memory(slots, spills, counting(&Counts::spills));
+    if (spills < 1.1 * spill_stores() && loop_.sums > 0) {
+      return add(slots, "sums-in-memory",
+                 "The compiler stores the sums to the stack in every turn, in case a call, a gather or a "
+                 "masked load reads their array. Put `#pragma GCC unroll 32` on every loop over that array, "
+                 "or use named variables: docs/step3.md#simd",
+                 counting(&Counts::spills));
+    }
+    if (loop_.registers < registers() - 4)
+      return add_sums_in_memory(slots, spills, counting(&Counts::spills));
     add(slots, "spills",
         format("The tile does not fit in the %d registers, so each turn moves sums to and from the stack "
                "%.0f times, for %.0f multiply-adds. Make MR or NR smaller, and leave a few registers for A "
                "and B: docs/step3.md#simd",
-               registers, spills, fmas()),
+               registers(), spills, fmas()),
         counting(&Counts::spills));
   }
 
@@ -179,10 +210,12 @@ class Limits {
 
   void look_at_vector_building() {
     if (counts_.gathers > 0) {
-      return add(fmas() + kGatheredLane * turn(counts_.all().loads), "gathers",
-                 "The hot loop gathers its vectors one lane at a time. Pack the operand, or vectorise along "
-                 "its columns, so that a vector is one plain load: docs/step2.md#packed",
-                 counting(&Counts::gathers));
+      return add(
+          fmas() + kGatheredLane * turn(evidence_.counts_of(counting(&Counts::gathers)).all().accesses()),
+          "gathers",
+          "The hot loop gathers its vectors one lane at a time. Pack the operand, or vectorise along its "
+          "columns, so that a vector is one plain load: docs/step2.md#packed",
+          counting(&Counts::gathers));
     }
     if (!builds_vectors()) return;
     const double shuffles = turn(Work::kShuffle), loads = turn(counts_.operands().loads);
@@ -218,6 +251,7 @@ class Limits {
                  "file, and call it directly.",
                  doing(Work::kCall));
     }
+    if (sums_are_in_memory()) return;
     if (turn(Work::kPrefetch) > fmas() / 2) {
       return add(fmas() + turn(Work::kPrefetch), "prefetches",
                  format("Each turn has %.0f prefetches for %.0f multiply-adds. One for each cache line is "
@@ -228,7 +262,7 @@ class Limits {
     // A loop with no tile has as many counters as it has sums, and the tile cures that too.
     const double branches = turn(Work::kBranch);
     if (branches > 1.9 && branches > fmas() / 8) {
-      add(std::max(slots, fmas() + kCycle * (branches - 1)), "branches",
+      add(std::max(slots, fmas() + branches - 1), "branches",
           format("Each turn has %.0f branches for %.0f multiply-adds. Take the tests for edges or zeros out "
                  "of the hot loop, and give the tile's loops constant bounds: docs/step2.md#packed",
                  branches, fmas()),
@@ -286,7 +320,7 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
       evidence.in_loop([&](int number) { return evidence.phases[number] == Phase::kMicroKernel; });
   const double measured = loop.each_turn(evidence.slots_in(code));
   const auto loss_between = [&](double fewer, double more) {
-    return per(evidence.share_of(code) * std::max(0.0, std::min(more, measured) - fewer), measured);
+    return per(evidence.share_of(code) * std::max(0.0, std::min(more, measured) - kAtBest * fewer), measured);
   };
   const Limits limits(evidence);
   double core = limits.fmas();
@@ -298,12 +332,12 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
   std::optional<Finding> stall = stall_finding(evidence);
   if (!stall && limits.all().empty() && measured > kUnexplained * core &&
       !evidence.ceilings.machine_is_busy) {
-    stall = Finding{"stalls", 0,
-                    format("The hot loop takes %.1f times as long as its instructions need, and its misses "
-                           "do not say why. Look for "
-                           "fences, streaming stores and other slow instructions in the listing above.",
-                           measured / core),
-                    loop.code};
+    stall = Finding{
+        "stalls", 0,
+        format("The hot loop takes %.1f times as long as its instructions need, and its misses do not say "
+               "why. Look for fences, streaming stores and other slow instructions in the listing above.",
+               measured / core),
+        loop.code};
   }
   double waiting = stall ? std::max(0.0, measured - core) : 0;
   if (stall && !limits.all().empty() && stall->cause != "subnormals" && stall->cause != "loop-order")
@@ -317,8 +351,8 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
   // The model gives least times, so the tightest limit takes what is left over.
   for (Limit limit : limits.all()) {
     limit.finding.loss = loss_between(limits.fmas(), limit.slots == core ? measured - waiting : limit.slots);
-    limit.finding.is_certain =
-        limit.slots == core && core > 1.9 * limits.fmas() && evidence.share_of(code) > 0.3;
+    if (limit.slots == core && core > 1.9 * limits.fmas() && evidence.share_of(code) > 0.3)
+      limit.finding.worth = Finding::kCertain;
     findings.push_back(limit.finding);
   }
 
@@ -326,7 +360,7 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
     Finding width = width_finding(evidence);
     const double ideal = limits.fmas() * loop.vector_bits() / evidence.ceilings.vector_bits;
     width.loss = loss_between(ideal, limits.all().empty() ? measured - waiting : limits.fmas());
-    width.is_certain = measured > 1.5 * ideal && evidence.share_of(code) > 0.3;
+    if (measured > 1.5 * ideal && evidence.share_of(code) > 0.3) width.worth = Finding::kCertain;
     findings.push_back(width);
   }
 }

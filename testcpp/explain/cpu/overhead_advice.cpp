@@ -46,7 +46,7 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
                 "packing out of the loop over the %s, or raise %s: docs/step2.md#packed",
                 name, copies, served, is_a ? "columns" : "rows", is_a ? "columns" : "rows",
                 is_a ? "NC" : "MC"),
-         code, true});
+         code, Finding::kIfCostly, true});
   }
   if (slots > 2 * kSlotsToPack) {
     const double of_one_copy = repeats ? share / copies : share;
@@ -85,7 +85,13 @@ void look_at_c(const Evidence& evidence, Findings& findings) {
            own.bytes_stored <= own.stores * evidence.loop.number_bytes;
   }));
   const Traffic slow = evidence.counts_of(one_by_one).regions[kMatrixC];
-  if (slow.bytes_stored < c.bytes_stored / 2) return;
+  if (slow.bytes_stored < c.bytes_stored / 2) {
+    if (steps < kLeastSteps || c.misses[1] == 0) return;
+    return findings.push_back({"waits-for-c", share - 0.1,
+                               "After each tile it waits for C to come from beyond L2. Prefetch the tile of "
+                               "C before the loop over k: docs/step3.md#simd",
+                               code});
+  }
   const bool along_rows = slow.strided_stores > slow.stores / 2 && slow.misses[0] > slow.stores / 4;
   findings.push_back({"slow-update", 0.8 * share,
                       format("C is updated one number at a time%s. Add to it a whole vector at a time, down "

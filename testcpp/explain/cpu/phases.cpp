@@ -28,6 +28,10 @@ Phase phase_of_block(const Trace& trace, int block, const HotLoop& loop) {
     return costly && counts.multiply_adds() > 0 ? Phase::kEdges : Phase::kMicroKernel;
   }
   if (counts.of(Work::kPrefetch) > 0) return phase_of_traffic(counts, Phase::kMicroKernel);
+  // A loop around the hot one may load a number of an operand that is never packed.
+  const bool packs = (counts.in({kMatrixA, kPackedA}).accesses() > 0 && trace.bytes_held[kPackedA] > 0) ||
+                     (counts.in({kMatrixB, kPackedB}).accesses() > 0 && trace.bytes_held[kPackedB] > 0);
+  if (!packs && counts.operands().loads > 0 && counts.regions[kMatrixC].accesses() == 0) return Phase::kRest;
   const bool only_stores = counts.number_stores > 0 && counts.all().loads == 0 && counts.spills == 0;
   const bool is_a_loop = counts.instructions > 0 && counts.number_stores * 8 > counts.instructions &&
                          counts.of(Work::kBranch) > 0;

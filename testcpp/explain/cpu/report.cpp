@@ -194,8 +194,9 @@ std::string Report::hot_loop_text() const {
 }
 
 std::string Report::finding_text(const Finding& finding) const {
-  const std::string cost = finding.loss < kLeastLoss ? "which will show once those above are cured"
-                                                     : format("about %.0f%% of the time", 100 * finding.loss);
+  const std::string cost = finding.loss < kLeastLoss
+                               ? "which costs little here, but more as the rest gets faster"
+                               : format("about %.0f%% of the time", 100 * finding.loss);
   std::string text = finding.cause + ", " + cost + "\n" + wrapped(finding.text);
   const std::vector<Place> places = places_of(finding.code);
   if (places.empty()) return text;

@@ -75,6 +75,7 @@ double Trace::covered() const {
 }
 
 double Trace::copies_of(Region matrix) const {
+  if (bytes_held[matrix == kMatrixA ? kPackedA : kPackedB] == 0) return 0;
   const double read = total().regions[matrix].bytes_loaded - multiplying().regions[matrix].bytes_loaded;
   const double scaled_up =
       per(read / covered(), bytes_of(problem, matrix == kMatrixA ? problem.m : problem.n, problem.k));
