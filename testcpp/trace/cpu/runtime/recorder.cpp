@@ -105,7 +105,9 @@ asm(PROBE_STARTS R"(
 )");
 #elif defined(__aarch64__)
 // Apple's systems keep x18 for themselves, and writing back its own value does no harm.
+// The file is compiled without vector registers, so the assembler must be told that there are some.
 asm(PROBE_STARTS R"(
+  .arch_extension fp
   sub sp, sp, #784
   .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 30
   str x\number, [sp, #8 * \number]
