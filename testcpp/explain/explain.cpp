@@ -59,7 +59,7 @@ std::optional<CudaResources> print_cuda_resources(const Kernel& kernel, Project&
 
 std::string counts_text(const GpuCounts& counts) {
   return format(
-      "simulated at %s: %.3g bytes of global and %.3g of shared memory for each multiply-add; %ld bank "
+      "at %s: %.3g bytes of global and %.3g of shared memory for each multiply-add\n%ld bank "
       "conflicts",
       counts.problem.shape_text().c_str(), counts.global_bytes() / counts.multiply_adds(),
       counts.shared_bytes() / counts.multiply_adds(), long(counts.bank_conflicts()));
@@ -69,7 +69,7 @@ std::string counts_text(const GpuCounts& counts) {
 void explain_gpu_kernel(const Kernel& kernel, const std::optional<GpuCounts>& counts, bool is_near_roof,
                         Project& project) {
   const bool is_opencl = kernel.is_opencl();
-  if (counts) print_line("Counts:", [&] { return wrapped(counts_text(*counts)); });
+  if (counts) print_line("Counts:", [&] { return counts_text(*counts); });
   const std::optional<CudaResources> function =
       !is_opencl && project.has("nvcc") ? print_cuda_resources(kernel, project) : std::nullopt;
   std::vector<std::string> steps;

@@ -64,8 +64,7 @@ TEST(Explain, NamesTheCauseAndItsLine) {
 TEST(Explain, AdvisesFromTheSimulatorsCounts) {
   const Finished run = test_gemm("--explain --simulate cuda/naive --sizes 64");
   EXPECT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(run.out,
-              ContainsRegex("Try next: +1. uncoalesced.*at gpu/cuda/1_naive.cu:[0-9]+.*2. not-shared"));
+  EXPECT_THAT(run.out, ContainsRegex("Try next: +1. uncoalesced.*gpu/cuda/1_naive.cu:[0-9]+.*2. not-shared"));
   if (shell("command -v nvcc").status != 0) GTEST_SKIP() << "there is no nvcc to tell of registers";
   EXPECT_THAT(run.out, ContainsRegex("[1-9][0-9] registers, 0 bytes of spills"));
 }
