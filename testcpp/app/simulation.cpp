@@ -11,6 +11,7 @@
 #include "testcpp/harness/progress.h"
 #include "testcpp/harness/symbols.h"
 #include "testcpp/harness/trial.h"
+#include "testcpp/plugin/text.h"
 #include "testcpp/tutor/gpu_bugs.h"
 
 namespace lab {

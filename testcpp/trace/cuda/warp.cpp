@@ -54,9 +54,9 @@ void finish_ballot(const Collective::Lanes& lanes) {
 }
 
 void finish_product(const Collective::Lanes& lanes) {
-  constexpr int kLongestSide = 32;
+  constexpr int kLongestSide = 32, kDeepest = 16;
   const auto [m, n, k, run] = part_of<Product>(lanes, 0).shape;
-  double a[kLongestSide][kLongestSide], b_transposed[kLongestSide][kLongestSide];
+  static double a[kLongestSide][kDeepest], b_transposed[kLongestSide][kDeepest];
   const auto for_each_entry = [&](FragmentLayout layout, const auto& visit) {
     for (int entry = 0; entry < layout.entries(); ++entry) {
       const int top = layout.row(0, entry), left = layout.col(0, entry);

@@ -1,6 +1,9 @@
 // Enough of CUDA for a C++ compiler to build a GEMM kernel. As with nvcc, every file starts with this header.
 #pragma once
 
+// First, since a C header may read only a part of it, and some libc++ then skip the rest.
+#include <stddef.h>
+// The rest of what nvcc includes.
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -48,7 +48,7 @@ enum cudaDeviceAttr {
 };
 constexpr unsigned cudaStreamDefault = 0, cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2,
                    cudaHostAllocDefault = 0;
-constexpr cudaStream_t cudaStreamPerThread = nullptr;
+constexpr CUstream_st* cudaStreamPerThread = nullptr;
 
 // An H100's.
 struct cudaDeviceProp {

@@ -27,7 +27,9 @@ struct BrainFormat {
 
 // A float with 10 bits of fraction, as the tensor cores take it. Ties go away from zero.
 inline float round_to_tf32(float value) {
-  return value != value ? value : __builtin_bit_cast(float, (__builtin_bit_cast(std::uint32_t, value) + 0x1000) & ~0x1fffU);
+  return value != value
+             ? value
+             : __builtin_bit_cast(float, (__builtin_bit_cast(std::uint32_t, value) + 0x1000) & ~0x1fffU);
 }
 
 template <class Format>
@@ -43,23 +45,25 @@ struct ShortFloat {
 template <class Format>
 using ShortPair = Vector2<ShortFloat<Format>>;
 
-#define GEMMLAB_SHORT_OPERATOR(op)                                                \
-  template <class F>                                                              \
-  ShortFloat<F> operator op(ShortFloat<F> x, ShortFloat<F> y) {                   \
-    return double(x) op double(y);                                                \
-  }                                                                               \
-  template <class F>                                                              \
-  ShortPair<F> operator op(ShortPair<F> x, ShortPair<F> y) {                      \
-    return {x.x op y.x, x.y op y.y};                                              \
-  }                                                                               \
-  template <class F>                                                              \
+// NOLINTBEGIN(bugprone-macro-parentheses): an operator takes none.
+#define GEMMLAB_SHORT_OPERATOR(op)                                                         \
+  template <class F>                                                                       \
+  ShortFloat<F> operator op(ShortFloat<F> x, ShortFloat<F> y) {                            \
+    return double(x) op double(y);                                                         \
+  }                                                                                        \
+  template <class F>                                                                       \
+  ShortPair<F> operator op(ShortPair<F> x, ShortPair<F> y) {                               \
+    return {x.x op y.x, x.y op y.y};                                                       \
+  }                                                                                        \
+  template <class F>                                                                       \
   ShortFloat<F>& operator op##=(ShortFloat<F>& x, std::type_identity_t<ShortFloat<F>> y) { \
-    return x = x op y;                                                            \
-  }                                                                               \
-  template <class F>                                                              \
-  ShortPair<F>& operator op##=(ShortPair<F>& x, ShortPair<F> y) {                 \
-    return x = x op y;                                                            \
+    return x = x op y;                                                                     \
+  }                                                                                        \
+  template <class F>                                                                       \
+  ShortPair<F>& operator op##=(ShortPair<F>& x, ShortPair<F> y) {                          \
+    return x = x op y;                                                                     \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 GEMMLAB_SHORT_OPERATOR(+)
 GEMMLAB_SHORT_OPERATOR(-)
 GEMMLAB_SHORT_OPERATOR(*)

@@ -30,7 +30,10 @@ struct alignas(2 * sizeof(T)) Vector2 {
   Vector2() = default;
   constexpr Vector2(T x, T y = T()) : x(x), y(y) {}
   Vector2(const Vector2& other) { *this = other; }
-  Vector2& operator=(const Vector2& other) { return copy_whole<sizeof(Vector2)>(this, &other), *this; }
+  Vector2& operator=(const Vector2& other) {
+    copy_whole<sizeof(Vector2)>(this, &other);
+    return *this;
+  }
 };
 
 template <class T>
@@ -45,7 +48,10 @@ struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Vector4 {
   Vector4() = default;
   constexpr Vector4(T x, T y = T(), T z = T(), T w = T()) : x(x), y(y), z(z), w(w) {}
   Vector4(const Vector4& other) { *this = other; }
-  Vector4& operator=(const Vector4& other) { return copy_whole<sizeof(Vector4)>(this, &other), *this; }
+  Vector4& operator=(const Vector4& other) {
+    copy_whole<sizeof(Vector4)>(this, &other);
+    return *this;
+  }
 };
 
 // A union cannot be copied if a member has a copy of its own, so there the translator puts these in their
