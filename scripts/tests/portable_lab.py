@@ -60,17 +60,31 @@ def test_an_overflow_of_the_stack_is_known_by_its_address(lab, save):
     ("name", "variable", "file"),
     [
         ("Accelerate", "GEMMLAB_PEER_PATH", "Accelerate.framework/Accelerate"),
-        ("MKL", "HOMEBREW_PREFIX", "opt/mkl/lib/libmkl_rt.so"),
+        ("BLASFEO", "HOMEBREW_PREFIX", "opt/blasfeo/lib/libblasfeo.so"),
     ],
 )
 def test_a_macs_libraries_are_peers_and_references(lab, build, tmp_path, name, variable, file):
     (tmp_path / file).parent.mkdir(parents=True)
     (tmp_path / file).symlink_to(build / "lib/libgemmlab.so")
     results = tmp_path / "results.csv"
-    options = ["--vs", name, "--ref", name.lower(), "--sizes", "40", "--check-only", "--csv", results]
+    options = [
+        "--vs",
+        name,
+        "--ref",
+        name.lower(),
+        "--case",
+        "8x8x8",
+        "--sizes",
+        "40",
+        "--budget",
+        "0.01",
+        "--csv",
+        results,
+    ]
     done = lab("naive", *options, **{variable: str(tmp_path)})
     assert done.returncode == 0, done.stderr
-    assert next(csv.DictReader(results.read_text().splitlines()))["reference"].startswith(name)
+    _, peer = csv.DictReader(results.read_text().splitlines())
+    assert (peer["kernel"], peer["status"], peer["reference"]) == (name, "pass", name)
 
 
 @pytest.mark.parametrize(("options", "variables"), [(["--precision", "s"], {}), ([], {"GEMMLAB_ISA": "generic"})])

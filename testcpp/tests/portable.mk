@@ -30,5 +30,6 @@ test-portable: ## the lab with clang, libc++ and none of the calls that only Lin
 	$(AGAIN) BUILD=build/portable CXX=clang++ CXXFLAGS='-Werror -Wno-unused-command-line-argument $(AS_ELSEWHERE)' \
 	    HOT_FLAGS=-O1 LIBRARY_OPTIMISATION=-O1 WHOLE_LIBRARY= portable-lab
 
+# make 3.81 lifts the limit on the stack, and one test overflows it.
 portable-lab: test-ladder
-	BUILD=$(BUILD) build/venv/bin/python3 -m pytest -q scripts/tests/portable_lab.py
+	ulimit -s 8192 && BUILD=$(BUILD) build/venv/bin/python3 -m pytest -q scripts/tests/portable_lab.py
