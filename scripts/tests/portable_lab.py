@@ -63,28 +63,14 @@ def test_an_overflow_of_the_stack_is_known_by_its_address(lab, save):
         ("BLASFEO", "HOMEBREW_PREFIX", "opt/blasfeo/lib/libblasfeo.so"),
     ],
 )
-def test_a_macs_libraries_are_peers_and_references(lab, build, tmp_path, name, variable, file):
+def test_a_macs_libraries_can_be_run_and_be_the_reference(lab, build, tmp_path, name, variable, file):
     (tmp_path / file).parent.mkdir(parents=True)
     (tmp_path / file).symlink_to(build / "lib/libgemmlab.so")
     results = tmp_path / "results.csv"
-    options = [
-        "--vs",
-        name,
-        "--ref",
-        name.lower(),
-        "--case",
-        "8x8x8",
-        "--sizes",
-        "40",
-        "--budget",
-        "0.01",
-        "--csv",
-        results,
-    ]
-    done = lab("naive", *options, **{variable: str(tmp_path)})
+    done = lab(name, "--ref", name.lower(), "--case", "8x8x8", "--csv", results, **{variable: str(tmp_path)})
     assert done.returncode == 0, done.stderr
-    _, peer = csv.DictReader(results.read_text().splitlines())
-    assert (peer["kernel"], peer["status"], peer["reference"]) == (name, "pass", name)
+    (row,) = csv.DictReader(results.read_text().splitlines())
+    assert (row["kernel"], row["status"], row["reference"]) == (name, "pass", name)
 
 
 @pytest.mark.parametrize(("options", "variables"), [(["--precision", "s"], {}), ([], {"GEMMLAB_ISA": "generic"})])
