@@ -7,8 +7,8 @@
 //   Grid grid(Layout C)
 //     The work-groups to launch it with.
 //
-// `real` is double, or float with --precision s. Keep the layouts const: PoCL lets a group's work-items share
-// them, so that each would see the others' changes.
+// `real` is double, or float with --precision s and on a device with no doubles. Keep the layouts const: PoCL
+// lets a group's work-items share them, so that each would see the others' changes.
 #pragma once
 
 // Where a matrix lies in its buffer: the C++ Matrix, with an offset in place of the pointer.

@@ -29,7 +29,9 @@ def run_notebook(source, folder, names):
     environment["IPYTHONDIR"] = str(folder / "ipython")
     environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
     command = [sys.executable, "-c", RUN_CELLS]
-    return subprocess.run(command, input=json.dumps(cells), cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        command, input=json.dumps(cells), cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
 
 
 def tarball(path, names):

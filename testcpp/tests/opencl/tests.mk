@@ -34,7 +34,7 @@ macos-code: macos-opencl
 macos-opencl: COMMON += -iframework $(STAND_IN) -isystem $(STAND_IN)
 macos-opencl: OPENCL_LIBS += -F$(STAND_IN)
 macos-opencl: $(OPENCL_RUNG) $(OPENCL_WRAPPER)/peak.cpp.so $(OPENCL_CPP_RUNGS) $(OPENCL_LIBRARY).so
-ifneq ($(APPLE),)
+ifneq ($(filter %/macos-c++,$(CXX)),)
 $(OPENCL_LIBRARY_OBJECTS) $(patsubst %,$(BUILD)/%.o,$(wildcard gpu/opencl/*.cpp gpu/opencl/wrapper/*.cpp)): \
-    | $(if $(MACOS_TOOLS),$(STAND_IN)/OpenCL.framework/OpenCL.tbd)
+    | $(STAND_IN)/OpenCL.framework/OpenCL.tbd
 endif
