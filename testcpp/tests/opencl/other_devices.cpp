@@ -8,7 +8,7 @@
 
 #include "lib/common/opencl_api.h"
 
-#define REAL(function) reinterpret_cast<decltype(function)*>(dlsym(RTLD_NEXT, #function))
+#define REAL(function) (reinterpret_cast<decltype(function)*>(dlsym(RTLD_NEXT, #function)))
 #define REPLACED extern "C" [[gnu::visibility("default")]]
 
 namespace {
