@@ -19,6 +19,7 @@ from gemmlab.course.submissions import Work
 from gemmlab.course.workshop import Workshop
 
 BUILD = os.environ.get("BUILD", "build/g++")
+FORMAT_1 = ROOT / "scripts/tests/rubrics_1"  # the ready-made rubrics of that format
 RIGHT = (ROOT / "scripts/assignments/dgemm.cpp").read_text()
 
 

@@ -9,7 +9,20 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from course_kit import RIGHT, lend_harness, marks_of, run, script, solution, tiny, total, workshop_for, write
+from course_kit import (
+    FORMAT_1,
+    RIGHT,
+    lend_harness,
+    marks_of,
+    run,
+    script,
+    solution,
+    tiny,
+    total,
+    with_one_case,
+    workshop_for,
+    write,
+)
 
 from gemmlab.course import rubric as rubrics
 from gemmlab.course.libraries import is_standard
@@ -41,11 +54,11 @@ def test_openmp_needs_no_flag_and_its_races_are_seen(tmp_path):
         "#include <omp.h>\nvoid square_dgemm(int n, double* A, double* B, double* C) { int p;\n"
         "#pragma omp parallel for\n%s C[i + j * n] += A[i + p * n] * B[p + j * n]; }\n"
     )
-    files = {"own_counter.c": text % (loops % "int p"), "shared_counter.c": text % (loops % "p")}
-    rubric = tiny("contest", tmp_path, {**PEAK, "threads": 2}, rules={"square_dgemm": True, "threads": 2})
-    with workshop_for(rubric) as workshop:
-        scores = {name: total(marks_of(workshop, {DGEMM: text}, in_c=True)) for name, text in files.items()}
-    assert scores == {"own_counter.c": 100, "shared_counter.c": 0}
+    with workshop_for(right_only(tmp_path, rules={"square_dgemm": True, "threads": 2})) as workshop:
+        own_counter = marks_of(with_one_case(workshop), {DGEMM: text % (loops % "int p")}, in_c=True)
+        shared_counter = marks_of(workshop, {DGEMM: text % (loops % "p")}, in_c=True)
+    assert (total(own_counter), total(shared_counter)) == (10, 0)
+    assert "does not build" not in shared_counter["right"].feedback
 
 
 def right_only(folder, **changes):
@@ -85,6 +98,29 @@ def test_no_standard_header_is_taken_for_a_library():
     assert [header for header in read if not is_standard(header)] == []
     assert is_standard("/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk/usr/include/mach/mach_time.h")
     assert not any(map(is_standard, ["/usr/include/eigen3/Eigen/Core", "/usr/include/boost/a.hpp", "/usr/lib/x/a.h"]))
+
+
+def test_opencl_is_timed_and_checked_on_a_real_driver_where_the_rubric_asks(tmp_path):
+    _, races, *_, speed = rubrics.load(str(FORMAT_1 / "opencl.toml")).table["part"]
+    rubric = tiny(str(FORMAT_1 / "opencl.toml"), tmp_path, part=[races, {**speed, "kernel": races["kernel"]}])
+    with workshop_for(rubric, "bubblewrap") as workshop:
+        marks = marks_of(workshop, solution("opencl"))
+    assert [(mark.points, bool(mark.gflops)) for mark in marks.values()] == [(10, False), (20, True)], marks
+
+
+def test_the_cuda_files_of_format_1_still_make_right_kernels(tmp_path):
+    counted = rubrics.load("cuda").table["part"][-1]
+    rubric = tiny(str(FORMAT_1 / "cuda.toml"), tmp_path, part=[counted])
+    with workshop_for(rubric) as workshop:
+        assert total(marks_of(with_one_case(workshop), solution(str(rubric)))) == counted["points"]
+
+
+def test_a_cuda_rubric_that_asks_for_time_is_never_simulated(tmp_path):
+    timed = rubrics.load(str(FORMAT_1 / "cuda.toml")).table["part"][-1]
+    mixed = tiny("cuda", tmp_path, part=[*rubrics.load("cuda").table["part"], timed])
+    assert (rubrics.load("cuda").simulated, rubrics.load(str(mixed)).simulated) == (True, False)
+    exports = [script("grade", rubric, "--export", "gradescope", "-o", tmp_path) for rubric in ("cuda", mixed)]
+    assert [(done.returncode, "no NVIDIA card" in done.stderr) for done in exports] == [(0, False), (2, True)]
 
 
 @pytest.fixture

@@ -4,11 +4,10 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from course_kit import tiny, write
+from course_kit import FORMAT_1, tiny, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -22,7 +21,6 @@ from gemmlab.course.turns import Turns
 from gemmlab.course.workshop import Run
 from gemmlab.results import UsageError
 
-FORMAT_1 = Path(__file__).parent / "rubrics_1"  # as they were released
 STEP3 = (FORMAT_1 / "step3.toml").read_text()
 SPEED = Speed("peak", 1, ["8", "16"], ["9", "17"], [(0.2, 0), (0.6, 0.8), (1, 1)], 1.5, 0.1)
 COUNTED = 'check = "counts"\nsizes = [8]\ncounts'

@@ -13,7 +13,7 @@ from typing import Any
 from gemmlab.course import readme, tree
 from gemmlab.course import rubric as rubrics
 from gemmlab.course.pages import fitted_pages
-from gemmlab.course.rubric import PEAK, ROOT, Rubric, is_rung
+from gemmlab.course.rubric import PEAK, ROOT, Rubric, is_rung, is_the_projects
 from gemmlab.course.skeleton import SOURCES, answers_of, starting_files
 from gemmlab.launch import typed_path
 from gemmlab.results import UsageError, distinct
@@ -90,7 +90,7 @@ def require_no_answer(rubric: Rubric, files: dict[str, bytes]) -> None:
         raise UsageError(f"{rubric.path}: files: none has a line `// Exercise: HINT`, so the answers would stay in")
     for name in rubric.given:
         path = rubric.source(name)
-        if path != ROOT / name and name.endswith(SOURCES) and answers_of(path):
+        if not is_the_projects(name, path) and name.endswith(SOURCES) and answers_of(path):
             raise UsageError(
                 f"{rubric.path}: given: {name} marks an answer; list it under `files`, or take the mark out"
             )

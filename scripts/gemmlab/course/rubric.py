@@ -17,6 +17,8 @@ from gemmlab.launch import typed_path
 from gemmlab.results import UsageError, distinct
 
 READY_MADE = ROOT / "scripts" / "assignments"
+# Format 1 had two CUDA rungs in several files, and students who have its handout hand those in.
+OF_FORMAT_1 = READY_MADE / "format_1"
 
 FORMAT = 2
 PEAK = "peak"
@@ -120,6 +122,10 @@ class Rubric:
         return [] if is_rung(kernel) else distinct(str(header.parent) for header in headers)
 
 
+def is_the_projects(name: str, path: Path) -> bool:
+    return path in (ROOT / name, OF_FORMAT_1 / name)
+
+
 def is_rung(name: str) -> bool:
     return str(PurePosixPath(name).parent) in RUNG_FOLDERS
 
@@ -139,7 +145,11 @@ def read_shelf(top: Keys, path: Path) -> Shelf:
     if version > FORMAT:
         raise top.refuse("format", f"this GemmLab reads formats up to {FORMAT}")
     own = path.resolve().parent
-    return Shelf((own, ROOT) if version > 1 else (ROOT, own))
+    if version > 1:
+        return Shelf((own, ROOT))
+    named = [name for key in ("files", "given") for name in top.items(key, str, example='["step2/pack.h"]')]
+    in_several_files = any(name.endswith(".cuh") and (OF_FORMAT_1 / name).is_file() for name in named)
+    return Shelf((OF_FORMAT_1, ROOT, own) if in_several_files else (ROOT, own))
 
 
 def read_files(top: Keys, shelf: Shelf) -> dict[str, Path]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmlab.course.rubric import ROOT, Rubric
+from gemmlab.course.rubric import Rubric, is_the_projects
 from gemmlab.results import UsageError
 
 SOURCES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".inc", ".cu", ".cuh", ".cl")
@@ -147,15 +147,15 @@ def answers_of(path: Path) -> list[str]:
         raise UsageError(f"{path}: {error}") from None
 
 
-def given_file(path: Path) -> bytes:
+def given_file(name: str, path: Path) -> bytes:
     """An earlier rung of the project's keeps its answers, without their markers."""
     content = path.read_bytes()
-    return re.sub(rb"(?m)^ +// Exercise: .*\n", b"", content) if ROOT in path.parents else content
+    return re.sub(rb"(?m)^ +// Exercise: .*\n", b"", content) if is_the_projects(name, path) else content
 
 
 def starting_files(rubric: Rubric) -> dict[str, bytes]:
     """The files to hand in without their answers, and the given files."""
-    files = {name: given_file(rubric.source(name)) for name in rubric.given}
+    files = {name: given_file(name, rubric.source(name)) for name in rubric.given}
     for name, path in rubric.files.items():
         try:
             files[name] = as_bytes(with_tile(hollowed(text_of(path)), rubric.tile))
