@@ -13,7 +13,7 @@ else
 endif
 
 macos-code: $(LADDER) $(BUILD)/tune_gemm $(CONFINE) $(BUILD)/testcpp/right/my_mmult.cpp.so \
-            $(BUILD)/testcpp/harness/process/host/sanitizer_host.cpp.o tracer $(BUILD)/gpu/cuda/5_pipeline.cu.simulated.so
+            $(BUILD)/testcpp/harness/process/host/sanitizer_host.cpp.o tracer $(SIMULATOR)
 
 # A program links with the installed library, both as pkg-config says and statically.
 macos-install: STAGED = $(BUILD)/staged
