@@ -3,8 +3,10 @@
 
 namespace {
 
+// They are given ready-built, or the simulator would catch them before the card does.
 TEST(Ladder, EachWrongKernelFailsAloneWithItsStatusByName) {
-  const Finished run = test_gemm("testcpp/wrong/cuda/*.cu cuda/coalesced --sizes 100 --budget 0.01");
+  const Finished run =
+      test_gemm("$BUILD/testcpp/wrong/cuda/*.cu.so cuda/coalesced --sizes 100 --budget 0.01");
   EXPECT_EQ(run.status, 1);
   for (const char* report :
        {"cuda/coalesced +pass +[0-9][^\n]* ms\n +cuBLAS +pass",
@@ -14,6 +16,12 @@ TEST(Ladder, EachWrongKernelFailsAloneWithItsStatusByName) {
         "needs_future_card: skipped\n  it needs compute capability 99.0"}) {
     EXPECT_THAT(run.out, ContainsRegex(report));
   }
+}
+
+TEST(Ladder, ARaceThatTheCardLetsPassIsCaughtAllTheSame) {
+  const Finished run = test_gemm("testcpp/wrong/cuda/no_second_barrier.cu --check-only");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ContainsRegex("no_second_barrier: WRONG\n.*barrier is missing"));
 }
 
 TEST(Ladder, NothingRunIsNeverAPass) {

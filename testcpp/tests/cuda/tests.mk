@@ -16,8 +16,8 @@ test-gpu: ## on a machine with a card: every GPU test, then the benchmarks
 	$(AGAIN) test-cuda-racecheck
 	$(AGAIN) targets-cuda
 
-build-cuda-code: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(CUDA_PLUG_INS) $(WRONG_CUDA) $(CUDA_LIBRARY).so
-build-cuda-tests: build-cuda-code $(BUILD)/test_gemm
+build-cuda-code: $(BUILD)/gpu_tests $(BUILD)/residue_bench $(CUDA_PLUG_INS) $(CUDA_LIBRARY).so
+build-cuda-tests: build-cuda-code $(WRONG_CUDA) $(BUILD)/test_gemm
 
 # A user's program, from either compiler, finds every call in the shared library. This needs no card.
 test-cuda-links: $(CUDA_LIBRARY).so
@@ -71,9 +71,9 @@ OLDEST_NVCC ?= $(wildcard build/peers/cuda-12.0/bin/nvcc)
 SAMPLES = $(BUILD)/testcpp/tests/cuda/builds/samples.cu.o
 .PHONY: cuda-samples cuda-samples-and-rungs cuda-samples-and-host cuda-without-tiles
 cuda-samples: $(SAMPLES)
-cuda-samples-and-rungs: $(SAMPLES) $(patsubst %,$(BUILD)/gpu/cuda/%.cu.o,5_pipeline 6_tensor_cores wrapper/peak)
-cuda-samples-and-host: $(SAMPLES) $(patsubst %,$(BUILD)/%.o,lib/cuda/tensor_map.cpp lib/cuda/workspace.cpp gpu/cuda/wrapper/card.cu)
-cuda-without-tiles: $(patsubst %,$(BUILD)/lib/cuda/%.cu.o,precisions/half float_sums)
+cuda-samples-and-rungs: $(SAMPLES) $(patsubst %,$(BUILD)/gpu/cuda/%.cu.o,6_tensor_cores wrapper/peak)
+cuda-samples-and-host: $(SAMPLES) $(patsubst %,$(BUILD)/%.o,lib/cuda/tensor_map.cpp gpu/cuda/wrapper/card.cu)
+cuda-without-tiles: $(patsubst %,$(BUILD)/%.cu.o,lib/cuda/precisions/half lib/cuda/float_sums gpu/cuda/5_pipeline gpu/cuda/wrapper/peak)
 
 # Every kernel is checked and every program linked, for Hopper. Then samples that take every branch of the
 # source are compiled to machine code, for each kind of card.
@@ -83,7 +83,7 @@ cuda-builds: $(CUDA_BUILDS) test-cuda-workspace
 cuda-build-everything:
 	+@$(call strictly,$(NVCC),90,cuda,$(DEVICE_SYNTAX_ONLY)) build-cuda-code test-cuda-links
 cuda-build-for-75:
-	+@$(call strictly,$(NVCC),75,cuda-75) cuda-samples-and-rungs cuda-without-tiles
+	+@$(call strictly,$(NVCC),75,cuda-75) cuda-without-tiles
 cuda-build-for-80 cuda-build-for-90: cuda-build-for-%:
 	+@$(call strictly,$(NVCC),$*,cuda-$*) cuda-samples-and-rungs
 cuda-build-for-120:
