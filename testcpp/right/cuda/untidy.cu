@@ -6,6 +6,10 @@ constexpr int kSide = 8;
 
 __shared__ double scale;
 
+struct Sum {
+  double value = 0;
+};
+
 __global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
                        Matrix<double> C) {
   __shared__ struct { double a[kSide][kSide], b[kSide][kSide]; } tiles;
@@ -13,7 +17,8 @@ __global__ void kernel(double alpha, Matrix<const double> A, Matrix<const double
   const int i = threadIdx.x, j = threadIdx.y;
   if (j >= kSide) return;
   scale = alpha;
-  double sum = 0;
+  Sum sums[1];
+  double& sum = sums[0].value;
   for (Index first = 0; first < A.cols; first += kSide) {
     if (has_entry(A, i, first + j)) tiles.a[j][i] = A(i, first + j);
     if (has_entry(B, first + i, j)) tiles.b[j][i] = B(first + i, j);

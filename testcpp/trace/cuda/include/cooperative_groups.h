@@ -21,6 +21,10 @@ template <unsigned Size, class Parent = void>
 struct thread_block_tile {
   static_assert(Size <= warpSize, "the simulator cannot run a tile of more than one warp");
 
+  thread_block_tile() = default;
+  template <class OtherParent>
+  thread_block_tile(const thread_block_tile<Size, OtherParent>&) {}
+
   static unsigned thread_rank() { return simulator::lane() % Size; }
   static constexpr unsigned size() { return Size; }
   static constexpr unsigned num_threads() { return Size; }

@@ -164,6 +164,13 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel*, 
   return *blocks = 1, cudaSuccess;
 }
 
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel*, std::size_t = 0,
+                                               int most_threads = 0) {
+  return *blocks = cudaDeviceProp().multiProcessorCount, *threads = most_threads > 0 ? most_threads : 256,
+         cudaSuccess;
+}
+
 // ---- Errors, streams and events ----
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }

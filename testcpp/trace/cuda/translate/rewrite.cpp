@@ -64,8 +64,7 @@ void announce_private_arrays(Tokens& tokens, int statement) {
   for (const int name : declared_names(tokens, statement, semicolon)) {
     if (!tokens.is(name + 1, "[") || !tokens.is_any(tokens.find(name, ", ; = {"), ", ;")) continue;
     const std::string& array = tokens[name].text;
-    tokens[semicolon].text +=
-        " ::simulator::declare_private(&" + array + ", sizeof " + array + ", \"" + array + "\");";
+    tokens[semicolon].text += " ::simulator::declare_array(" + array + ", \"" + array + "\");";
   }
 }
 

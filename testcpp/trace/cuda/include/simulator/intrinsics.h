@@ -8,9 +8,11 @@
 #include "launch.h"
 
 // To each thread these are constants. The runtime changes them between two threads' turns.
-extern const simulator::Coordinates gemmlab_coordinates __asm__("gemmlab_coordinates") __attribute__((visibility("hidden")));
+extern const simulator::Coordinates gemmlab_coordinates __asm__("gemmlab_coordinates")
+    __attribute__((visibility("hidden")));
 static constexpr const uint3 &threadIdx = gemmlab_coordinates.thread, &blockIdx = gemmlab_coordinates.block,
-                             &blockDim = gemmlab_coordinates.block_size, &gridDim = gemmlab_coordinates.grid_size;
+                             &blockDim = gemmlab_coordinates.block_size,
+                             &gridDim = gemmlab_coordinates.grid_size;
 constexpr int warpSize = simulator::kLanes;
 
 namespace simulator {
@@ -27,7 +29,8 @@ T shuffle_within(unsigned mask, T value, int source, int width) {
 }
 
 template <class T, class Change>
-T atomic(T* address, Change change, Atomic kind = std::is_integral_v<T> ? Atomic::kInteger : Atomic::kFloating) {
+T atomic(T* address, Change change,
+         Atomic kind = std::is_integral_v<T> ? Atomic::kInteger : Atomic::kFloating) {
   const auto on_bits = [](std::uint64_t old, const void* operands) {
     return bits_of<T>((*static_cast<const Change*>(operands))(from_bits<T>(old)));
   };
@@ -76,6 +79,14 @@ inline unsigned __ballot_sync(unsigned mask, int vote) { return simulator::ballo
 inline int __any_sync(unsigned mask, int vote) { return simulator::ballot(mask, vote) != 0; }
 inline int __all_sync(unsigned mask, int vote) { return simulator::ballot(mask, !vote) == 0; }
 
+template <class T>
+T __reduce_add_sync(unsigned mask, T value) {
+  const unsigned present = simulator::ballot(mask, true);
+  T sum = 0;
+  for (int lane = 0; lane < warpSize; ++lane) sum += present >> lane & 1 ? __shfl_sync(mask, value, lane) : 0;
+  return sum;
+}
+
 // ---- Atomics ----
 
 #define GEMMLAB_ATOMIC(name, result)                                       \
@@ -100,20 +111,21 @@ GEMMLAB_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 
 template <class T>
 T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-  return simulator::atomic(address, [=](T old) { return old == expected ? value : old; }, simulator::Atomic::kCompareAndSwap);
+  return simulator::atomic(
+      address, [=](T old) { return old == expected ? value : old; }, simulator::Atomic::kCompareAndSwap);
 }
 
 // ---- Loads and stores with hints for the caches, which are not simulated ----
 
-#define GEMMLAB_LOAD(name)     \
-  template <class T>           \
-  T name(const T* address) {   \
-    return *address;           \
+#define GEMMLAB_LOAD(name)   \
+  template <class T>         \
+  T name(const T* address) { \
+    return *address;         \
   }
-#define GEMMLAB_STORE(name)                                  \
-  template <class T>                                         \
-  void name(T* address, std::type_identity_t<T> value) {     \
-    *address = value;                                        \
+#define GEMMLAB_STORE(name)                              \
+  template <class T>                                     \
+  void name(T* address, std::type_identity_t<T> value) { \
+    *address = value;                                    \
   }
 GEMMLAB_LOAD(__ldg)
 GEMMLAB_LOAD(__ldca)
@@ -126,7 +138,9 @@ GEMMLAB_STORE(__stcs)
 GEMMLAB_STORE(__stwb)
 GEMMLAB_STORE(__stwt)
 
-inline std::size_t __cvta_generic_to_shared(const void* pointer) { return simulator::to_shared_address(pointer); }
+inline std::size_t __cvta_generic_to_shared(const void* pointer) {
+  return simulator::to_shared_address(pointer);
+}
 inline void* __cvta_shared_to_generic(std::size_t address) { return simulator::from_shared_address(address); }
 
 // ---- Arithmetic ----
@@ -163,4 +177,6 @@ inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x
 inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
-inline double __hiloint2double(int high, int low) { return __longlong_as_double(std::uint64_t(high) << 32 | unsigned(low)); }
+inline double __hiloint2double(int high, int low) {
+  return __longlong_as_double(std::uint64_t(high) << 32 | unsigned(low));
+}

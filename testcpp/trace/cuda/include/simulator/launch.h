@@ -1,4 +1,4 @@
-// What the translator puts in place of <<< >>> and of asm.
+// What the translator puts in place of <<< >>> and of asm, and after a kernel's arrays.
 #pragma once
 
 #include <type_traits>
@@ -30,7 +30,8 @@ struct Launcher {
 
   // For a kernel whose template arguments are deduced, or that has default arguments.
   template <class... Arguments>
-  [[gnu::always_inline]] void operator()(Arguments... arguments) const requires(sizeof...(Arguments) != sizeof...(Parameters)) {
+  [[gnu::always_inline]] void operator()(Arguments... arguments) const
+      requires(sizeof...(Arguments) != sizeof...(Parameters)) {
     start(arguments...);
   }
 
@@ -54,6 +55,12 @@ auto launcher(Find find, Call call, LaunchShape shape) {
   } else {
     return launcher_for(Signature<>{}, call, shape);
   }
+}
+
+// An array whose type has a constructor already has its values.
+template <class Array>
+[[gnu::always_inline]] inline void declare_array(Array& array, const char* name) {
+  if constexpr (std::is_trivially_default_constructible_v<Array>) declare_private(&array, sizeof array, name);
 }
 
 // A value of up to 8 bytes, as the runtime takes it.
