@@ -26,6 +26,12 @@ inline size_t get_global_id(uint dimension) {
   return get_group_id(dimension) * get_local_size(dimension) + get_local_id(dimension);
 }
 
+// These attributes only help a driver's compiler, and clang refuses them in C++.
+#define reqd_work_group_size(...)
+#define work_group_size_hint(...)
+#define vec_type_hint(type)
+#define opencl_unroll_hint(...)
+
 #define barrier(fences) __syncthreads()
 #define work_group_barrier(...) __syncthreads()
 // A fence orders one item's accesses. It makes nobody wait.

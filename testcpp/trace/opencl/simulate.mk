@@ -11,7 +11,7 @@ REAL = $(if $(filter s,$(PRECISION)),float,double)
 
 # For ./test_gemm, as cl-kernel in gpu/opencl/opencl.mk. sed turns the preprocessor's line markers into directives.
 .PHONY: simulated-cl-kernel
-simulated-cl-kernel: SIMULATED_FLAGS += -Wno-narrowing # which C allows in a braced list
+simulated-cl-kernel: SIMULATED_FLAGS += -Wno-narrowing -Wno-psabi # C allows narrowing in a braced list
 simulated-cl-kernel: $(OPENCL_TRANSLATOR) $(SIMULATOR)
 	$(CXX) -E $(AS_OPENCL_C) $(KERNEL_PATH) -Igpu/opencl \
 	    $(foreach number,$(basename $(KERNEL_FILES)),-include "$$KERNEL_FILE_$(number)") /dev/null -o $(ELSEWHERE)/kernel.cl
