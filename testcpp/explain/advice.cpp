@@ -41,8 +41,8 @@ class Adviser {
     look_at_updates_of_c();
     look_at_waste({kGlobalLoad, kGlobalStore});
     look_at_waste({kSharedLoad, kSharedStore});
-    std::stable_sort(advice_.begin(), advice_.end(),
-                     [](const GpuAdvice& x, const GpuAdvice& y) { return x.waste > y.waste; });
+    std::sort(advice_.begin(), advice_.end(),
+              [](const GpuAdvice& x, const GpuAdvice& y) { return x.waste > y.waste; });
     look_at_launches();
     if (const std::optional<GpuAdvice> step = next_rung()) advice_.push_back(*step);
     return advice_;

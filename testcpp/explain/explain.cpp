@@ -59,8 +59,7 @@ std::optional<CudaResources> print_cuda_resources(const Kernel& kernel, Project&
 
 std::string counts_text(const GpuCounts& counts) {
   return format(
-      "at %s: %.3g bytes of global and %.3g of shared memory for each multiply-add\n%ld bank "
-      "conflicts",
+      "at %s: %.3g bytes of global and %.3g of shared memory for each multiply-add\n%ld bank conflicts",
       counts.problem.shape_text().c_str(), counts.global_bytes() / counts.multiply_adds(),
       counts.shared_bytes() / counts.multiply_adds(), long(counts.bank_conflicts()));
 }

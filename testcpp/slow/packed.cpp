@@ -22,7 +22,7 @@ enum Flaw {
 
   kRolledTile,
   kBuildsVectors,
-  kMisaligned,
+
 };
 
 #ifndef FLAW
@@ -156,7 +156,7 @@ void macro_kernel(Matrix<const double> A, double alpha, double* a, const double*
 }
 
 struct alignas(64) Buffers {
-  double a[round_up(MC, MR) * KC + 8], b[KC * round_up(NC, NR)];
+  double a[round_up(MC, MR) * KC], b[KC * round_up(NC, NR)];
 };
 
 }  // namespace
@@ -171,7 +171,7 @@ void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double b
     for (Index p = 0; p < A.cols; p += KC) {
       for (Index i = 0; i < C.rows; i += MC) {
         const std::unique_ptr<double[]> fresh(kFlaw == kAllocates ? new double[5 << 20] : nullptr);
-        double* a = fresh ? fresh.get() : packed->a + (kFlaw == kMisaligned);
+        double* a = fresh ? fresh.get() : packed->a;
         if (kFlaw == kZeroes) std::memset(packed->b, 0, sizeof packed->b);
         if (i == 0 || kFlaw == kRepacksB || kFlaw == kZeroes)
           pack<NR>(B.block(p, j, KC, NC).transposed(), packed->b);

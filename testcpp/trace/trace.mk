@@ -22,7 +22,8 @@ CPU_EXPLAINER := $(ASSEMBLY_READER) $(TRACE_COUNTER) \
 
 # It runs inside the kernel, whatever flags that was built with.
 RECORDER := $(BUILD)/testcpp/trace/cpu/runtime/recorder.cpp.o
-$(RECORDER): COMPILE = $(CXX) $(filter-out $(SANITIZERS),$(COMMON)) -O2 -mgeneral-regs-only
+# On x86, clang 14 refuses the long doubles in the standard headers under -mgeneral-regs-only.
+$(RECORDER): COMPILE = $(CXX) $(filter-out $(SANITIZERS),$(COMMON)) -O2 $(if $(and $(CLANG),$(X86)),-mno-sse,-mgeneral-regs-only)
 
 TRACER := $(BUILD)/add_probes
 $(BUILD)/testcpp/trace/cpu/tool/add_probes.cpp.o: FLAGS = -O0

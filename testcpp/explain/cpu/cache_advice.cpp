@@ -33,7 +33,11 @@ class Misses {
     // A block that would fit, but for its conflicts, needs packing. Any other needs a better size first.
     const bool would_fit = !too_many(all_.misses[1] - all_.conflicts[1], kLeastUsesBeyondL2 / 2);
     if (beyond_l2 && would_fit && all_.conflicts[1] > all_.misses[1] / 2) return conflicts(worst, 1);
-    if (beyond_l2) return worst == kPackedA || worst == kPackedB ? block_sizes(worst) : no_blocks(worst);
+    if (beyond_l2) {
+      Finding blocks = worst == kPackedA || worst == kPackedB ? block_sizes(worst) : no_blocks(worst);
+      if (too_many(all_.misses[1], kLeastUsesBeyondL2 / 2)) blocks.worth = Finding::kCertain;
+      return blocks;
+    }
     if (all_.conflicts[0] > all_.misses[0] / 2 && too_many(all_.conflicts[0], kLeastUsesBeyondL1))
       return conflicts(most([](const Traffic& traffic) { return traffic.conflicts[0]; }), 0);
     if (jumps) return not_packed(strided);
@@ -128,7 +132,7 @@ class Misses {
               format("The packed B comes from beyond L2 for every block of A, and %s, so each fetch serves "
                      "few rows. Raise MC until that block fills about half of L2 (%s): docs/step2.md#packed",
                      block(other).c_str(), bytes_text(l2).c_str()),
-              touching(missed), uses < kLeastUsesBeyondL1 ? Finding::kCertain : Finding::kIfCostly};
+              touching(missed)};
     }
     if (other_stays && missed == kPackedB) {
       return {"macro-kernel-order", 0,

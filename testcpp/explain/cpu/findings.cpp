@@ -6,6 +6,9 @@ namespace {
 // Above this share of the peak, what is left is not worth a student's time.
 constexpr double kNearThePeak = 0.85;
 
+// Above this one, no fault is large enough to be hiding another.
+constexpr double kNothingHidden = 0.82;
+
 // One fault may show both in the hot loop and around it.
 Findings merged(const Findings& findings) {
   Findings distinct;
@@ -45,20 +48,23 @@ Finding short_sums_finding(const Evidence& evidence, const Code& code) {
 
 Findings findings_in(const Evidence& evidence) {
   const Problem& problem = evidence.trace.problem;
-  if (problem.flops() / evidence.profile.seconds >=
-          kNearThePeak * evidence.ceilings.peak_flops * problem.threads &&
-      evidence.trace.working_threads() <= problem.threads && !evidence.ceilings.machine_is_busy)
-    return {};
+  // A busy machine's peak is measured too low, and threads that were not asked for raise the speed.
+  const bool is_comparable =
+      !evidence.ceilings.machine_is_busy && evidence.trace.working_threads() <= problem.threads;
+  const double of_peak = is_comparable ? problem.flops() / evidence.profile.seconds /
+                                             evidence.ceilings.peak_flops / problem.threads
+                                       : 0;
+  if (of_peak >= kNearThePeak) return {};
   Findings findings;
   add_hot_loop_findings(evidence, findings);
   add_overhead_findings(evidence, findings);
   add_thread_findings(evidence, findings);
   findings = merged(findings);
-  std::erase_if(findings, [](const Finding& finding) {
-    return finding.loss < kLeastLoss && finding.worth == Finding::kIfCostly;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.loss < kLeastLoss && (finding.worth == Finding::kIfCostly || of_peak >= kNothingHidden);
   });
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& x, const Finding& y) { return x.loss > y.loss; });
+  std::sort(findings.begin(), findings.end(),
+            [](const Finding& x, const Finding& y) { return x.loss > y.loss; });
 
   // Wider vectors would only wait the longer for memory, so that comes first whatever it costs now.
   const auto position = [&](const std::string& cause) {

@@ -57,7 +57,8 @@ class Limits {
     for (const Limit& limit : limits_) worst = std::max(worst, limit.slots);
     std::erase_if(limits_, [&](const Limit& limit) {
       const std::string& cause = limit.finding.cause;
-      return limit.slots < worst && (cause == "no-fma" || cause == "shuffles" || cause == "branches");
+      return cause == "branches" ? limit.slots < worst / 2
+                                 : limit.slots < worst && (cause == "no-fma" || cause == "shuffles");
     });
   }
 
@@ -251,7 +252,6 @@ class Limits {
                  "file, and call it directly.",
                  doing(Work::kCall));
     }
-    if (sums_are_in_memory()) return;
     if (turn(Work::kPrefetch) > fmas() / 2) {
       return add(fmas() + turn(Work::kPrefetch), "prefetches",
                  format("Each turn has %.0f prefetches for %.0f multiply-adds. One for each cache line is "
@@ -259,7 +259,6 @@ class Limits {
                         turn(Work::kPrefetch), fmas()),
                  doing(Work::kPrefetch));
     }
-    // A loop with no tile has as many counters as it has sums, and the tile cures that too.
     const double branches = turn(Work::kBranch);
     if (branches > 1.9 && branches > fmas() / 8) {
       add(std::max(slots, fmas() + branches - 1), "branches",
@@ -267,7 +266,8 @@ class Limits {
                  "of the hot loop, and give the tile's loops constant bounds: docs/step2.md#packed",
                  branches, fmas()),
           doing(Work::kBranch));
-    } else if (fmas() >= 4 && turn(Work::kInteger) > fmas()) {
+    } else if (fmas() >= 4 && !sums_are_in_memory() &&
+               turn(Work::kInteger) > fmas()) {  // else the tile is the cure
       add(slots, "indexing",
           format("Each turn has %.0f integer instructions for %.0f multiply-adds. Step pointers through "
                  "packed panels, instead of working out each index: docs/step2.md#packed",

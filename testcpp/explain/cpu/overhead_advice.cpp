@@ -1,4 +1,6 @@
 // The time that goes to anything but the hot loop: packing, C, edges, buffers and calls.
+#include <cmath>
+
 #include "counts.h"
 #include "findings.h"
 
@@ -35,7 +37,19 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
   const double share = evidence.share_of(code),
                entries = counts.regions[matrix].bytes_loaded / evidence.loop.number_bytes;
   if (entries == 0) return;
-  const double copies = trace.copies_of(matrix), slots = evidence.slots_in(code) / entries;
+  const double written = counts.regions[is_a ? kPackedA : kPackedB].bytes_stored / evidence.loop.number_bytes;
+  if (written < entries / 2) {
+    return findings.push_back({"other-work", share * (1 - written / entries),
+                               format("Outside the micro-kernel it reads each entry of %s %.0f times, mostly "
+                                      "without packing it. Take that pass out of the loops.",
+                                      name_of(matrix), trace.copies_of(matrix)),
+                               code});
+  }
+  // Padding alone does not multiply what is written. Copying the packed panels again does.
+  const double recopies =
+      counts.regions[is_a ? kPackedA : kPackedB].loads > 0 ? std::max(1.0, written / entries) : 1;
+  const double copies = trace.copies_of(matrix) * recopies,
+               slots = evidence.slots_in(code) / entries / recopies;
   const double served = double(is_a ? trace.problem.n : trace.problem.m) / std::max(copies, 1.0);
   const char* name = name_of(matrix);
   const bool repeats = copies > 1.5 * trace.problem.threads;
@@ -65,12 +79,30 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
   }
 }
 
+// The hot loop tells how often its tiles must visit C. Returns whether other code makes many more visits.
+bool look_at_extra_passes(const Evidence& evidence, const Code& code, Findings& findings) {
+  const HotLoop& loop = evidence.loop;
+  const Trace& trace = evidence.trace;
+  if (loop.sums < 4 || loop.counts.number_stores > 0) return false;
+  const double steps = loop.turns_in_a_row * loop.each_turn(loop.counts.fmas()) / loop.sums,
+               needed = std::ceil(double(trace.problem.k) / steps);
+  const Traffic c = trace.total().regions[kMatrixC];
+  const double passes = trace.passes_over_c() * std::max(1.0, c.bytes_loaded / c.bytes_stored);
+  if (steps < kLeastSteps / 2 || passes < 2 * needed + 2) return false;
+  findings.push_back({"other-work", evidence.share_of(code) * (1 - needed / passes),
+                      format("It passes over all of C %.0f times, where its tiles need %.0f. Take the copy, "
+                             "the scaling or the scan out of the loops.",
+                             passes, needed),
+                      code});
+  return true;
+}
+
 void look_at_c(const Evidence& evidence, Findings& findings) {
   const Trace& trace = evidence.trace;
   const Code code = evidence.code_of(Phase::kUpdatingC);
   const Traffic c = evidence.counts_of(code).regions[kMatrixC];
   const double share = evidence.share_of(code), steps = steps_in_registers(trace);
-  if (c.stores == 0) return;
+  if (c.stores == 0 || look_at_extra_passes(evidence, code, findings)) return;
   const double passes = trace.passes_over_c() * c.bytes_stored / trace.total().regions[kMatrixC].bytes_stored;
   if (steps < kLeastSteps && passes >= 3) {
     const double around_loop =

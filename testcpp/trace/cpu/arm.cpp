@@ -124,8 +124,8 @@ void decode(Instruction& i, Context& context) {
 constexpr int kRoom = 128 + 32;
 
 std::string load_address(const std::string& address) {
-  std::vector<std::string> pieces = pieces_of(address);
-  const std::string base = pieces[0];
+  const std::vector<std::string> pieces = pieces_of(address);
+  const std::string& base = pieces[0];
   std::string code = "mov x0, " + base + "\n";
   if (pieces.size() > 1 && is_register(pieces[1], "xw")) {
     code = "add x0, " + join(pieces, ", ") + "\n";

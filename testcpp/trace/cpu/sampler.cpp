@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -142,7 +141,9 @@ Timed time_calls(Worker& worker, Call& call, double duration) {
 
 // In a process of its own, which keeps the kernel's threads and output away from the harness.
 Timed sample_calls(const TracedBuild& build, const Problem& problem, bool has_threads, bool sampled) {
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(open("/dev/null", O_WRONLY), stream);
+  for (FILE* stream : {stdout, stderr}) {
+    if (!std::freopen("/dev/null", "w", stream)) _exit(1);
+  }
   Arena arena(Reference::room_for_all({}, {problem}));
   Reference reference(arena);
   const Trial trial(problem, reference, problem.seed);
