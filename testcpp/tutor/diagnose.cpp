@@ -29,6 +29,11 @@ Finding find_cause(const Failure& failure, Probe& probe) {
                         "It does something that OpenCL leaves undefined, at the lines below. A device may "
                         "well let it pass."});
   }
+  if (probe.subject.simulated && failure.seen.verdict.status == Status::kTimeout) {
+    return Cause{"endless-loop", "simulator.md#limits",
+                 "A thread never ends. Does each loop's counter advance? Or it spins on a flag of a thread "
+                 "or a block that the simulator runs only afterwards."};
+  }
   for (Hypothesis* observation : kObservations) {
     if (Finding finding = observation(failure, probe)) return finding;
   }

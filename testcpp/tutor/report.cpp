@@ -136,7 +136,9 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
   }
   for (const Warning& warning : warnings_to_show(entrant, cause, lines))
     add("Warning:", lines.quote(warning.at) + "\n" + wrapped(warning.message));
-  const bool is_cuda = entrant.kernel.device != Device::kCpu && !entrant.kernel.is_opencl();
+  // The hypotheses cite the CPU's lessons.
+  const bool is_cuda =
+      entrant.kernel.device != Device::kCpu && !entrant.kernel.is_opencl() && status != Status::kTimeout;
   if (cause) add("Lesson:", format("docs/%s", is_cuda ? "cuda.md#edges-scalars-and-strides" : cause->lesson));
 
   add(failure.reproduced ? "Smallest case:" : "Case:", wrapped(failure.problem.full_text()));
