@@ -56,12 +56,11 @@ NATIVE_ISA_FLAGS = $(if $(filter __AVX512F__,$(NATIVE_MACROS)),$(AVX512_FLAGS),$
 $(STARTER_KERNELS): FLAGS = $(LIBRARY_FLAGS) $(NATIVE_ISA_FLAGS)
 $(STARTER_KERNELS): lib/library.mk
 
-# These are short, and spend their time on the standard library's headers.
-SHORT_SOURCES := $(wildcard lib/cpu/base/*.cpp lib/cpu/threads/*.cpp) $(addprefix lib/cpu/gemm/,partition.cpp tuned_blocks.cpp)
-$(LIBRARY)_starter.a: $(STARTER_KERNELS) $(call unit,starter,$(SHORT_SOURCES),$(LIBRARY_FLAGS)) \
-                      $(filter-out $(SHORT_SOURCES:%=$(BUILD)/%.o),$(ALGORITHM_OBJECTS))
+$(LIBRARY)_starter.a: $(STARTER_KERNELS) $(call unit,starter,$(ALGORITHM_OBJECTS:$(BUILD)/%.o=%),$(LIBRARY_FLAGS) -DGEMMLAB_ONLY_DOUBLES)
 $(BUILD)/units/starter.o: lib/library.mk
-UNITS := $(filter-out starter,$(UNITS))  # the linter reads its files with their folders
+# The linter reads these files apart, in every precision.
+UNITS := $(filter-out starter,$(UNITS))
+UNIFIED_FILES := $(filter-out $(FILES_OF_starter),$(UNIFIED_FILES))
 
 # The rung `tuned` with the whole core, for an installed tuner.
 $(BUILD)/lib/tuned.so: $(BUILD)/step3/4_tuned.cpp.o $(CPU_ENTRY) $(LIBRARY)_core.a

@@ -50,6 +50,7 @@ void gemm_batched(Scalar<T> alpha, In<T> A, In<T> B, Scalar<T> beta, Matrix<T> C
   template void gemm(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, int); \
   template void gemm_batched(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, Index, Index, int);
 GEMMLAB_FOR_ALL_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 void gemm_strassen(double alpha, Matrix<const double> A, Matrix<const double> B, double beta,
                    Matrix<double> C, int max_threads) {

@@ -2,6 +2,8 @@
 // instruction set, in double precision. This file takes the place of kernels/*.cpp. See lib/library.mk.
 #define GEMMLAB_ONLY_DOUBLES
 
+#include <cstdlib>
+
 #include "lib/cpu/kernels/dispatch.h"
 
 // NOLINTBEGIN(bugprone-suspicious-include)
@@ -22,3 +24,20 @@ const gemmlab::InstructionSet* gemmlab::choose_instruction_set() { return &kGene
 
 // A plug-in that has this refuses the other precisions.
 extern "C" void gemmlab_is_starter_library() {}
+
+// So it never makes these calls, but it must find them to link.
+namespace gemmlab {
+#define LEAVE_OUT(T)                                                                    \
+  template <>                                                                           \
+  void gemm(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, int) {                       \
+    std::abort();                                                                       \
+  }                                                                                     \
+  template <>                                                                           \
+  void gemm_batched(Scalar<T>, In<T>, In<T>, Scalar<T>, Matrix<T>, Index, Index, int) { \
+    std::abort();                                                                       \
+  }
+LEAVE_OUT(float)
+LEAVE_OUT(std::complex<float>)
+LEAVE_OUT(std::complex<double>)
+GEMMLAB_FOR_HALF(LEAVE_OUT)
+}  // namespace gemmlab

@@ -35,9 +35,16 @@ constexpr bool kConverted = !std::is_same_v<T, Scalar<T>>;
 
 }  // namespace gemmlab
 
-#define GEMMLAB_FOR_BLAS_TYPES(DO) DO(float) DO(double) DO(std::complex<float>) DO(std::complex<double>)
 #ifdef GEMMLAB_HAS_HALF
-#define GEMMLAB_FOR_ALL_TYPES(DO) GEMMLAB_FOR_BLAS_TYPES(DO) DO(Half)
+#define GEMMLAB_FOR_HALF(DO) DO(Half)
 #else
-#define GEMMLAB_FOR_ALL_TYPES(DO) GEMMLAB_FOR_BLAS_TYPES(DO)
+#define GEMMLAB_FOR_HALF(DO)
+#endif
+
+#ifdef GEMMLAB_ONLY_DOUBLES  // see lib/cpu/starter_kernels.cpp
+#define GEMMLAB_FOR_BLAS_TYPES(DO) DO(double)
+#define GEMMLAB_FOR_ALL_TYPES(DO) DO(double)
+#else
+#define GEMMLAB_FOR_BLAS_TYPES(DO) DO(float) DO(double) DO(std::complex<float>) DO(std::complex<double>)
+#define GEMMLAB_FOR_ALL_TYPES(DO) GEMMLAB_FOR_BLAS_TYPES(DO) GEMMLAB_FOR_HALF(DO)
 #endif
