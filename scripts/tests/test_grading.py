@@ -67,7 +67,7 @@ def right_only(folder, **changes):
 
 def test_another_courses_function_counts_only_where_the_rules_say(tmp_path):
     with workshop_for(right_only(tmp_path, rules={})) as workshop:
-        (mark,) = marks_of(workshop, {DGEMM: IN_C}, in_c=True).values()
+        (mark,) = marks_of(with_one_case(workshop), {DGEMM: IN_C}, in_c=True).values()
     assert (mark.points, "needs the gemm()" in mark.feedback) == (0, True)
 
 
@@ -87,7 +87,7 @@ def test_a_header_library_earns_nothing_unless_the_rubric_allows_it(tmp_path):
     assert (included.points, "Speedy/dgemm.h, and this" in included.feedback) == (0, True)
     assert (pasted.points, "the library Eigen's code" in pasted.feedback) == (0, True)
     with workshop_for(right_only(tmp_path, flags=flags, libraries=["speedy"])) as workshop:
-        assert total(marks_of(workshop, files, in_c=True)) == 10
+        assert total(marks_of(with_one_case(workshop), files, in_c=True)) == 10
 
 
 def test_no_standard_header_is_taken_for_a_library():

@@ -89,6 +89,9 @@ def test_exercises_stay_only_where_they_can_be_done(tmp_path):
     handout.write_handout(rubrics.load("step3"), tmp_path)
     exercises = (tmp_path / "docs/step3.md").read_text().split("## Exercises")[1]
     assert ("`threads`" in exercises, "`small`" in exercises) == (True, False)
+    assert (tmp_path / "docs/step1.md").read_text().count("./test_gemm") == (ROOT / "docs/step1.md").read_text().count(
+        "./test_gemm"
+    )
     assert "`small`" in (ROOT / "docs/step3.md").read_text().split("## Exercises")[1]
 
 
@@ -122,7 +125,9 @@ def test_a_student_charts_grades_and_submits(tmp_path):
     lend_harness(tree)
     write(tree, solution("contest"))
     (tree / "build/venv").symlink_to(ROOT / "build/venv")
-    made = run("make", "-s", "-C", tree, "step3", "chart", "submit", "ARGS=dgemm --sizes 8 --budget 0.001 --vs none")
+    made = run(
+        "make", "-s", "-C", tree, "step3", "chart", "submit", "ARGS=dgemm --case 8 --sizes 8 --budget 0.001 --vs none"
+    )
     assert made.returncode == 0, made.stderr
     assert (tree / "build/chart/report.html").exists()
     assert zipfile.ZipFile(tree / "submission.zip").namelist() == ["dgemm.cpp"]

@@ -108,7 +108,8 @@ def write_handout(rubric: Rubric, folder: Path) -> None:
     ours = tree.names_of([*tree.harness_for(rubric.device), *tree.GRADER, *tree.FOR_STUDENTS])
     files = {name: (ROOT / name).read_bytes() for name in tree.names_of(tree.manual_for(rubric.device))}
     if is_ladder(rubric):  # the manual's examples
-        files = {name: text.replace(b"make step3", f"make {rubric.goal}".encode()) for name, text in files.items()}
+        own_goal = f"make {rubric.goal}".encode()
+        files = {name: re.sub(rb"make step3(?= chart| CXX)", own_goal, text) for name, text in files.items()}
     files |= starting_files(rubric)
     files["README.md"] = readme.page(rubric, start_of(rubric)).encode()
     files |= fitted_pages(files, ours, targets_of(rubric), rubric.shelf)

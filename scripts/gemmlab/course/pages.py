@@ -41,7 +41,7 @@ class Contents:
         self.rungs = {name: (ROOT / name).read_text("utf-8") for name in rungs if name.endswith(SOURCES)}
 
     def has(self, name: str) -> bool:
-        return posixpath.normpath(name) in self.files | self.folders
+        return posixpath.normpath(name) in self.files | self.folders or name.startswith("build/")
 
     def lacking_names(self, page: str) -> set[str]:
         """Both GPU ladders have a register_tiles, so a lesson's words are taken to mean its own ladder's."""
@@ -54,24 +54,18 @@ class Contents:
 
     def can_run(self, command: str, lacking: set[str]) -> bool:
         """Also true of what is no command."""
-        for step in re.split(r"&&|\|\|?|;", command.split(" #")[0].removeprefix("$ ")):
-            program, *words = step.split() or [""]
-            if program == "make":
-                goals = [
-                    word for word in re.sub(r"'.*?'", "", " ".join(words)).split() if re.fullmatch(r"[a-z][\w-]*", word)
-                ]
-                if not self.targets.issuperset(goals):
-                    return False
-            elif program == "./test_gemm":
-                if any(word.split("/")[-1] in lacking or word.split("/")[0] in lacking for word in words):
-                    return False
-            elif re.fullmatch(r"\./\w+_gemm", program):
-                return False
-            if words and any(
-                "/" in word and (ROOT / word).is_file() and not self.has(word) for word in (program, *words)
-            ):
-                return False
-        return True
+        steps = re.split(r"&&|\|\|?|;", re.sub(r"^\$ | #.*|'.*?'", "", command))
+        return all(self.can_start(step.split(), lacking) for step in steps if step.strip())
+
+    def can_start(self, words: list[str], lacking: set[str]) -> bool:
+        program, *arguments = words
+        if arguments and any((ROOT / word).is_file() and not self.has(word) for word in words if "/" in word):
+            return False
+        if program == "make":
+            return self.targets.issuperset(word for word in arguments if re.fullmatch(r"[a-z][\w-]*", word))
+        if program == "./test_gemm":
+            return not any(lacking & {word.split("/")[0], word.split("/")[-1]} for word in arguments)
+        return not re.fullmatch(r"\./\w+_gemm", program)
 
 
 def renumbered(items: str) -> str:
@@ -136,7 +130,7 @@ def fitted_pages(
 ) -> dict[str, bytes]:
     """The pages among `files`, and the pictures that they show. `others` names the rest of the handout."""
     pages = {name: text.decode("utf-8", "surrogateescape") for name, text in files.items() if name.endswith(".md")}
-    contents, pictures = Contents([*files, *others], targets), {}
+    contents, pictures = Contents([*files, *others, *tree.WRITTEN], targets), {}
     for name, text in pages.items():
         if name.startswith("docs/") and shelf.find(name) == ROOT / name:  # an instructor's own words stay
             pages[name] = with_possible_commands(with_possible_exercises(text, contents, name), contents, name)

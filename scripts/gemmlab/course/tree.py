@@ -25,7 +25,7 @@ FOR_DEVICE = {
 }
 GRADER = ("scripts/grade", *(f"scripts/gemmlab/{folder}*.py" for folder in ("", "charts/", "course/", "readers/")))
 FOR_STUDENTS = (
-    *(".clang-format", ".clangd", "compile_flags.txt", ".editorconfig", ".vscode/*", ".gitattributes", ".gitignore"),
+    *(".clang-format", ".clangd", "compile_flags.txt", ".devcontainer/*", ".vscode/*", ".gitattributes", ".gitignore"),
     *("scripts/charts.mk", "scripts/plot"),
 )
 WRITTEN = ("README.md", "assignment.mk", "assignment.json", "test_gemm")
