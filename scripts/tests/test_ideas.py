@@ -1,14 +1,18 @@
 """Points are for the idea: any honest style earns them all, and an earlier rung at most a tenth."""
 
+import os
 import re
+import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from course_kit import ROOT, marks_of, solution, tiny, total, with_one_case, workshop_for
 
 from gemmlab.course import rubric as rubrics
-from gemmlab.course.scoring import counts_mark
+from gemmlab.course.scoring import counts_mark, speed_ups
+from gemmlab.course.submissions import Work
 
 GEMM = "void gemm(double alpha, Matrix<const double> A, Matrix<const double> B, double beta, Matrix<double> C)"
 THREADED = f"""#include <thread>
@@ -124,6 +128,18 @@ def test_threads_earn_their_points_by_working_at_once(workshops, body, points):
     files = {**solution("step3"), "step3/2_threads.cpp": THREADED % body}
     marks = marks_of(with_one_case(workshops("step3")), files, "threads")
     assert total(marks) == points, marks
+
+
+@pytest.mark.timed
+def test_off_linux_the_gain_from_threads_is_measured(workshops, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    workshop = workshops("step1").another()
+    workshop.take(Work({name: source.encode() for name, source in solution("step1").items()}))
+    part = next(part for part in workshop.rubric.parts if part.counts)
+    (gain,) = speed_ups(workshop, replace(part, threads=2))
+    if gain is None and os.getloadavg()[0] > os.cpu_count() / 2:
+        pytest.skip("the machine is too busy to give a figure")
+    assert gain > 0
 
 
 def test_the_worst_count_on_the_worst_size_settles_the_points():

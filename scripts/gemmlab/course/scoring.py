@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from gemmlab.course.counts import COUNTS, WATCH, figure, implausible
 from gemmlab.course.grades import Mark
-from gemmlab.course.measures import Counts, Thresholds, share_at
-from gemmlab.course.rubric import PIECES, Limits, Part, Rubric
+from gemmlab.course.measures import Counts, Speed, Thresholds, share_at
+from gemmlab.course.rubric import PEAK, PIECES, Limits, Part, Rubric
 from gemmlab.course.speeds import measure, points_for, speed_mark
 from gemmlab.course.submissions import Work
-from gemmlab.course.workshop import Run, Workshop
+from gemmlab.course.workshop import WATCH_SECONDS, Run, Workshop
 from gemmlab.readers.sheet import printable
 from gemmlab.results import FAILURES, distinct, grouped
 from gemmlab.tables import Table
@@ -94,8 +94,9 @@ def counts_mark(part: Part, way: dict[str, Thresholds], figures: dict[str, list[
 
 def speed_ups(workshop: Workshop, part: Part) -> list[float | None]:
     """Only Linux shows another process's threads. Elsewhere, what they gain stands in for their number."""
+    timed = replace(part, speed=Speed(PEAK, 1, part.sizes, [], [], cap=1, budget=WATCH_SECONDS))
     with workshop.turns.alone():
-        runs = [workshop.run(replace(part, threads=threads), WATCH).own for threads in (1, part.threads)]
+        runs = [workshop.run(replace(timed, threads=threads)).own for threads in (1, part.threads)]
     rates = [(one.number("gflops"), many.number("gflops")) for one, many in zip(*runs)]
     return [many / one if one and many else None for one, many in rates] or [None]
 
