@@ -85,7 +85,7 @@ class GpuCounts(NamedTuple):
     shared_bytes: float
     sectors_per_load: float
     conflict_share: float  # of the wavefronts in shared memory
-    overlapped_share: float  # of the bytes loaded from global memory
+    overlapped_share: float  # of the bytes that pass from global to shared memory
     tensor_share: float  # of the multiply-adds
 
 

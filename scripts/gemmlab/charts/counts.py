@@ -16,7 +16,7 @@ from gemmlab.results import Results, UsageError
 from gemmlab.runs import Series, by_setting, series_of, verdict_of
 
 COLUMNS, INCHES_BETWEEN = 3, 0.75
-NOTE = "Counted in the simulator, which measures no speed. Fewer is better, but in the last two panels."
+NOTE = "Counted in the simulator, which measures no speed. 32 neighbouring doubles fill 8 sectors."
 
 
 class Measure(NamedTuple):

@@ -65,7 +65,7 @@ def read_gpu_counts(record: Record) -> GpuCounts | None:
         total("shared_load_bytes", "shared_store_bytes") / multiply_adds,
         total("global_load_sectors") / (total("global_load_requests") or 1),
         total("bank_conflicts") / (total("shared_load_wavefronts", "shared_store_wavefronts") or 1),
-        total("overlapped_bytes") / (total("global_load_bytes") or 1),
+        min(1, total("overlapped_bytes") / (min(total("global_load_bytes"), total("shared_store_bytes")) or 1)),
         min(1, total("tensor_multiply_adds") / multiply_adds),
     )
 

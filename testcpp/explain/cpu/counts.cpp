@@ -11,7 +11,7 @@ namespace {
 using Figures = std::vector<std::pair<std::string, double>>;
 
 Figures figures_of(const Trace& trace) {
-  const Counts total = trace.total(), loops = trace.multiplying();
+  const Counts total = trace.total_with_all_misses(), loops = trace.multiplying();
   const Traffic operands = loops.operands(),
                 loaded = loops.in({kMatrixA, kMatrixB, kMatrixC, kPackedA, kPackedB});
   const auto packed_share = [&](Region packed, Region matrix) {
@@ -38,15 +38,13 @@ Figures figures_of(const Trace& trace) {
                                                      {"b", total.regions[kMatrixB]},
                                                      {"c", total.regions[kMatrixC]},
                                                      {"buffers", total.buffers()}};
-  const double covered = trace.covered();
+
   for (int level = 0; level < kCacheLevels; ++level) {
     figures.emplace_back(format("l%d_bytes_per_madd", level + 1),
-                         per(kLineBytes * total.all().misses[level], trace.multiply_adds()));
+                         per(kLineBytes * total.all().misses[level], trace.problem.flops() / 2));
     for (const auto& [name, traffic] : regions) {
-      figures.emplace_back(format("l%d_misses_%s", level + 1, name),
-                           std::round(traffic.misses[level] / covered));
-      figures.emplace_back(format("l%d_conflicts_%s", level + 1, name),
-                           std::round(traffic.conflicts[level] / covered));
+      figures.emplace_back(format("l%d_misses_%s", level + 1, name), std::round(traffic.misses[level]));
+      figures.emplace_back(format("l%d_conflicts_%s", level + 1, name), std::round(traffic.conflicts[level]));
     }
   }
   return figures;

@@ -107,7 +107,14 @@ class Examination {
   // A slow path for the edges may not run at all at the shape that was asked for.
   std::string neighbours_finding(const Findings& known) const try {
     const Evidence evidence = gather(*slow_neighbour_);
-    for (Finding finding : findings_in(evidence)) {
+    Findings findings = findings_in(evidence);
+    if (evidence.loop.code != evidence_.loop.code) {
+      findings = {{"slow-edges", 1 - 1 / slowdown_,
+                   "Such a size takes another path altogether. Pad the packed panels with zeros, so that the "
+                   "fast micro-kernel serves every size: docs/step2.md#packed",
+                   evidence.loop.code}};
+    }
+    for (Finding finding : findings) {
       if (finding.loss < 2 * kLeastLoss || std::any_of(known.begin(), known.end(), [&](const Finding& other) {
             return other.cause == finding.cause;
           }))

@@ -112,8 +112,7 @@ std::string Report::time_text() const {
 
 std::string Report::traffic_text(const Bandwidths& bandwidths) const {
   const Trace& trace = evidence_.trace;
-  const Counts total = trace.total();
-  const double covered = trace.covered();
+  const Counts total = trace.total_with_all_misses();
   std::string text = "MB missed in a model of " + caches_text(trace.caches) + " (of which conflicts)\n";
   text += format("  %14s%14s%14s%14s%18s\n", "A", "B", "C", "buffers", "flops for a byte");
   double seconds = 0;
@@ -122,11 +121,11 @@ std::string Report::traffic_text(const Bandwidths& bandwidths) const {
     for (const Traffic& traffic :
          {total.regions[kMatrixA], total.regions[kMatrixB], total.regions[kMatrixC], total.buffers()}) {
       const bool shows = traffic.conflicts[level] > traffic.misses[level] / 20;
-      text += format("%14s", (megabytes(traffic.misses[level] / covered) +
-                              (shows ? " (" + megabytes(traffic.conflicts[level] / covered) + ")" : ""))
+      text += format("%14s", (megabytes(traffic.misses[level]) +
+                              (shows ? " (" + megabytes(traffic.conflicts[level]) + ")" : ""))
                                  .c_str());
     }
-    const double bytes = total.all().misses[level] * kLineBytes / covered;
+    const double bytes = total.all().misses[level] * kLineBytes;
     text += format("%18s\n", bytes > 0 ? format(bytes > trace.problem.flops() / 999 ? "%.3g" : "%.0f",
                                                 trace.problem.flops() / bytes)
                                              .c_str()
@@ -142,8 +141,9 @@ std::string Report::traffic_text(const Bandwidths& bandwidths) const {
   if (trace.thread_shares.size() > 1)
     text += format(", threads %zu (the busiest did %.0f%%)", trace.thread_shares.size(),
                    100 * trace.busiest_thread_share());
-  return text +
-         (trace.complete ? "" : format("\nall scaled up from the first %.2g%% of the call", 100 * covered));
+  return text + (trace.complete
+                     ? ""
+                     : format("\nall scaled up from the first %.2g%% of the call", 100 * trace.covered()));
 }
 
 std::string Report::note_on(int number) const {

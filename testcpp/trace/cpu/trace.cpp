@@ -74,6 +74,24 @@ double Trace::covered() const {
   return std::clamp(2 * total().products() / problem.flops(), 1e-9, 1.0);
 }
 
+Counts Trace::total_with_all_misses() const {
+  Counts counts = total();
+  const double share = covered();
+  const double sizes[] = {bytes_of(problem, problem.m, problem.k), bytes_of(problem, problem.k, problem.n),
+                          bytes_of(problem, problem.m, problem.n)};
+  for (int region = 0; region < kRegions && !complete; ++region) {
+    Traffic& traffic = counts.regions[region];
+    // A line's first miss happens only once, so those cannot grow past the matrix, or the buffers at all.
+    const bool is_matrix = region >= kMatrixA && region <= kMatrixC;
+    const double lines = (is_matrix ? sizes[region - kMatrixA] : double(caches.l3)) / kLineBytes;
+    const double first = std::min(traffic.misses.back(), lines),
+                 all_first = is_matrix ? std::min(first / share, lines) : first;
+    for (double& misses : traffic.misses) misses = all_first + (misses - first) / share;
+    for (double& conflicts : traffic.conflicts) conflicts /= share;
+  }
+  return counts;
+}
+
 double Trace::copies_of(Region matrix) const {
   if (bytes_held[matrix == kMatrixA ? kPackedA : kPackedB] == 0) return 0;
   const double read = total().regions[matrix].bytes_loaded - multiplying().regions[matrix].bytes_loaded;

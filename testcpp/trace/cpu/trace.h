@@ -81,6 +81,9 @@ struct Trace {
   double covered() const;
   double multiply_adds() const { return covered() * problem.flops() / 2; }
 
+  // With the misses and the conflicts that the whole call would have had.
+  Counts total_with_all_misses() const;
+
   // How many times each entry of a matrix was read by code that does not multiply, or each of C was written.
   double copies_of(Region matrix) const;
   double passes_over_c() const;
