@@ -20,6 +20,8 @@ void add_tile(double alpha, Matrix<const double> A, Matrix<const double> B, Matr
 }
 
 // Covers C with tiles. What is left over, below and to the right, gets tiles one row high or one column wide.
+// The strip on the right has C's full height, so its own last rows are the corner, with tiles of 1 x 1.
+// block(i, j, rows, cols) stops where the matrix ends, so it may be asked for more than is left.
 template <int MR = 4, int NR = 3>
 void add_by_tiles(double alpha, Matrix<const double> A, Matrix<const double> B, Matrix<double> C) {
   // Exercise: cut the tiles out with block(). The edges can call this function again, with a thinner tile.

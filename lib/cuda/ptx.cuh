@@ -1,6 +1,6 @@
-// The instructions that C++ has no words for, in PTX, NVIDIA's assembly language. Each wraps one instruction,
-// and the PTX manual has the details under the name in its string. Those that only Hopper has are in
-// hopper.cuh.
+// The instructions that C++ has no words for, in PTX, NVIDIA's assembly language. Most functions wrap one
+// instruction, and the PTX manual has the details under the name in its string. Those that only the wgmma
+// kernel needs are in hopper.cuh.
 #pragma once
 
 #include <cstdint>

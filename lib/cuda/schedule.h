@@ -14,6 +14,8 @@
 //
 // The block with a tile's last slice writes C. The others send it their sums, each through a mailbox in
 // global memory. It waits only for blocks with lower numbers, which start earlier, so there is no deadlock.
+// This is an exception to "blocks run in no order" in docs/cuda.md. Cards do start blocks in the order of
+// their numbers, although CUDA does not promise it.
 //
 // The wgmma kernel has the same schedule, with a cluster in the place of each block.
 #pragma once

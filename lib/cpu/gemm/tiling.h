@@ -10,7 +10,8 @@
 
 namespace gemmlab {
 
-// The same as round_up, with no division.
+// Rounds up to a multiple of `power`, which is a power of two: (20, 8) gives 24, and not 32. It is the same
+// as round_up, with no division.
 inline Index round_up_to_power_of_two(Index length, Index power) { return (length + power - 1) & -power; }
 
 // The next tile's height or width, when `left` rows or columns remain. It is `full`, except that the last two

@@ -21,6 +21,9 @@ struct UnblockedPlan {
 template <class T>
 constexpr Index kStackEntries = 12 * fitted::kKiB / sizeof(T);
 
+// `is_alone` says that the product is so short that it always runs on one thread. Only then may tiles be
+// interleaved. kc is all of k, unless the copy of A would not fit on the stack.
+// `x & -kPerCacheLine<T>` rounds x down to whole cache lines.
 template <class T>
 UnblockedPlan plan_unblocked(Way way, Index m, Index k, bool is_alone, const TileShape& tile) {
   if (way == Way::kDotProducts || way == Way::kDotProductsTransposingA) {
@@ -56,7 +59,9 @@ template <class T>
                                                      bool interleaved) {
   const Index m = product.C.rows, n = product.C.cols, k = product.A.cols;
   const TileShape& tile = kernels.shape;
-  // Going down follows C through memory. Going across keeps a panel of A in L1, if it is long and read again.
+  // The tiles can be taken in two orders. Down each column of tiles, C is written in the order of memory.
+  // Across each row of tiles, one panel of A stays in L1 for the whole row. That gains little if k is short
+  // or C is narrow (is_one_pass). Such a C, if it is tall, goes down, and only its last rows go across.
   const bool is_one_pass = k <= fitted::kThinKSteps || 2 * n <= tile.nr;
   const bool goes_down = is_one_pass && m > fitted::kTallTiles * tile.mr &&
                          (n <= tile.nr || m > 2 * fitted::kTallTiles * tile.mr);

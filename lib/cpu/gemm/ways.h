@@ -1,11 +1,12 @@
 // Which way the vectors run in a thin product, and what that costs.
 //
-//   down C's columns   the usual tiles. With 3 rows, five of eight lanes are idle
-//   along C's rows     the same tiles, for C' = B' A'
+//   down C's columns   the usual tiles. With 3 rows, a multiply-add serves 3 entries where it could serve 8
+//   along C's rows     the same tiles, for C' = B' A'. X' is the transpose of X
 //   along k            dot products, which must add up their lanes at the end
 //
-// Each way needs certain lines to be contiguous, and pays for a transposed copy if they are not. There are no
-// rules here. The time of each way is estimated, with the numbers of base/fitted.h, and the least wins.
+// Each way needs certain rows or columns to be contiguous, and pays for a transposed copy if they are not.
+// The time of each possible way is estimated, with the numbers of base/fitted.h, and the least wins.
+// Read it from cheapest_way(), at the bottom.
 #pragma once
 
 #include <algorithm>
@@ -17,12 +18,14 @@
 
 namespace gemmlab {
 
+// "Transposing" here means a real copy, on the stack. Estimate::transposes is something else, and copies
+// nothing: it changes the product to C' = B' A'. In that case A, B and C below stand for B', A' and C'.
 enum class Way : char {
-  kTiles,                    // the columns of A and of C are contiguous
-  kTilesTransposingA,        // A's rows are
-  kTilesTransposingC,        // C's rows are
-  kDotProducts,              // A's rows and B's columns are contiguous
-  kDotProductsTransposingA,  // the columns of both are
+  kTiles,                    // the columns of A and of C are contiguous, so nothing is copied
+  kTilesTransposingA,        // A's rows are contiguous, so the tiles read a copy of A
+  kTilesTransposingC,        // C's rows are contiguous, so the tiles write to the stack, and that goes to C
+  kDotProducts,              // A's rows and B's columns are contiguous, so nothing is copied
+  kDotProductsTransposingA,  // the columns of A and of B are contiguous, so A is copied
 };
 
 constexpr float kImpossible = std::numeric_limits<float>::max();

@@ -36,7 +36,7 @@ struct TileFamily {
   // C = sums + beta C, where C's columns are contiguous, and the rows of the sums.
   void (*add_transposed)(const T* sums, Index row_stride, Update update, const T& beta, T* c,
                          Index col_stride, Index rows, Index cols);
-  MicroKernel<T> by_width[2][kMaxTileCols];  // the second row interleaves its sums, where that gains
+  MicroKernel<T> by_width[2][kMaxTileCols];  // [interleaved][cols - 1]: see interleaved_kernel.h
   MicroKernel<T> pack_and_multiply;          // nr columns wide, and packs A as it reads it. It may be null
 
   MicroKernel<T> of_width(Index cols, bool interleaved = false) const {

@@ -4,6 +4,10 @@
 //     cp.async      each thread copies 16 bytes at a time      lines aligned to 16 bytes
 //     cp.async      each thread copies an element at a time    contiguous lines
 //     fill_slowly   the same, but with every edge tested       any strides, and a last, short step of k
+//
+// cp.async is the asynchronous copy of the lesson `pipeline`. With the TMA, only the first of the four warps
+// has work. On a first reading, follow run(), copy_all_units() and copy_by_tma(), and then fill_by_tma() in
+// shared_tile.cuh. Skip the rest, which is for the other three ways or prefetches C.
 #pragma once
 
 #include "lib/cuda/fitted.h"
