@@ -28,8 +28,12 @@ enum Flaw {
 #ifndef FLAW
 #define FLAW kNone
 #endif
-#ifndef BYTES
-#define BYTES __BIGGEST_ALIGNMENT__
+#if !defined(BYTES) && defined(__AVX512F__)
+#define BYTES 64
+#elif !defined(BYTES) && defined(__AVX__)
+#define BYTES 32
+#elif !defined(BYTES)
+#define BYTES 16
 #endif
 #ifndef MV
 #define MV (BYTES == 64 ? 4 : 2)

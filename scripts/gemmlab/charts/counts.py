@@ -47,7 +47,8 @@ def draw_measure(axes: Axes, bars: Sequence[Series], index: int) -> None:
             axes.annotate(measure.text(value), (value, y), (3, 0), textcoords="offset points", va="center")
             longest = max(longest, value)
         elif index % COLUMNS == 0:
-            axes.text(0, y, f" {verdict_of(row)}", va="center", color=colours.FAILED if row.failed else "#555555")
+            colour = colours.FAILED if row.failed else "#555555"
+            axes.annotate(verdict_of(row), (0, y), (3, 0), textcoords="offset points", va="center", color=colour)
     labels = [canvas.clipped(series.label) if index % COLUMNS == 0 else "" for series in bars]
     axes.set_yticks(range(len(bars)), labels)
     axes.set(xlim=(0, 1.3 * (1 if measure.is_share else longest or 1)), ylim=(len(bars) - 0.4, -0.6), xticks=[])

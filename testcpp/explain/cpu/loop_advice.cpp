@@ -1,286 +1,14 @@
-// What holds the hot loop back. Each of a core's resources sets a least time for a turn. Those that need
-// longer than the multiply-adds do are faults, and what none of them explains is spent waiting for memory.
-#include "counts.h"
-#include "findings.h"
+// Shares out the hot loop's time: among its limits, its waiting for memory, and its narrow vectors.
+#include "loop_limits.h"
 
 namespace lab {
 namespace {
 
-// In slots, on a typical core: in a cycle, two multiply-adds, two loads, one store, and five instructions.
-constexpr double kCycle = 2, kLoad = 1, kStore = 2, kInstruction = 0.4, kLineFromL2 = 2.5;
-constexpr double kDivide = 10, kGatheredLane = 4, kAtomic = 30, kSplit = 2, kCall = 4;
-
 // Even a faultless loop takes about this much longer than its multiply-adds.
 constexpr double kAtBest = 1.08;
 
-// A resource must need this much longer than the multiply-adds, to be blamed.
-constexpr double kMargin = 1.15;
-
 // A loop that is this much slower than any resource explains is worth a word even so.
 constexpr double kUnexplained = 1.8;
-
-struct Limit {
-  double slots;  // for a turn
-  Finding finding;
-};
-
-class Limits {
- public:
-  explicit Limits(const Evidence& evidence)
-      : evidence_(evidence), loop_(evidence.loop), counts_(loop_.counts) {
-    look_at_stores();
-    look_at_spills();
-    look_at_tile();
-    look_at_arithmetic();
-    look_at_vector_building();
-    look_at_bookkeeping();
-    drop_side_effects();
-  }
-
-  const std::vector<Limit>& all() const { return limits_; }
-
-  // A multiply whose add is out of sight, in a library or in another block, still counts.
-  double fmas() const { return turn(counts_.fmas() > 0 ? counts_.fmas() : counts_.of(Work::kMultiply)); }
-
- private:
-  double turn(double count) const { return loop_.each_turn(count); }
-  double turn(Work work) const { return turn(counts_.of(work)); }
-  Code doing(Work work) const {
-    return evidence_.in_loop([&](int number) { return evidence_.instruction(number).work == work; });
-  }
-  Code counting(double Counts::*field) const {
-    return evidence_.in_loop([&](int number) { return evidence_.trace.by_instruction[number].*field > 0; });
-  }
-  // A compiler that faces a worse fault unfuses, shuffles and branches of its own accord.
-  void drop_side_effects() {
-    double worst = 0;
-    for (const Limit& limit : limits_) worst = std::max(worst, limit.slots);
-    std::erase_if(limits_, [&](const Limit& limit) {
-      const std::string& cause = limit.finding.cause;
-      return cause == "branches" ? limit.slots < worst / 2
-                                 : limit.slots < worst && (cause == "no-fma" || cause == "shuffles");
-    });
-  }
-
-  // Only x86 before AVX-512 has 16.
-  int registers() const {
-    return evidence_.trace.assembly->is_x86() && evidence_.ceilings.vector_bits < 512 ? 16 : 32;
-  }
-
-  void add(double slots, const Finding& finding) {
-    if (slots > kMargin * fmas()) limits_.push_back({slots, finding});
-  }
-  void add(double slots, const char* cause, const std::string& text, const Code& code) {
-    add(slots, {cause, 0, text, code});
-  }
-
-  bool sums_are_in_memory() const { return turn(counts_.number_stores) + spill_stores() > fmas() / 5; }
-  double spill_stores() const {
-    return turn(
-        evidence_
-            .counts_of(evidence_.in_loop([&](int number) { return evidence_.instruction(number).stores(); }))
-            .spills);
-  }
-
-  void look_at_stores() {
-    if (counts_.atomics > 0) {
-      return add(
-          kAtomic * turn(counts_.atomics), "atomics",
-          "The hot loop makes an atomic update at every step, which costs as much as 30 multiply-adds. Give "
-          "each thread its own part of C, and sum in registers: docs/step3.md#threads",
-          counting(&Counts::atomics));
-    }
-    const Traffic c = counts_.regions[kMatrixC], stored = counts_.all();
-    const double stores = turn(counts_.number_stores), slots = std::max(kStore * stores, fmas() + stores);
-    const Code code = counting(&Counts::number_stores);
-    if (stores == 0) return;
-    if (c.repeated_stores > c.stores / 2) {
-      add(slots + kCycle * loop_.latency, "aliasing",
-          "The hot loop stores the same entry of C again at every step, because for all that the compiler "
-          "knows C overlaps A or B. Sum in local variables and store once after the loop, or mark the "
-          "pointers __restrict: docs/step1.md#register_tile",
-          code);
-    } else if (c.stores > stored.stores / 2 && steps_in_registers(evidence_.trace) >= 3 &&
-               c.strided_stores > c.stores / 4) {
-      add(slots + kLoad * turn(c.loads), short_sums_finding(evidence_, code));
-    } else if (c.stores > stored.stores / 2) {
-      add(slots, "no-tile",
-          format("The hot loop loads and stores C as it goes: %.0f%% as many stores as multiply-adds. Keep a "
-                 "tile of C in registers, with k as the innermost loop: docs/step1.md#register_tile",
-                 100 * stores / fmas()),
-          code);
-    } else if (const double tile = stores * loop_.turns_in_a_row;
-               tile > registers() - 3 && loop_.turns_in_a_row <= 64) {
-      add(slots, "spills",
-          format("The tile has about %.0f sums, and there are only %d registers, so the sums live in memory. "
-                 "Make MR or NR smaller, and leave a few registers for A and B: docs/step3.md#simd",
-                 tile, registers()),
-          code);
-    } else {
-      add_sums_in_memory(slots, stores, code);
-    }
-  }
-
-  void add_sums_in_memory(double slots, double accesses, const Code& code) {
-    add(slots, "sums-in-memory",
-        format("The sums live in memory, although registers are free: %.0f accesses to them for %.0f "
-               "multiply-adds. Keep the tile in a local array, and give its loops bounds that are known when "
-               "compiling, so that they unroll; `#pragma GCC unroll 32` insists. Nothing in it may be "
-               "volatile or unoptimised: docs/step3.md#simd",
-               accesses, fmas()),
-        code);
-  }
-
-  void look_at_spills() {
-    const double spills = turn(counts_.spills), loads = turn(counts_.all().loads) + spills;
-    if (spill_stores() == 0 && spills < fmas() / 4) return;
-    const double slots = std::max(kLoad * loads, fmas()) + kStore * spill_stores();
-    if (spills < 1.1 * spill_stores() && loop_.sums > 0) {
-      return add(slots, "sums-in-memory",
-                 "The compiler stores the sums to the stack in every turn, in case a call, a gather or a "
-                 "masked load reads their array. Put `#pragma GCC unroll 32` on every loop over that array, "
-                 "or use named variables: docs/step3.md#simd",
-                 counting(&Counts::spills));
-    }
-    if (loop_.registers < registers() - 4)
-      return add_sums_in_memory(slots, spills, counting(&Counts::spills));
-    add(slots, "spills",
-        format("The tile does not fit in the %d registers, so each turn moves sums to and from the stack "
-               "%.0f times, for %.0f multiply-adds. Make MR or NR smaller, and leave a few registers for A "
-               "and B: docs/step3.md#simd",
-               registers(), spills, fmas()),
-        counting(&Counts::spills));
-  }
-
-  void look_at_tile() {
-    if (sums_are_in_memory() || counts_.atomics > 0) return;
-    const double loads = turn(counts_.operands().loads), lines = turn(counts_.operands().misses[0]);
-    if (kCycle * loop_.latency > kMargin * fmas()) {
-      return add(
-          kCycle * loop_.latency, "few-sums",
-          format("Each multiply-add waits for the one before it, since the loop has only %d independent "
-                 "sum%s. Keep 8 or more, in a larger tile of C (MR x NR): docs/step1.md#register_tile",
-                 std::max(loop_.sums, 1), loop_.sums > 1 ? "s" : ""),
-          evidence_.in_loop([&](int number) { return evidence_.instruction(number).computes(); }));
-    }
-    const Traffic operands = counts_.operands();
-    if (counts_.gathers > 0 || builds_vectors() || operands.strided_loads > operands.loads / 5) return;
-    // Loads that nearly fill their units already get in the multiply-adds' way.
-    const double slots = 1.6 * std::max(kLoad * loads, kLineFromL2 * lines);
-    add(slots, "small-tile",
-        format("The tile is too small or too thin: %.0f loads serve only %.0f multiply-adds. Make it larger "
-               "and nearer to square, so that each load is used more often: docs/step3.md#simd",
-               loads, fmas()),
-        loop_.code);
-  }
-
-  void look_at_arithmetic() {
-    if (turn(Work::kDivide) > 0) {
-      add(fmas() + kDivide * turn(Work::kDivide), "division",
-          "The hot loop divides, or takes a root, which costs as much as ten multiply-adds. Do that once, "
-          "outside the loop, and multiply.",
-          doing(Work::kDivide));
-    }
-    const double multiplies = turn(Work::kMultiply), adds = turn(Work::kAdd),
-                 slots = turn(counts_.arithmetic());
-    if (multiplies > adds + fmas() / 8) {
-      add(slots, "extra-multiplies",
-          format("Beside %.0f multiply-adds, each turn has %.0f more multiplies. Scale by alpha once, after "
-                 "the sum or while packing: docs/step1.md#register_tile",
-                 fmas(), multiplies - adds),
-          doing(Work::kMultiply));
-    } else if (multiplies > 0 && adds < 2 * multiplies) {
-      add(slots, "no-fma",
-          "It multiplies and adds in separate instructions. Fuse them, with an FMA intrinsic or as `sum += a "
-          "* b`: docs/step3.md#simd",
-          doing(Work::kAdd));
-    }
-    if (turn(Work::kConvert) > fmas() / 4)
-      add(fmas() + turn(Work::kConvert), "conversions",
-          "The hot loop converts numbers from one type to another. Keep to one type, or convert while "
-          "packing.",
-          doing(Work::kConvert));
-  }
-
-  // No tile needs many more loads than it has sums, unless it loads lane by lane.
-  bool builds_vectors() const {
-    const bool by_lanes =
-        !loop_.is_scalar() && loop_.sums >= 4 && turn(counts_.operands().loads) > 1.3 * fmas() + 1;
-    return by_lanes || turn(Work::kShuffle) > fmas() / 3;
-  }
-
-  void look_at_vector_building() {
-    if (counts_.gathers > 0) {
-      return add(
-          fmas() + kGatheredLane * turn(evidence_.counts_of(counting(&Counts::gathers)).all().accesses()),
-          "gathers",
-          "The hot loop gathers its vectors one lane at a time. Pack the operand, or vectorise along its "
-          "columns, so that a vector is one plain load: docs/step2.md#packed",
-          counting(&Counts::gathers));
-    }
-    if (!builds_vectors()) return;
-    const double shuffles = turn(Work::kShuffle), loads = turn(counts_.operands().loads);
-    const double slots = std::max(turn(counts_.arithmetic()) + kCycle * shuffles, kLoad * loads);
-    if (turn(Work::kAdd) > turn(Work::kMultiply)) {
-      return add(slots, "shuffles",
-                 "It adds up a vector's lanes inside the hot loop. Keep the sums in vectors until the loop "
-                 "is over, best with an entry of C in each lane: docs/step3.md#simd",
-                 doing(Work::kAdd));
-    }
-    add(slots, "shuffles",
-        format("It builds its vectors from single numbers: %.0f loads and %.0f shuffles for %.0f "
-               "multiply-adds. Pack the operands, so that a vector of A is one load, and a number of B one "
-               "broadcast: docs/step3.md#simd",
-               loads, shuffles, fmas()),
-        evidence_.in_loop([&](int number) {
-          return !evidence_.instruction(number).computes() &&
-                 evidence_.instruction(number).uses_vector_registers();
-        }));
-  }
-
-  void look_at_bookkeeping() {
-    if (turn(Work::kIntegerDivide) > 0) {
-      return add(fmas() + kDivide * turn(Work::kIntegerDivide), "division",
-                 "The hot loop works out an index with / or %, which costs as much as ten multiply-adds. "
-                 "Step a pointer instead.",
-                 doing(Work::kIntegerDivide));
-    }
-    const double slots = kInstruction * turn(counts_.instructions);
-    if (turn(Work::kCall) > 0.5) {
-      return add(slots + kCall * turn(Work::kCall), "calls",
-                 "The hot loop calls a function in every turn. Let the compiler inline it: define it in this "
-                 "file, and call it directly.",
-                 doing(Work::kCall));
-    }
-    if (turn(Work::kPrefetch) > fmas() / 2) {
-      return add(fmas() + turn(Work::kPrefetch), "prefetches",
-                 format("Each turn has %.0f prefetches for %.0f multiply-adds. One for each cache line is "
-                        "enough, and packed panels need none.",
-                        turn(Work::kPrefetch), fmas()),
-                 doing(Work::kPrefetch));
-    }
-    const double branches = turn(Work::kBranch);
-    if (branches > 1.9 && branches > fmas() / 8) {
-      add(std::max(slots, fmas() + branches - 1), "branches",
-          format("Each turn has %.0f branches for %.0f multiply-adds. Take the tests for edges or zeros out "
-                 "of the hot loop, and give the tile's loops constant bounds: docs/step2.md#packed",
-                 branches, fmas()),
-          doing(Work::kBranch));
-    } else if (fmas() >= 4 && !sums_are_in_memory() &&
-               turn(Work::kInteger) > fmas()) {  // else the tile is the cure
-      add(slots, "indexing",
-          format("Each turn has %.0f integer instructions for %.0f multiply-adds. Step pointers through "
-                 "packed panels, instead of working out each index: docs/step2.md#packed",
-                 turn(Work::kInteger), fmas()),
-          doing(Work::kInteger));
-    }
-  }
-
-  const Evidence& evidence_;
-  const HotLoop& loop_;
-  const Counts& counts_;
-  std::vector<Limit> limits_;
-};
 
 // What else can make a loop slower than its instructions say.
 std::optional<Finding> stall_finding(const Evidence& evidence) {
@@ -322,15 +50,15 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
   const auto loss_between = [&](double fewer, double more) {
     return per(evidence.share_of(code) * std::max(0.0, std::min(more, measured) - kAtBest * fewer), measured);
   };
-  const Limits limits(evidence);
-  double core = limits.fmas();
-  for (const Limit& limit : limits.all()) core = std::max(core, limit.slots);
+  const Limits limits = limits_of(evidence);
+  double core = limits.fmas;
+  for (const Limit& limit : limits.faults) core = std::max(core, limit.slots);
 
   // A miss in L2 costs at most this, and a kernel with a fault in its loop hides a few.
   constexpr double kMissedLine = 60;
   const Traffic traffic = loop.counts.all();
   std::optional<Finding> stall = stall_finding(evidence);
-  if (!stall && limits.all().empty() && measured > kUnexplained * core &&
+  if (!stall && limits.faults.empty() && measured > kUnexplained * core &&
       !evidence.ceilings.machine_is_busy) {
     stall = Finding{
         "stalls", 0,
@@ -340,7 +68,7 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
         loop.code};
   }
   double waiting = stall ? std::max(0.0, measured - core) : 0;
-  if (stall && !limits.all().empty() && stall->cause != "subnormals" && stall->cause != "loop-order")
+  if (stall && !limits.faults.empty() && stall->cause != "subnormals" && stall->cause != "loop-order")
     waiting = std::min(waiting,
                        loop.each_turn(kMissedLine * traffic.misses[1] + 4 * kLineFromL2 * traffic.misses[0]));
   if (stall) {
@@ -349,17 +77,17 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings) {
   }
 
   // The model gives least times, so the tightest limit takes what is left over.
-  for (Limit limit : limits.all()) {
-    limit.finding.loss = loss_between(limits.fmas(), limit.slots == core ? measured - waiting : limit.slots);
-    if (limit.slots == core && core > 1.9 * limits.fmas() && evidence.share_of(code) > 0.3)
+  for (Limit limit : limits.faults) {
+    limit.finding.loss = loss_between(limits.fmas, limit.slots == core ? measured - waiting : limit.slots);
+    if (limit.slots == core && core > 1.9 * limits.fmas && evidence.share_of(code) > 0.3)
       limit.finding.worth = Finding::kCertain;
     findings.push_back(limit.finding);
   }
 
   if (loop.vector_bits() < 0.75 * evidence.ceilings.vector_bits) {
     Finding width = width_finding(evidence);
-    const double ideal = limits.fmas() * loop.vector_bits() / evidence.ceilings.vector_bits;
-    width.loss = loss_between(ideal, limits.all().empty() ? measured - waiting : limits.fmas());
+    const double ideal = limits.fmas * loop.vector_bits() / evidence.ceilings.vector_bits;
+    width.loss = loss_between(ideal, limits.faults.empty() ? measured - waiting : limits.fmas);
     if (measured > 1.5 * ideal && evidence.share_of(code) > 0.3) width.worth = Finding::kCertain;
     findings.push_back(width);
   }
