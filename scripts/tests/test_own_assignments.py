@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-from course_kit import gradebook, lend_harness, run, script, write
+from course_kit import gradebook, lend_harness, run, script, workshop_for, write
 
 from gemmlab.course import handout
 from gemmlab.course import rubric as rubrics
@@ -83,6 +83,12 @@ def test_it_is_handed_out_done_and_graded(tmp_path):
     done = script("grade", rubric, tmp_path / "ada.zip", tmp_path / "bo", "-o", tmp_path / "out")
     assert done.returncode == 0, done.stderr
     assert {name: row["score"] for name, row in gradebook(tmp_path / "out").items()} == {"ada": "100", "bo": "0"}
+
+
+def test_a_rule_that_would_fail_the_whole_class_is_refused(tmp_path):
+    rubric = course(tmp_path, {"hw3.toml": RUBRIC.replace("square_dgemm = true", "")})
+    with pytest.raises(UsageError, match="square_dgemm: it must be true"), workshop_for(rubric, "user"):
+        pass
 
 
 def test_its_export_needs_nothing_from_the_instructors_folder(tmp_path):

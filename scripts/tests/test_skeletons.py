@@ -47,6 +47,7 @@ def test_the_other_branches_of_an_if_go_too():
     ("source", "message"),
     [
         ("{\n// Exercise - add\nsecret();\n}", "line 2: write `// Exercise: HINT`"),
+        ("/* Exercise 3: GEMM */\n{\n// Exercise: add\n}", "line 1: this marks all the rest of the file"),
         ("{\n// Excercise: add\nsecret();\n}", "line 2: write `// Exercise: HINT`"),
         ("{\n// Exercise: add\nBEGIN }\nsecret();\n}", "line 5: this brace closes nothing"),
         ("{\n// Exercise: add\n#if A\n}\n#else\nsecret(); }\n#endif", "line 4: this brace closes a block from before"),

@@ -108,6 +108,10 @@ def report(grade: Grade, rubric: Rubric, platform: str) -> str:
         "output_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
-        "leaderboard": [{"name": "Ratio to the baseline", "value": ratio}, {"name": "GFLOP/s", "value": gflops}],
     }
+    if any(part.speed for part in rubric.parts):
+        summary["leaderboard"] = [
+            {"name": "Ratio to the baseline", "value": ratio},
+            {"name": "GFLOP/s", "value": gflops},
+        ]
     return json.dumps(summary, indent=1)

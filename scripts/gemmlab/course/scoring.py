@@ -13,7 +13,7 @@ from gemmlab.course.measures import Counts, Speed, Thresholds, share_at
 from gemmlab.course.rubric import PEAK, PIECES, Limits, Part, Rubric
 from gemmlab.course.speeds import measure, points_for, speed_mark
 from gemmlab.course.submissions import Work
-from gemmlab.course.workshop import WATCH_SECONDS, Run, Workshop
+from gemmlab.course.workshop import OTHER_COURSES, WATCH_SECONDS, Run, Workshop
 from gemmlab.readers.sheet import printable
 from gemmlab.results import FAILURES, distinct, grouped
 from gemmlab.tables import Table
@@ -42,7 +42,7 @@ def fault_in(run: Run, part: Part, rubric: Rubric) -> str:
     limit = limit_hit(run, rubric.limits)
     if not run.own:
         return limit + (run.output.strip() or "The run was stopped.")
-    if run.own[0].text("signature") in ("square", "strided") and not rubric.rules.square_dgemm:
+    if run.own[0].text("signature") in OTHER_COURSES and not rubric.rules.square_dgemm:
         return "This assignment needs the gemm() of <gemmlab/kernel.h>, and no other course's function."
     measured = part.speed or part.counts
     for index, row in enumerate(run.own):

@@ -100,6 +100,11 @@ def answers_in(source: str) -> Iterator[Answer]:
             if (stray := end_of_block(source, tokens)[0]) < len(source):
                 raise MarkupError(source, stray, "this brace closes nothing, so an answer's end cannot be found")
             end, directives = end_of_block(source, tokens[number:])
+            comments = (source[t.start : t.end] for t in tokens[number + 1 :] if t.kind == "comment")
+            if end == len(source) and any(map(MARKER.search, comments)):
+                raise MarkupError(
+                    source, start, "this marks all the rest of the file; move it into a block, or reword it"
+                )
             yield Answer(marker[1], start, end, directives)
         elif LIKE_A_MARKER.match(source, start, comment_ends):
             raise MarkupError(source, start, "write `// Exercise: HINT` to mark an answer, or reword this comment")

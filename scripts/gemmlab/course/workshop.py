@@ -18,7 +18,7 @@ from gemmlab.course import tree
 from gemmlab.course.builder import PLAIN, Lab, plug_in_name
 from gemmlab.course.counts import SIMULATOR, TRACER, TRACERS
 from gemmlab.course.libraries import library_used, tampering
-from gemmlab.course.rubric import PEAK, Part, Rubric
+from gemmlab.course.rubric import PEAK, ROOT, Part, Rubric
 from gemmlab.course.sandbox import Finished, Sandbox
 from gemmlab.course.skeleton import starting_files
 from gemmlab.course.submissions import Work
@@ -27,6 +27,7 @@ from gemmlab.readers.sheet import LineError, Record, find_sheet
 from gemmlab.results import UsageError
 
 COLUMNS = ("kernel", "m", "n", "k", "status")
+OTHER_COURSES = ("square", "strided")  # the signatures of their functions
 WATCH_SECONDS = 0.1  # for each size on which threads are watched
 
 
@@ -106,6 +107,11 @@ class Workshop:
             if not run.own or run.own[0].text("status") not in ("pass", "wrong"):
                 said = f"{run.output.strip()} {run.own[0].text('reason') if run.own else ''}"
                 raise UsageError(f"the worked {part.kernel} cannot be graded here. {said.strip()}")
+            own = not self.rubric.files.get(part.kernel, ROOT).is_relative_to(ROOT)
+            if own and run.own[0].text("signature") in OTHER_COURSES and not self.rubric.rules.square_dgemm:
+                raise UsageError(
+                    f"{self.rubric.path}: rules.square_dgemm: it must be true for the worked {part.kernel}"
+                )
         self.sandbox.empty_work()
 
     def execute(self, command: Sequence[str], home: Path, variables: dict[str, str], files: Sequence[int]) -> Finished:
