@@ -1,19 +1,30 @@
 # The lab on other systems, as far as Linux can stand in for them. docs/machines.md says what each needs.
 
-.PHONY: test-macos-builds macos-code macos-install test-portable portable-lab
+.PHONY: test-macos-builds macos-code macos-install macos-rewritten test-portable portable-lab
 
 export MACOS_TOOLS ?= $(CURDIR)/build/macos-tools
 
+FOR_A_MAC := BUILD=build/macos CXX=testcpp/tests/portable/macos-c++ NATIVE=-mcpu=apple-m1 NM=llvm-nm AR=llvm-ar \
+             CXXFLAGS='-Werror -O0' NVCC=none
+
 test-macos-builds: ## the lab compiles and links for a Mac, with no warning; nothing is run
 ifneq ($(wildcard $(MACOS_TOOLS)/sdk),)
-	$(AGAIN) BUILD=build/macos CXX=testcpp/tests/portable/macos-c++ NATIVE=-mcpu=apple-m1 NM=llvm-nm AR=llvm-ar \
-	    CXXFLAGS='-Werror -O0' NVCC=none macos-code macos-install
+	$(AGAIN) $(FOR_A_MAC) macos-code macos-install
+	$(AGAIN) macos-rewritten
 else
 	@echo "Skipped: the tools that build for macOS are not installed. \`make setup\` installs them."
 endif
 
 macos-code: $(LADDER) $(BUILD)/tune_gemm $(CONFINE) $(BUILD)/testcpp/right/my_mmult.cpp.so \
             $(BUILD)/testcpp/harness/process/host/sanitizer_host.cpp.o tracer $(SIMULATOR)
+
+# The tracer rewrites Apple's assembly, and the simulator Apple's headers. This machine's builds of the two do that here.
+macos-rewritten: TRACED := build/macos/traced
+macos-rewritten: $(TRACER) $(TRANSLATOR)
+	rm -rf $(TRACED) && mkdir -p $(TRACED)
+	$(AGAIN) --silent $(FOR_A_MAC) TRACER=$(TRACER) TRANSLATOR=$(TRANSLATOR) $(^:%=--old-file=%) \
+	    ELSEWHERE=$(TRACED) KERNEL_FILES=0.cxx KERNEL_FILE_0=step2/2_packed.cpp LAST_FLAGS=-O3 \
+	    sampled-kernel build/macos/gpu/cuda/3_shared_tiles.cu.simulated.so
 
 # A program links with the installed library, both as pkg-config says and statically.
 macos-install: STAGED = $(BUILD)/staged
