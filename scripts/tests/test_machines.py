@@ -120,6 +120,22 @@ def test_the_makefiles_use_nothing_newer_than_a_macs_make(windows_clone):
     assert all(map(NEWER_THAN_3_81.search, ["A != date", "a b &: c", "define A =", "a: private B = 1", "$(file >a)"]))
 
 
+# From Apple's sources of these tools.
+ONLY_IN_GNU_TOOLS = re.compile(
+    r"\b(sed|find)\b[^']*'[^']*\\[|+?]|\bsed -[a-z]*[isz]|\bgrep -[a-zA-Z]*P|\bxargs -[ad]|\b(cp|mv|ln|install) -[DTt]"
+    r"|\becho -[en] |\bfind\b.* -(printf|regextype)|\bstat -c|\b(sed|find|cp|mv|ln|rm|cut|tr|awk) --"
+)
+
+
+def test_the_makefiles_ask_nothing_of_a_macs_tools_that_they_lack(windows_clone):
+    files = [windows_clone / "Makefile", windows_clone / "scripts/missing", *windows_clone.rglob("*.mk")]
+    lines = [line for file in files for line in file.read_text().splitlines() if not line.startswith("#")]
+    assert list(filter(ONLY_IN_GNU_TOOLS.search, lines)) == []
+    assert all(
+        map(ONLY_IN_GNU_TOOLS.search, [r"find . -regex 'c\|h'", "sed -i s/a/b/ f", "install -D a b", "echo -n a"])
+    )
+
+
 def shadowed_rules(database):
     """Later makes take the pattern rule with the shortest stem, but 3.81 takes the first that fits."""
     implicit = database[database.index("# Implicit Rules") : database.index("implicit rules,")]

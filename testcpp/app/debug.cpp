@@ -15,8 +15,7 @@ std::string find_debugger(const Project& project) {
   for (const std::string name : kDebuggers) {
     if (std::system(("command -v " + name + " > /dev/null").c_str()) == 0) return name;
   }
-  throw UsageError("--debug needs gdb or lldb, and neither is on the PATH. " +
-                   how_to_get(project, "debugger"));
+  throw UsageError(how_to_get(project, "debugger"));
 }
 
 void open_debugger(const Entrant& entrant, const Options& options, Project& project) {

@@ -25,6 +25,8 @@ Frame frame_of(const std::string& function, const std::string& place) {
 
 #ifdef __APPLE__
 std::vector<std::string> lookup_command(const std::string& plug_in) {
+  // Apple's linker leaves the lines in the object files. This gathers them where atos looks.
+  lines_printed_by({"dsymutil", plug_in});
   return {"atos", "-i", "-fullPath", "-o", plug_in};
 }
 

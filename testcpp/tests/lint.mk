@@ -1,7 +1,7 @@
 # The linters. Include this last, when all the units are known.
 
 PYTHON_SCRIPTS = $(shell grep -slE '^.!.*python' scripts/*) scripts/gemmlab
-SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -regex '.*[.]\(c\|cpp\|h\|cu\|cuh\|cl\)')
+SOURCES = $(shell find lib ref step1 step2 step3 gpu testcpp -type f | grep -E '[.](c|cpp|h|cu|cuh|cl)$$')
 
 .PHONY: lint lint-cpp lint-python format
 lint: lint-cpp lint-python ## clang-format, clang-tidy, ruff and mypy

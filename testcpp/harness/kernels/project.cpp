@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "machine.h"
 #include "testcpp/harness/process/program.h"
 #include "testcpp/plugin/text.h"
 
@@ -116,6 +117,7 @@ pid_t Project::start_make(const std::vector<std::string>& arguments, const fs::p
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0666);
   const int error = posix_spawnp(&process, "make", &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
+  if (error == ENOENT) throw UsageError(how_to_get(*this, "make"));
   if (error) throw UsageError(format("cannot run make: %s", std::strerror(error)));
   return process;
 }

@@ -111,7 +111,7 @@ TEST(Figures, TheUsersFlagsDoNotReachThePeak) {
   const std::string build = folder.path;
   const Finished run = shell("unset MAKEFLAGS MAKELEVEL; make -n BUILD=" + build +
                              " CXXFLAGS='-O0 -ffp-contract=off' SANITIZE=address " + build +
-                             "/testcpp/plugin/cpu_peak.cpp.o | grep -e ' -c '");
+                             "/testcpp/plugin/cpu_peak.cpp.o | grep -o '.* -c '");
   EXPECT_THAT(run.out, HasSubstr(" -O3 "));
   EXPECT_THAT(run.out, Not(ContainsRegex("-O0|contract=off|-fsanitize")));
 }
