@@ -52,6 +52,16 @@ def test_no_answer_survives(handed_out):
         assert part.get("baseline", "peak") in ("peak", *rubric.given)
 
 
+def test_the_readme_fits_the_rubric(handed_out):
+    assignment, tree, texts = handed_out
+    rubric, readme = rubrics.load(assignment), texts["README.md"]
+    for name in rubric.files:
+        assert (f"`{name}` has no `TODO`" in readme) == ("TODO" not in texts[name])
+    assert ("A speed is" in readme) == (assignment in ("step3", "contest"))
+    assert ("A count comes" in readme) == (assignment != "contest")
+    assert handout.remarks(rubric, tree) == []
+
+
 def test_no_link_or_include_is_dead(handed_out):
     _, tree, texts = handed_out
     links = 0

@@ -64,7 +64,8 @@ def course(tmp_path, changes=None):
 
 def test_it_is_handed_out_done_and_graded(tmp_path):
     rubric, tree = course(tmp_path), tmp_path / "ada"
-    assert "make check" in script("handout", rubric, "-o", tree).stdout
+    told = script("handout", rubric, "-o", tree).stdout
+    assert ("make check" in told, "TASK.md links to hw3.toml" in told, "axpy.h" in told) == (True, True, False)
     assert not any("for (" in (tree / name).read_text() for name in WORKED)
     assert [(tree / name).exists() for name in ("include/axpy.h", "include/axpy.h~", "hw3.toml")] == [
         True,

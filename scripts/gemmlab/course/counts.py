@@ -54,7 +54,7 @@ def ratio(top: str, bottom: str, meaning: str, scale: float = 1) -> Count:
 
 
 COUNTS = {
-    **as_traced("strided_share", "share of the loads that leap from column to column"),
+    **as_traced("strided_share", "share of the loads that leap through memory"),
     **per_fma("loads_per_fma", "loads"),
     **per_fma("stores_per_fma", "stores"),
     **per_fma("spills_per_fma", "spills"),

@@ -12,7 +12,7 @@ from typing import Any
 
 from gemmlab.course import readme, tree
 from gemmlab.course import rubric as rubrics
-from gemmlab.course.pages import fitted_pages
+from gemmlab.course.pages import fitted_pages, lost_links
 from gemmlab.course.rubric import PEAK, ROOT, Rubric, is_rung, is_the_projects
 from gemmlab.course.skeleton import SOURCES, answers_of, starting_files
 from gemmlab.launch import typed_path
@@ -120,6 +120,20 @@ def write_handout(rubric: Rubric, folder: Path) -> None:
     tree.write_files(files, folder)
 
 
+def remarks(rubric: Rubric, folder: Path) -> list[str]:
+    """What may be a slip in the instructor's own files."""
+    lines = []
+    for name, path in rubric.files.items():
+        if not is_the_projects(name, path) and not answers_of(path):
+            lines.append(f"{name} marks no answer, and so is handed out as it is.")
+    for name in rubric.given:
+        path = rubric.source(name)
+        if name.endswith(".md") and not is_the_projects(name, path):
+            for target in distinct(lost_links(path.read_bytes(), (folder / name).read_bytes())):
+                lines.append(f"{name} links to {target}, which is not in the handout, so the link is now plain text.")
+    return lines
+
+
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("scripts/handout", description=__doc__, epilog="docs/course.md is the manual.")
     parser.add_argument(
@@ -129,7 +143,7 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     rubric = rubrics.load(options.assignment)
     write_handout(rubric, options.output)
-    if whole := [name for name, path in rubric.files.items() if not answers_of(path)]:
-        print(f"These mark no answer, and so are handed out as they are: {', '.join(whole)}.")
+    for remark in remarks(rubric, options.output):
+        print(remark)
     print(f"Wrote {options.output}. Its README.md says what to do. To start:")
     print(f"  cd {shlex.quote(str(options.output))} && {start_of(rubric)}")

@@ -125,6 +125,12 @@ def anchors_in(text: str) -> set[str]:
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def lost_links(before: bytes, after: bytes) -> list[str]:
+    """The targets of the links that fitting a page has made plain text."""
+    old, new = ([link[3] for link in LINK.finditer(page.decode(errors="replace"))] for page in (before, after))
+    return [target for target in old if target not in new]
+
+
 def fitted_pages(
     files: Mapping[str, bytes], others: Iterable[str], targets: Iterable[str], shelf: Shelf
 ) -> dict[str, bytes]:

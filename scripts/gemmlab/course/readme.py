@@ -5,6 +5,7 @@ from __future__ import annotations
 from gemmlab.course.counts import COUNTS
 from gemmlab.course.measures import Counts, Thresholds
 from gemmlab.course.rubric import PEAK, Part, Rubric
+from gemmlab.course.skeleton import answers_of
 from gemmlab.tables import Table, markdown_text
 
 PAGE = """# {title}
@@ -24,30 +25,38 @@ make submit                  # writes submission.zip
 
 {parts}
 
-Counts and speeds earn points only for a kernel that is right. A count comes from following each load and store, and
-is the same on a busy machine. A speed is the geometric mean, over the sizes, of yours divided by the baseline's.
-Points rise evenly between the thresholds. The real grading may add sizes near these.
-
-## Rules
+{measures}## Rules
 
 {rules}
 """
+THRESHOLDS = """These parts earn points only for a kernel that is right. Points rise evenly between the thresholds.
+The real grading may add sizes near these."""
+COUNTING = """A count comes from following each load and store, and is the same on a busy machine.
+Of a part's counts, the worst settles its points."""
+TIMING = "A speed is the geometric mean, over the sizes, of yours divided by the baseline's."
 
 
 def steps_of(thresholds: Thresholds, unit: str = "") -> str:
     return ", ".join(f"{share:.0%} at {figure:g}{unit}" for figure, share in thresholds)
 
 
-def counts_demand(counts: Counts) -> str:
-    wanted = "; and ".join(f"{COUNTS[name].meaning}: {steps_of(steps)}" for name, steps in counts.thresholds.items())
-    otherwise = f". Or else {counts_demand(counts.otherwise)}" if counts.otherwise else ""
-    return f"{wanted}; sizes {', '.join(counts.sizes)}{otherwise}"
+def counts_demand(counts: Counts, opening: str) -> str:
+    wanted = "".join(f"- {COUNTS[name].meaning}: {steps_of(steps)}\n" for name, steps in counts.thresholds.items())
+    otherwise = counts_demand(counts.otherwise, "Or else") if counts.otherwise else ""
+    return f"{opening}, at {' and '.join(counts.sizes)}:\n\n{wanted}\n{otherwise}"
+
+
+def measures(rubric: Rubric) -> str:
+    """What follows the table. It explains only the measures that this rubric has."""
+    counted = [counts_demand(p.counts, f"**{markdown_text(p.name)}**") for p in rubric.parts if p.counts]
+    notes = [COUNTING] * bool(counted) + [TIMING] * any(part.speed for part in rubric.parts)
+    return "".join([*counted, "\n".join([*notes, THRESHOLDS]), "\n\n"]) if notes else ""
 
 
 def demand(part: Part, rubric: Rubric) -> str:
     more = f", on {part.threads} threads" * (part.threads > 1) + f'; it needs "{part.needs}"' * bool(part.needs)
     if part.counts:
-        return counts_demand(part.counts) + more
+        return "it has the counts below" + more
     if not (speed := part.speed):
         whole = {"gemm": "the whole product is right", "oclgrind": "./test_gemm --oclgrind passes"}
         return whole.get(part.check, f"{part.check} is right by itself") + more
@@ -79,6 +88,11 @@ def rule_lines(rubric: Rubric) -> list[str]:
     return lines
 
 
+def file_lines(rubric: Rubric) -> list[str]:
+    whole = " has no `TODO`, but you may change it"
+    return [f"- `{name}`{'' if answers_of(path) else whole}" for name, path in rubric.files.items()]
+
+
 def page(rubric: Rubric, start: str) -> str:
     lines = [[part.name, f"{part.points:g}", part.kernel, demand(part, rubric)] for part in rubric.parts]
     lesson = f"docs/{rubric.goal}.md"
@@ -88,7 +102,8 @@ def page(rubric: Rubric, start: str) -> str:
         title=markdown_text(rubric.title),
         reading=f"Read {' and '.join(links)}, then replace" if links else "Replace",
         start=start,
-        files="\n".join(f"- `{name}`" for name in rubric.files),
+        files="\n".join(file_lines(rubric)),
+        measures=measures(rubric),
         parts=Table("", ["Part", "Points", "Kernel", "Earned when"], lines, numeric=[1]).as_markdown(),
         rules="\n".join(f"- {line}" for line in rule_lines(rubric)),
     )

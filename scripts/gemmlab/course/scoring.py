@@ -64,8 +64,8 @@ def piece_fault(run: Run, piece: str, limits: Limits) -> str:
     status = run.own[0].text(piece)
     if status not in FAILURES:
         return "" if status == "pass" else f"kernel_parts() does not give {piece}."
-    report = re.search(rf"(?m)^  {piece}: (.*\n(?:    .*\n)*)", run.output)
-    return report[1].strip() if report else f"Its verdict is {status}."
+    report = re.search(rf"(?m)^  {piece}: .*\n(?:    .*\n)*", run.output)
+    return report[0].strip() if report else f"Its verdict is {status}."
 
 
 def tile_fault(run: Run, rubric: Rubric) -> str:
