@@ -206,6 +206,8 @@ Options parse_options(int argc, char** argv) {
     throw UsageError("--untrusted cannot go with --explain or --in-process, which run a kernel unprotected");
   if (options.debug && (options.untrusted || options.in_process || options.sanitize))
     throw UsageError("--debug cannot go with --untrusted, --in-process or --sanitize");
+  if (options.sanitize && !options.counts.empty())
+    throw UsageError("--counts cannot go with --sanitize, whose accesses would be counted");
   if (options.untrusted) options.fixed.threads = options.fixed.threads.value_or(1);
   return options;
 }

@@ -198,12 +198,15 @@ void Contest::check_in_simulator(Entrant& entrant) {
   if (kind == GpuBug::kCannotRun || (kind == GpuBug::kBadLaunch && twin.is_opencl())) {
     if (kind == GpuBug::kBadLaunch) simulated.caught->seen = "this launch: " + simulated.caught->seen;
     entrant.why_not_simulated = why_not_simulated(simulated, source);
-  } else if (kind == GpuBug::kNone || !simulated.verdict.problem) {
-    entrant.why_not_simulated = "in the simulator, " + split(simulated.verdict.reason, '\n').front();
-  } else {
-    contest.diagnose_failures();
+    return;
+  }
+  if (kind != GpuBug::kNone || simulated.verdict.status == Status::kWrong) contest.diagnose_failures();
+  // On a device, a variable that was never set is zero by luck, or varies as if threads raced.
+  if (simulated.diagnosis && (kind != GpuBug::kNone || simulated.diagnosis->cause == "uninitialised")) {
     entrant.verdict = simulated.verdict;
     entrant.diagnosis = simulated.diagnosis;
+  } else {
+    entrant.why_not_simulated = "in the simulator, " + split(simulated.verdict.reason, '\n').front();
   }
 }
 

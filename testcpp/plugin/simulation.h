@@ -17,6 +17,7 @@ struct GpuBug {
     kNone,
     kReadTooEarly,   // no barrier between filling memory and another thread's reading it
     kWriteTooEarly,  // no barrier between reading it and another thread's filling it again
+    kWrongFence,     // an OpenCL barrier whose flags leave out the memory that is handed over
     kTwoThreadsWrite,
     kBlocksRace,
     kStreamsRace,
@@ -28,6 +29,9 @@ struct GpuBug {
     kUnwrittenGlobal,
     kTileNotShared,
     kOutOfBounds,
+    kOutsideTile,        // a shared variable
+    kOutsideAllocation,  // whose size the host gave in bytes
+    kOutsideVariable,    // of the thread's own
     kMisaligned,
     kWritesInput,
     kWrongMemory,  // the host's from the device, the device's from the host, or freed memory

@@ -138,8 +138,8 @@ Finding assumed_strides(const Failure& failure, Probe&) {
     return Cause{"layout", kContractLesson,
                  "It is right only while the strides are positive. A view may run backward through memory."};
   return Cause{"layout", kContractLesson,
-               "It is right only while one of the two strides of " + names_of(spaced) +
-                   " is 1. A view may have gaps both ways, so test the very stride that you rely on."};
+               "It relies on a stride of " + names_of(spaced) +
+                   " being 1. Either may be larger, or both, so test the very stride that you rely on."};
 }
 
 Finding assumed_layout(const Failure& failure, Probe& probe) {

@@ -85,6 +85,7 @@ Finding wrong_operator(const Failure& failure, Probe& probe) {
     return Cause{"not-a-product", "step1.md#naive",
                  format("C(%td, %td) ", cell.i, cell.j) + fact + ". " + question};
   };
+  const bool is_cuda = !probe.subject.on_cpu && !probe.subject.opencl;
   const double plain = with(1, 1);
   if (with(0, 0) != 0 || !std::isfinite(plain)) return {};
   for (const Which which : {kA, kB}) {
@@ -93,10 +94,11 @@ Finding wrong_operator(const Failure& failure, Probe& probe) {
     if (once == 0 || !std::isfinite(once)) continue;
     const char own = "AB"[which], other = "BA"[which];
     if (same(alone(3), 9 * once)) {
-      return cause(format("gets entries of %c times entries of %c itself", own, own),
-                   format("Does %c stand where %c should, or does a copy of %c land on that of %c?", own,
-                          other, own, other)
-                       .c_str());
+      return cause(
+          format("gets entries of %c times entries of %c itself", own, own),
+          format("Does %c stand where %c should, or does a copy of %c land on that of %c?%s", own, other, own,
+                 other, is_cuda ? " All extern __shared__ arrays start at the same address." : "")
+              .c_str());
     }
     return cause(format("gets entries of %c that are not multiplied by %c", own, other),
                  "Is there a + for a *, a store to the wrong buffer, or are a fused multiply-add's arguments "

@@ -57,7 +57,8 @@ std::optional<Gap> find_gap(const Dense& counts, Index k, const Dimension& dimen
 }
 
 Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension& dimension, bool last_line,
-                    bool has_threads, Probe& probe) {
+                    const Failure& failure, Probe& probe) {
+  const bool on_cpu = probe.subject.on_cpu, has_threads = failure.seen.had_threads && on_cpu;
   const std::optional<Gap> gap = find_gap(counts, problem.k, dimension, last_line);
   if (!gap || gap->empty()) return {};
   const Index size = problem.*dimension.size;
@@ -85,10 +86,16 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
   for (const Dimension& other : kDimensions) {
     if (last_line || gap->end < size || problem.*other.size >= size || !closed_by(other, size)) continue;
     if (problem.*other.size + 1 == size || closed_by(other, size + 1)) {
-      return Cause{"mixed-sizes", "step1.md#the-contract",
-                   what + format(", but not once %c is as large as %c: a loop over %c runs to %c.",
-                                 other.letter, dimension.letter, dimension.letter, other.letter),
-                   problem};
+      const std::string why =
+          on_cpu || steps ? format("a loop over %c runs to %c.", dimension.letter, other.letter)
+                          : format(
+                                "the grid or a guard has %c in place of %c. Do the grid and the kernel "
+                                "agree on which of its sides runs down C?",
+                                other.letter, dimension.letter);
+      return Cause{
+          "mixed-sizes", "step1.md#the-contract",
+          what + format(", but not once %c is as large as %c: ", other.letter, dimension.letter) + why,
+          problem};
     }
   }
   for (Index tile = size - gap->begin + 1; gap->end == size && tile <= gap->begin; ++tile) {
@@ -108,10 +115,11 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
                      tile),
           problem};
     }
-    const std::string divisor = tile == problem.threads ? format("the %td threads", tile)
-                                : has_threads
-                                    ? format("%td, which is your tile or your number of threads", tile)
-                                    : format("your %s of %td", tile > 32 ? "block" : "tile", tile);
+    const std::string divisor =
+        tile == problem.threads ? format("the %td threads", tile)
+        : steps && !on_cpu      ? format("%td, which is your tile or your number of slices", tile)
+        : has_threads           ? format("%td, which is your tile or your number of threads", tile)
+                                : format("your %s of %td", tile > 32 ? "block" : "tile", tile);
     return Cause{"dropped-tile", "step1.md#register_tile",
                  what + format(": %c = %td is not a multiple of ", dimension.letter, size) + divisor + ".",
                  problem};
@@ -123,8 +131,13 @@ Finding explain_gap(const Problem& problem, const Dense& counts, const Dimension
         problem};
   }
   if (unwritten) {
-    return Cause{"loop-bounds", "step1.md#register_tile",
-                 what + format(". Check where the loops over %c start and stop.", dimension.letter), problem};
+    const std::string advice =
+        !on_cpu ? format(". Check the grid's size, and how a thread finds its %s.", dimension.noun)
+        : failure.is_at_partial_tile()
+            ? format(". Check the mask, or the bounds of the loop, that picks the leftover %ss.",
+                     dimension.noun)
+            : format(". Check where the loops over %c start and stop.", dimension.letter);
+    return Cause{"loop-bounds", "step1.md#register_tile", what + advice, problem};
   }
   if (steps || gap->begin == 0 || probe.subject.interface.square()) return {};
   for (Problem whole = problem; (whole.k = gemmlab::round_up(whole.k + 1, 8)) <= 512;) {
@@ -196,8 +209,7 @@ Finding left_out(const Failure& failure, Probe& probe) {
   const Dense counts = count_terms(*problem, probe);
   for (const bool last_line : {false, true}) {
     for (const Dimension& dimension : kDimensions) {
-      if (Finding finding = explain_gap(*problem, counts, dimension, last_line,
-                                        failure.seen.had_threads && probe.subject.on_cpu, probe))
+      if (Finding finding = explain_gap(*problem, counts, dimension, last_line, failure, probe))
         return finding;
     }
   }

@@ -31,8 +31,9 @@ Finding find_cause(const Failure& failure, Probe& probe) {
   }
   if (probe.subject.simulated && failure.seen.verdict.status == Status::kTimeout) {
     return Cause{"endless-loop", "simulator.md#limits",
-                 "A thread never ends. Does each loop's counter advance? Or it spins on a flag of a thread "
-                 "or a block that the simulator runs only afterwards."};
+                 "A thread never ends. Does each loop's counter advance, and does no write past a thread's "
+                 "own array change it? Or it spins on a flag of a thread or a block that the simulator "
+                 "runs only afterwards."};
   }
   for (Hypothesis* observation : kObservations) {
     if (Finding finding = observation(failure, probe)) return finding;
@@ -54,9 +55,12 @@ Finding find_cause(const Failure& failure, Probe& probe) {
 // That it fails on partial tiles alone is the first thing to know, whatever goes wrong there.
 Finding with_whole_tiles(const Finding& cause, const WholeTiles& tiles) {
   const std::string sizes = tiles.interface.multiples_text();
-  const std::string fact = tiles.fails_on_every_edge
+  // Any other cause is a slip in code that does handle the edges.
+  const std::string name = cause ? cause->name : "";
+  const bool ignores_edges = !cause || name == "dropped-tile" || name.ends_with("past-edge");
+  const std::string fact = tiles.fails_on_every_edge && ignores_edges
                                ? "It handles whole tiles only: it is right where " + sizes + ". "
-                               : "It is right where " + sizes + ", but not at every partial tile. ";
+                               : "It is right where " + sizes + ", so look at its partial tiles. ";
   if (!cause)
     return Cause{"whole-tiles", "step1.md#register_tile",
                  fact + "The code for partial tiles is missing or wrong."};

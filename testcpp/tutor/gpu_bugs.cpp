@@ -21,6 +21,11 @@ Cause cause_of(GpuBug::Kind kind) {
               "A barrier is missing after {1}: nothing keeps {2} from overwriting what another thread is "
               "still reading. "
               "Put a __syncthreads() between using a tile and filling it again."};
+    case GpuBug::kWrongFence:
+      return {
+          "missing-barrier", kBarriers,
+          "The barrier at {1} does not cover the memory that {2} uses. A barrier orders local memory only "
+          "with CLK_LOCAL_MEM_FENCE, and global memory only with CLK_GLOBAL_MEM_FENCE."};
     case GpuBug::kTwoThreadsWrite:
       return {"threads-race", kWriters,
               "Two threads of one block write the same place, and race. Does its index tell all the threads "
@@ -77,6 +82,21 @@ Cause cause_of(GpuBug::Kind kind) {
               "An access at {1} is out of bounds. Check its index, and the guard on it: the last block and "
               "the last step "
               "along k reach past the matrix's edge."};
+    case GpuBug::kOutsideTile:
+      return {
+          "out-of-bounds", kMemory,
+          "An access at {1} leaves the tile that {2} declares. Does the index fit the tile's size and the "
+          "length of its rows? A vector, a copy or a whole matrix that starts in it must also end in it, "
+          "with the stride and the layout that it is given."};
+    case GpuBug::kOutsideAllocation:
+      return {
+          "out-of-bounds", kMemory,
+          "An access at {1} leaves the memory that {2} asks for. Is that enough? Its size is in bytes, so "
+          "it needs a sizeof. If it is, check the index and the guard on it."};
+    case GpuBug::kOutsideVariable:
+      return {"out-of-bounds", kMemory,
+              "An access at {1} goes through a pointer to one of the thread's own arrays or vectors, and "
+              "leaves it. Check the loop's bound against that variable's size."};
     case GpuBug::kMisaligned:
       return {"unaligned", kMemory,
               "An access at {1} is misaligned. A vector, a copy or a warp's matrix needs an address that is "
@@ -151,6 +171,9 @@ Diagnosis diagnose_gpu_bug(const Entrant& entrant, const Call& call, const Optio
     cause.lesson = "opencl.md#races-and-bad-accesses";
     seen = in_opencl_words(seen);
   }
+  const char* on_a_device = bug.kind == GpuBug::kBadLaunch || bug.kind == GpuBug::kBadCall
+                                ? "A card only returns an error code, which is easy to miss."
+                                : "A real device may well let it pass, by luck.";
   std::string quotes;
   std::vector<std::string> places;
   const std::vector<Stack> stacks = stacks_of(entrant, lines);
@@ -169,7 +192,7 @@ Diagnosis diagnose_gpu_bug(const Entrant& entrant, const Call& call, const Optio
                     labelled("Lesson:", format("docs/%s", cause.lesson)) +
                     labelled("Case:", wrapped(problem.full_text())) + labelled("There:", wrapped(seen)) +
                     labelled("Replay:", replay_command({problem}, entrant, options)) +
-                    "The simulator finds this on every run. A real device may well let it pass, by luck.",
+                    "The simulator finds this on every run. " + on_a_device,
           .cases = {problem}};
 }
 

@@ -82,8 +82,9 @@ Finding race(const Failure& failure, Probe& probe) {
   if (probe.uses_second_build()) {
     return Cause{"race", kThreadsLesson,
                  fact +
-                     "They share a variable, such as an inner loop's counter or a sum, that is declared "
-                     "outside the parallel region. Declare it inside, or make it private."};
+                     "Do they share an inner loop's counter or a sum that is declared outside the parallel "
+                     "region? Then declare it inside. Or do two add to one entry of C, as when the loop "
+                     "over k is shared out?"};
   }
   try {
     if (const std::optional<Which> which =

@@ -159,7 +159,7 @@ Diagnosis write_report(const Failure& failure, const Finding& cause, const Entra
     if (!failure.is_at_partial_tile()) {
       text = "besides, it handles whole tiles only. With no padding, and " + text;
     } else if (const std::optional<Problem>& next = tiles->next_failure.problem) {
-      text += ", but it has another fault, which this shows: --case " + case_text(*next);
+      text += ", but not this one, for the same cause or another: --case " + case_text(*next);
     }
     add("Whole tiles:", wrapped(text));
   }

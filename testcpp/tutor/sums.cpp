@@ -99,6 +99,21 @@ std::string steps_text(const std::vector<Run>& runs) {
   return join(clauses, " and ");
 }
 
+const char* advice_on_steps(const std::vector<Run>& runs, bool on_cpu) {
+  const bool skips = std::any_of(runs.begin(), runs.end(), [](const Run& run) { return run.weight == 0; });
+  const auto repeated = std::find_if(runs.begin(), runs.end(), [](const Run& run) { return run.weight > 1; });
+  if (!skips || repeated == runs.end()) {
+    return on_cpu ? "Check the loop's bounds, its unrolled lines, and where the leftover steps start."
+                  : "Check the loop's bounds and its step. If threads share out k, check how their sums are "
+                    "added up.";
+  }
+  if (!on_cpu && repeated->end - repeated->begin > 1)
+    return "So an old tile is used in place of a new one. Do the loads advance along k, and if there are "
+           "several buffers, do they take turns?";
+  return "So one partial sum stands where another should: check each unrolled line, or which lanes of a "
+         "vector are added up at the end.";
+}
+
 }  // namespace
 
 std::vector<Run> weigh_terms(const Problem& problem, Cell cell, Probe& probe) {
@@ -134,6 +149,12 @@ Finding sum_not_reset(const Failure& failure, Probe& probe) {
   const auto [other_extra, other_C] = surplus(2);
   if (extra == 0 || C.size() != other_C.size()) return {};
   const std::string entry = format("C(%td, %td)", cell.i, cell.j);
+  if (probe.subject.simulated && output.has_nan() && std::isnan(extra) && std::isnan(other_extra)) {
+    return Cause{
+        "uninitialised", "step1.md#register_tile",
+        "An array is read before it is set: whatever the inputs, " + entry +
+            " is NaN, with which the simulator fills new arrays. Does each accumulator start at zero?"};
+  }
   if (same(extra, other_extra)) {
     return Cause{"uninitialised", "step1.md#register_tile",
                  format("An accumulator does not start at zero: whatever the inputs, %s is off by %g.",
@@ -219,22 +240,9 @@ Finding wrong_steps(const Failure& failure, Probe& probe) {
                           "%td). Use += for =.",
                           problem.k, range_text(runs[1].begin, problem.k - 1).c_str(), i, j)};
     }
-    const auto has_weight = [&](const auto& test) {
-      return std::any_of(runs.begin(), runs.end(), [&](const Run& run) { return test(run.weight); });
-    };
-    if (has_weight([](double weight) { return weight == 0; }) &&
-        has_weight([](double weight) { return weight > 1; })) {
-      return Cause{"k-step", "step1.md#register_tile",
-                   format("With k = %td, the sum for C(%td, %td) %s. So one partial sum stands where another "
-                          "should: check each "
-                          "unrolled line, or which lanes of a vector are added up at the end.",
-                          problem.k, i, j, steps_text(runs).c_str())};
-    }
     return Cause{"k-step", "step1.md#register_tile",
-                 format("With k = %td, the sum for C(%td, %td) %s. Check the loop's bounds, its unrolled "
-                        "lines, and where "
-                        "the leftover steps start.",
-                        problem.k, i, j, steps_text(runs).c_str())};
+                 format("With k = %td, the sum for C(%td, %td) %s. %s", problem.k, i, j,
+                        steps_text(runs).c_str(), advice_on_steps(runs, probe.subject.on_cpu))};
   }
   return {};
 }

@@ -3,6 +3,7 @@
 // One operand's entries are numbered, and the other is 1 at one step of the sum and 0 elsewhere. Each entry
 // of C then holds the number of the entry that was really used at that step.
 #include <map>
+#include <utility>
 
 #include "causes.h"
 #include "copies.h"
@@ -165,6 +166,11 @@ Finding misplaced_entries(const Failure& failure, Probe& probe) {
                      " is made with a wrong stride. What multiplies its row, and what its column?");
   }
 
+  if (Problem alone = use.problem; std::exchange(alone.threads, 1) > 1 && probe.run(alone).right()) {
+    return cause("wrong-index", "step3.md#threads",
+                 ", but not with one thread. Does each thread's part of " + operand +
+                     " start at the same offset as its part of C?");
+  }
   if (scrambled && copied) {
     return cause("packing-mismatch", "step2.md#packed",
                  ": the copy of " + operand +

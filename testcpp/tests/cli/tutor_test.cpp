@@ -100,6 +100,7 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
                              "-O3 happens to hide",
                              "lacks A(1, 0) B(0, 0); it wrongly has A(0, 0) B(0, 0)",
                              "only after another call",
+                             "but not with one thread",
                              "      8 ..........o\n"}) {
     EXPECT_TRUE(run.out.find(report) != std::string::npos ||
                 unwrapped(run.out).find(report) != std::string::npos)

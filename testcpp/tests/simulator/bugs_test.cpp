@@ -52,12 +52,16 @@ constexpr Mutant kMutants[] = {
     {"TwoBlocksForEachTile", kNaive, "<<<blocks_for<kTile, kTile>(C),", "<<<dim3(blocks_for<kTile, kTile>(C), 2),", "blocks-race", "C\\(0, 0\\)"},
     {"NoGuard", kTiles, "entry_or_zero(B, first + i, j)", "B(first + i, j)", "out-of-bounds", "reads B\\(1, 0\\)"},
     {"PastTheTile", kTiles, "p < kTile;", "p <= kTile;", "out-of-bounds", "index 32"},
-    {"TooLittleDynamicMemory", kVectors, "kStages * sizeof(Stage)", "kStages * 100", "out-of-bounds", "dynamic shared memory"},
+    {"TooLittleDynamicMemory", kVectors, "kStages * sizeof(Stage)", "kStages * 100", "out-of-bounds", "sizeof.*dynamic shared memory"},
+    {"PastTheTileByPointer", kTiles, "a[p][i] *", "(&a[0][0])[p * (kTile + 1) + i] *", "out-of-bounds", "leaves the tile.*Declared:"},
+    {"PastOwnArray", kNaive, "double sum = 0;", "double sum = 0, own[2], *volatile to = own; to[256 + A.cols] = 0;", "out-of-bounds", "own variables"},
+    {"BeforeOwnArray", kNaive, "double sum = 0;", "double sum = 0, own[2], *volatile to = own; to[-256] = 0;", "out-of-bounds", "own variables"},
     {"PaddedByOne", kVectors, "kPadding = 4", "kPadding = 1", "unaligned", "Read:.*float4.*multiple of 16"},
     {"HostTouchesC", kSplit, "double* sums = nullptr;", "double* sums = nullptr; C(0, 0) *= beta;", "wrong-memory", "the host"},
     {"HostBuffer", kSplit, "finish<<<ceil_div(entries, 64), 64>>>(alpha, sums,", "finish<<<ceil_div(entries, 64), 64>>>(alpha, new double[entries],", "wrong-memory", "not on the card"},
     {"PastLaunchBounds", kPipeline, "(C), kThreads>>>", "(C), 2 * kThreads>>>", "bad-launch", "Launch:.*<<<.*__launch_bounds__"},
     {"TooMuchSharedMemory", kVectors, "kStages * sizeof(Stage)", "50000", "bad-launch", "cudaFuncSetAttribute"},
+    {"OldTileAgain", kTiles, "first + j);\n    b[j][i] = entry_or_zero(B, first + i", "j);\n    b[j][i] = entry_or_zero(B, i", "k-step", "old[ \n]+tile"},
     {"IgnoresAlpha", kNaive, "alpha * sum", "sum", "alpha", "docs/cuda.md#edges"},
 };
 // clang-format on
@@ -68,6 +72,12 @@ std::string mutated(const char* source, const std::string& from, const std::stri
   const std::size_t at = text.str().find(from);
   return at == std::string::npos ? "#error the kernel lacks the words to change"
                                  : text.str().replace(at, from.size(), to);
+}
+
+std::string report_on_local_tiles(const std::string& from, const std::string& to) {
+  const Scratch folder;
+  const std::string kernel = folder.write("wrong.cl", mutated("gpu/opencl/2_local_tiles.cl", from, to));
+  return test_gemm(kernel + " --simulate --check-only --seed 1 --timeout 60").out;
 }
 
 class Bugs : public testing::TestWithParam<Mutant> {};
@@ -86,6 +96,18 @@ TEST_P(Bugs, GetTheirCausesAndLines) {
 
 INSTANTIATE_TEST_SUITE_P(Of, Bugs, testing::ValuesIn(kMutants),
                          [](const auto& info) { return info.param.name; });
+
+TEST(OpenCl, ABarrierOrdersOnlyTheMemoryThatItNames) {
+  EXPECT_THAT(report_on_local_tiles("barrier(CLK_LOCAL", "barrier(CLK_GLOBAL"),
+              ContainsRegex("does not cover.*Barrier:.*nobody reads.*Read:.*sum \\+="));
+}
+
+TEST(OpenCl, AnArrayOfSumsMustBeCleared) {
+  EXPECT_THAT(
+      report_on_local_tiles(
+          "real sum = 0;", "real4 pair = 1; real sums[2]; pair.zw = pair.yx;\n#define sum sums[(int)pair.w]"),
+      HasSubstr("An array is read before it is set"));
+}
 
 // A CPU rung stands in for the card, on which such a race passes.
 TEST(BesideACard, TheSimulatorFindsTheRaceOrSaysThatItDidNotLook) {

@@ -46,7 +46,13 @@ std::string who_did(GpuBug::Role role) {
         region->is_matrix() ? address : nullptr});
 }
 
+[[gnu::noinline]] void overrun_variables(const Bug::Place& access) {
+  fail({GpuBug::kOutsideVariable, who_did(access.role) + " beside its own variables", {access}});
+}
+
 [[gnu::noinline]] Region& adopt(const void* address, const Bug::Place& access) {
+  constexpr std::size_t kReachOfStack = 4096;
+  if (running->fibre.holds(static_cast<const char*>(address) - kReachOfStack)) overrun_variables(access);
   return memory.adopt(address, access, who_did(access.role));
 }
 [[gnu::noinline]] void overrun(const Region& region, const void* address, const Bug::Place& access) {
@@ -162,6 +168,10 @@ void lab::on_access(const void* address, std::size_t bytes, bool is_write, const
                     bool is_aligned) {
   using namespace simulator;
   if (!running) return check_host_access(address, is_write, code);
-  if (running->fibre.holds(address)) return;
+  if (running->fibre.holds(address)) {
+    // The stack grows down, so no variable of the kernel's lies below this function's frame.
+    if (is_write && address < __builtin_frame_address(0)) overrun_variables({GpuBug::kWrite, code});
+    return;
+  }
   (is_aligned ? access_piece : access_range)(static_cast<const char*>(address), bytes, is_write, code);
 }

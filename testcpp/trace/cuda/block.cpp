@@ -182,6 +182,9 @@ bool Block::release_barrier() {
   private_arrays.compare_threads(*waiting);
   ++counter.launches.barriers;
   order.last_barrier = ++order.now;
+  if (fences & kSharedFence) order.last_shared_fence = order.now;
+  if (fences & kGlobalFence) order.last_global_fence = order.now;
+  last_barrier_at = waiting->now.stopped_at;
   last_votes = std::exchange(votes, 0);
   for (int index = 0; index < size; ++index) {
     Thread& thread = threads[index];
@@ -260,10 +263,11 @@ void Block::report_deadlock() const {
         {where_stopped(*waiting)}});
 }
 
-int sync_block(int statement, bool vote) {
+int sync_block(int statement, bool vote, int fences) {
   Thread& thread = on_device(CALLER);
   thread.now.barrier_statement = statement;
   block.votes += vote;
+  block.fences = fences;
   private_arrays.note_barrier(thread);
   block.wait(Thread::kAtBarrier, CALLER);
   return block.last_votes;

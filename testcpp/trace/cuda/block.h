@@ -1,5 +1,5 @@
-// The block that is running. Blocks run one after another. Within one, each warp runs until all its lanes wait
-// at a barrier or have returned, and within a warp each lane does.
+// The block that is running. Blocks run one after another. Within one, each warp runs until all its lanes
+// wait at a barrier or have returned, and within a warp each lane does.
 #pragma once
 
 #include "bugs.h"
@@ -74,7 +74,9 @@ struct Block {
   std::vector<Thread> threads = std::vector<Thread>(kMostThreads);
   int size = 0;
   int votes = 0, last_votes = 0;  // for the coming barrier, and for the last
-  std::uint64_t signals = 0;      // counts whatever a polling thread could be waiting for
+  int fences = 0;                 // of the coming barrier
+  const void* last_barrier_at = nullptr;
+  std::uint64_t signals = 0;  // counts whatever a polling thread could be waiting for
 
   // Warps have met at different barriers. Cards allow that, but it is the likely cause of any race after it.
   std::optional<Bug> mismatch;

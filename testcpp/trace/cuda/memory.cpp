@@ -81,7 +81,8 @@ void Memory::overrun(const Region& region, const void* address, const Bug::Place
     const void* outside = region.holds(address) ? region.begin + region.bytes : address;
     fail({GpuBug::kOutOfBounds, who_did_what + " outside " + region.name, {access}, outside});
   }
-  fail({GpuBug::kOutOfBounds,
+  const bool is_tile = region.kind == Region::kShared && region.begin != dynamic_shared.value;
+  fail({is_tile ? GpuBug::kOutsideTile : GpuBug::kOutsideAllocation,
         format("%s %s %s, which has %zu bytes, at byte %td", who_did_what.c_str(),
                offset < 0 ? "before the start of" : "past the end of", region.name.c_str(), region.bytes,
                offset),

@@ -41,6 +41,7 @@ struct Region {
   bool is_matrix() const { return kind == kInput || kind == kOutput; }
   bool is_device_only() const { return is_matrix() || kind == kAllocated || kind == kFreed; }
   Time horizon() const { return kind == kShared ? order.block_start : order.launch_start; }
+  Time last_fence() const { return kind == kShared ? order.last_shared_fence : order.last_global_fence; }
 
   // The first of the cells that cover exactly these bytes.
   Cell* cells_at(std::size_t offset, std::size_t length) {

@@ -37,13 +37,16 @@ struct Access {
 
 struct Order {
   Time now = 1, launch_start = 1, block_start = 1, last_barrier = 1;
+  Time last_shared_fence = 1, last_global_fence = 1;  // of the last barriers that covered each memory
   std::array<Time, kMostThreads / kLanes> last_warp_barrier = {};
 
-  // Whether `earlier` is certainly over, for a thread of this block. `horizon` is when the memory was new.
-  bool precedes(const Access& earlier, unsigned thread, const Clock* known, Time horizon) const {
+  // Whether `earlier` is certainly over, for a thread of this block. `horizon` is when the memory was new,
+  // and `fence` when a barrier last covered it.
+  bool precedes(const Access& earlier, unsigned thread, const Clock* known, Time horizon, Time fence) const {
     if (earlier.time < block_start) return earlier.time < horizon;
-    if (earlier.time < last_barrier || earlier.thread == thread) return true;
-    if (earlier.thread / kLanes == thread / kLanes && earlier.time < last_warp_barrier[thread / kLanes]) return true;
+    if (earlier.time < fence || earlier.thread == thread) return true;
+    if (earlier.thread / kLanes == thread / kLanes && earlier.time < last_warp_barrier[thread / kLanes])
+      return true;
     return known && earlier.time < (*known)[earlier.thread];
   }
 
@@ -51,12 +54,14 @@ struct Order {
   void publish(int thread, const Clock* known, Clock& gathered) {
     if (known) merge(*known, gathered);
     const int warp = thread / kLanes, end = std::min((warp + 1) * kLanes, int(gathered.size()));
-    for (int lane = warp * kLanes; lane < end; ++lane) gathered[lane] = std::max(gathered[lane], last_warp_barrier[warp]);
+    for (int lane = warp * kLanes; lane < end; ++lane)
+      gathered[lane] = std::max(gathered[lane], last_warp_barrier[warp]);
     gathered[thread] = ++now;
   }
 
   static void merge(const Clock& from, Clock& into) {
-    for (std::size_t thread = 0; thread < into.size(); ++thread) into[thread] = std::max(into[thread], from[thread]);
+    for (std::size_t thread = 0; thread < into.size(); ++thread)
+      into[thread] = std::max(into[thread], from[thread]);
   }
 };
 

@@ -33,7 +33,7 @@ void Races::start_launch(bool overlaps) {
 }
 
 void Races::start_block() {
-  order.block_start = order.last_barrier = ++order.now;
+  order.block_start = order.last_barrier = order.last_shared_fence = order.last_global_fence = ++order.now;
   blocks_.push_back({order.now, coordinates.block});
 }
 
@@ -46,7 +46,7 @@ void Races::read(Region& region, const char* address, std::size_t bytes, const v
   Cell* cell = region.cells_at(region.offset_of(address), bytes);
   for (const Cell* end = cell + (bytes >> region.cell_shift); cell < end; ++cell) {
     // Most reads are of a tile that this block wrote before its last barrier.
-    const bool is_settled = cell->write.time >= order.block_start && cell->write.time < order.last_barrier &&
+    const bool is_settled = cell->write.time >= order.block_start && cell->write.time < region.last_fence() &&
                             cell->write.kind != Access::kCopy && cell->atomic.time == 0;
     if (!is_settled) check_read(region, address, bytes, *cell, access);
     (is_over(cell->read, region) ? cell->read : cell->other_read) = access;
@@ -181,6 +181,12 @@ void Races::report(const Conflict& conflict) {
     const bool is_tile = region->kind != Region::kOutput && earlier.kind == Access::kRead &&
                          cell.write.time >= block_of(earlier).start && cell.write.time < earlier.time;
     fail(describe(is_tile ? GpuBug::kTileNotShared : GpuBug::kBlocksRace, conflict));
+  }
+  if (earlier.time >= region->last_fence() && earlier.time < order.last_barrier) {
+    race_ = describe(GpuBug::kWrongFence, conflict);
+    race_->text += region->kind == Region::kShared ? ". That is shared memory" : ". That is global memory";
+    race_->places.front() = {GpuBug::kBarrier, block.last_barrier_at};
+    return;
   }
   const Access &read = earlier.kind == Access::kRead ? earlier : later,
                &write = &read == &earlier ? later : earlier;

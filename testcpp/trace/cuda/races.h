@@ -58,7 +58,8 @@ class Races {
   };
 
   bool is_over(const Access& earlier, const Region& region) const {
-    return order.precedes(earlier, running->index, running->clock.get(), region.horizon());
+    return order.precedes(earlier, running->index, running->clock.get(), region.horizon(),
+                          region.last_fence());
   }
   void remember(const Access& access, Access& slot, const Region& region) const;
   void check_read(Region& region, const char* address, std::size_t bytes, const Cell& cell,

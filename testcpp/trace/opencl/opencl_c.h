@@ -32,8 +32,10 @@ inline size_t get_global_id(uint dimension) {
 #define vec_type_hint(type)
 #define opencl_unroll_hint(...)
 
-#define barrier(fences) __syncthreads()
-#define work_group_barrier(...) __syncthreads()
+constexpr int CLK_LOCAL_MEM_FENCE = simulator::kSharedFence, CLK_GLOBAL_MEM_FENCE = simulator::kGlobalFence;
+using cl_mem_fence_flags = uint;
+#define barrier(fences) void(::simulator::sync_block(__COUNTER__, false, fences))
+#define work_group_barrier(fences, ...) barrier(fences)
 // A fence orders one item's accesses. It makes nobody wait.
 #define mem_fence(fences) void()
 #define read_mem_fence(fences) void()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <type_traits>
 
 namespace opencl_c {
@@ -31,6 +32,14 @@ GEMMLAB_LANES(4, T x; T y; T z; T w;, s0, s1, s2, s3)
 GEMMLAB_LANES(8, T x; T y; T z; T w;, s0, s1, s2, s3, s4, s5, s6, s7)
 GEMMLAB_LANES(16, T x; T y; T z; T w;, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, sa, sb, sc, sd, se, sf)
 
+constexpr bool is_aligned_run(std::initializer_list<int> lanes) {
+  int next = *lanes.begin();
+  for (const int lane : lanes) {
+    if (lane != next++) return false;
+  }
+  return next % lanes.size() == 0;
+}
+
 template <class T, int N>
 struct Vector : Lanes<T, N> {
   using Lanes<T, N>::whole, Lanes<T, N>::lane;
@@ -46,7 +55,11 @@ struct Vector : Lanes<T, N> {
     (append(filled, pieces), ...);
   }
 
-  // What translate.cpp puts in place of .xy and the like. A const result makes an assignment to it an error.
+  // What translate.cpp puts in place of .xy and the like. Only an aligned run of lanes can be assigned to.
+  template <int First, int... Rest>
+  requires(is_aligned_run({First, Rest...})) auto& swizzle() {
+    return *reinterpret_cast<Vector<T, 1 + sizeof...(Rest)>*>(lane + First);
+  }
   template <int... Picked>
   const Vector<T, sizeof...(Picked)> swizzle() const {
     return {lane[Picked]...};

@@ -78,8 +78,11 @@ void fence();
 
 // ---- Barriers ----
 
+// The memories whose accesses a barrier puts in order. CUDA's has both, and OpenCL's those that it names.
+constexpr int kSharedFence = 1, kGlobalFence = 2;
+
 // Returns how many threads voted yes. `statement` tells the file's barriers apart.
-int sync_block(int statement, bool vote = false);
+int sync_block(int statement, bool vote = false, int fences = kSharedFence | kGlobalFence);
 
 // Barriers whose arriving and waiting are apart, each known by an address. An arrival returns its phase.
 void start_barrier(const void* barrier, long threads);
