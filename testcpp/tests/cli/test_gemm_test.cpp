@@ -45,6 +45,7 @@ TEST(TestGemm, BadUsageGetsOneLineAndNoWork) {
       {"naive --include nosuch", "takes a folder"},
       {"--case 5,gamma=1", "bad case"},
       {"--explain --check-only", "needs timings"},
+      {"naive --sanitize --counts a.csv", "--counts cannot go with --sanitize"},
       {"step1 --debug", "--debug takes one CPU kernel"},
       {"naive --check-only > /dev/full", "standard output"},
       {"--help >&-", "standard output"},

@@ -110,11 +110,11 @@ TEST(Tutor, RejectsEveryWrongKernelAndNamesNoWrongCause) {
 
 TEST(Tutor, EveryLessonThatItNamesExists) {
   std::istringstream links(
-      shell("grep -rhoE '[a-z_0-9]+[.]md#[a-z_-]+' testcpp/tutor testcpp/explain | sort -u | tr '#' ' '")
+      shell("grep -rhoE '[a-z_0-9]{2,}[.]md#[a-z_-]+' testcpp/tutor testcpp/explain | sort -u | tr '#' ' '")
           .out);
   int count = 0;
   for (std::string page, anchor; links >> page >> anchor; ++count)
-    EXPECT_THAT(shell("grep '^#' docs/" + page + " | tr -d \"'\" | tr 'A-Z ' a-z-").out,
+    EXPECT_THAT(shell("grep '^#' docs/" + page + " | tr -d \"',\" | tr 'A-Z ' a-z-").out,
                 HasSubstr("#-" + anchor + "\n"))
         << page;
   EXPECT_GT(count, 8);
