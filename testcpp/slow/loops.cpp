@@ -61,6 +61,29 @@ void dot_products(const Product& x) {
 inline void one_sum(const Product& x) { dot_products<false>(x); }
 inline void sums_in_c(const Product& x) { dot_products<true>(x); }
 
+inline void in_long_double(const Product& x) {
+  for (Index j = 0; j < x.C.cols; ++j) {
+    for (Index i = 0; i < x.C.rows; ++i) {
+      long double sum = 0;
+      for (Index p = 0; p < x.A.cols; ++p) sum += static_cast<long double>(x.A(i, p)) * x.B(p, j);
+      x.C(i, j) += x.alpha * double(sum);
+    }
+  }
+}
+
+inline void by_halves(const Product& x) {
+  const Index m = x.C.rows, n = x.C.cols, k = x.A.cols;
+  if (std::max({m, n, k}) <= 2) return down_columns(x);
+  if (k > std::max(m, n)) {
+    for (const Index p : {Index{0}, (k + 1) / 2})
+      by_halves({x.alpha, x.A.block(0, p, m, (k + 1) / 2), x.B.block(p, 0, (k + 1) / 2, n), x.C});
+  } else if (m > n) {
+    for (const Index i : {Index{0}, (m + 1) / 2}) by_halves(x.part(i, 0, (m + 1) / 2, n));
+  } else {
+    for (const Index j : {Index{0}, (n + 1) / 2}) by_halves(x.part(0, j, m, (n + 1) / 2));
+  }
+}
+
 template <class Share>
 void on_threads(const Share& share) {
   std::vector<std::thread> helpers;

@@ -29,6 +29,17 @@ Problem affordable(const Subject& subject) {
   return problem;
 }
 
+// Edges come last, so a trace that is cut short may miss them. If they are slow, it is made again for longer.
+constexpr double kMostUntraced = 0.1, kPatience = 5;
+
+double untraced_share(const Trace& trace, const Profile& profile) {
+  double share = 0;
+  for (std::size_t number = 0; number < profile.shares.size(); ++number) {
+    if (trace.by_instruction[number].instructions == 0) share += profile.shares[number];
+  }
+  return share;
+}
+
 class Examination {
  public:
   Examination(const Subject& subject, Project& project)
@@ -51,16 +62,24 @@ class Examination {
   }
 
  private:
-  Evidence gather(const Problem& problem) const {
+  Trace checked_trace(const Problem& problem, double patience) const {
     show_progress("tracing at " + problem.shape_text());
-    Trace trace =
-        trace_call(build_, problem,
-                   {.caches = caches_to_model(subject_.options), .warm = problem.flops() < kMostWarmFlops});
+    Trace trace = trace_call(build_, problem,
+                             {.caches = caches_to_model(subject_.options),
+                              .warm = problem.flops() < kMostWarmFlops,
+                              .patience = patience});
     if (!trace.verdict.passed())
       throw Untraceable("it fails with probes, which may be a race: " + trace.verdict.reason);
     require_own_arithmetic(trace);
+    return trace;
+  }
+
+  Evidence gather(const Problem& problem) const {
+    Trace trace = checked_trace(problem, 1);
     show_progress("sampling at " + problem.shape_text());
     Profile profile = profile_call(build_, problem, trace.thread_shares.size() > 1);
+    if (!trace.complete && untraced_share(trace, profile) > kMostUntraced)
+      trace = checked_trace(problem, kPatience);
     return {std::move(trace),
             std::move(profile),
             {subject_.peak_flops, subject_.ceilings.vector_bits, subject_.machine_is_busy}};

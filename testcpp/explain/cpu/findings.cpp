@@ -60,6 +60,7 @@ Findings findings_in(const Evidence& evidence) {
   add_overhead_findings(evidence, findings);
   add_thread_findings(evidence, findings);
   findings = merged(findings);
+  name_root_causes(evidence, findings);
   std::erase_if(findings, [&](const Finding& finding) {
     return finding.loss < kLeastLoss && (finding.worth == Finding::kIfCostly || of_peak >= kNothingHidden);
   });

@@ -34,6 +34,9 @@ void add_hot_loop_findings(const Evidence& evidence, Findings& findings);
 void add_overhead_findings(const Evidence& evidence, Findings& findings);
 void add_thread_findings(const Evidence& evidence, Findings& findings);
 
+// Where one fault explains several findings, it replaces them.
+void name_root_causes(const Evidence& evidence, Findings& findings);
+
 // What the hot loop's misses call for, if anything. Its loss is left at 0.
 std::optional<Finding> cache_finding(const Evidence& evidence);
 

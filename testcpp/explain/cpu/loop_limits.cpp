@@ -1,10 +1,31 @@
 #include "loop_limits.h"
 
+#include <set>
+
 namespace lab {
 namespace {
 
 // A resource must need this much longer than the multiply-adds, to be blamed.
 constexpr double kMargin = 1.15;
+
+// The multiply-adds that load what an earlier one of the same turn did. Only x86's can load at all.
+Code reloads(const Evidence& evidence) {
+  std::set<std::string> loaded;
+  Code again;
+  for (const int number : evidence.loop.code) {
+    const Instruction& instruction = evidence.instruction(number);
+    if (instruction.work == Work::kInteger && !instruction.operands.empty()) {
+      // The same text is another address once one of its registers has changed.
+      std::erase_if(loaded, [&](const std::string& address) {
+        return address.find(instruction.operands.back()) != std::string::npos;
+      });
+    } else if (instruction.computes() && instruction.access == Access::kLoad &&
+               !loaded.insert(instruction.address).second) {
+      again.push_back(number);
+    }
+  }
+  return again;
+}
 
 class LimitFinder {
  public:
@@ -77,9 +98,9 @@ class LimitFinder {
     if (stores == 0) return;
     if (c.repeated_stores > c.stores / 2) {
       add(slots + kCycle * loop_.latency, "aliasing",
-          "The hot loop stores the same entry of C again at every step, because for all that the compiler "
-          "knows C overlaps A or B. Sum in local variables and store once after the loop, or mark the "
-          "pointers __restrict: docs/step1.md#register_tile",
+          "The hot loop stores the same entries of C again at every step of k. Sum in local variables, with "
+          "the loop over k inside, and store once after it. The compiler cannot do that for you, since for "
+          "all it knows C overlaps A or B: docs/step1.md#register_tile",
           code);
     } else if (c.stores > stored.stores / 2 && steps_in_registers(evidence_.trace) >= 3 &&
                c.strided_stores > c.stores / 4) {
@@ -146,12 +167,23 @@ class LimitFinder {
     }
     const Traffic operands = counts_.operands();
     if (counts_.gathers > 0 || builds_vectors() || operands.strided_loads > operands.loads / 5) return;
+    const Code again = reloads(evidence_);
+    const double distinct = loads - turn(evidence_.counts_of(again).operands().loads);
     // Loads that nearly fill their units already get in the multiply-adds' way.
-    const double slots = 1.6 * std::max(kLoad * loads, kLineFromL2 * lines);
+    const double slots = 1.6 * std::max(kLoad * distinct, kLineFromL2 * lines);
+    if (slots <= kMargin * fmas()) {
+      return add(
+          kLoad * loads, "reloads",
+          format(
+              "The tile needs %.0f loads, but the compiler makes %.0f, as it loads a vector again for each "
+              "use. Load it into a variable, and keep it in its register with `asm(\"\" : \"+v\"(x))`.",
+              distinct, loads),
+          again);
+    }
     add(slots, "small-tile",
         format("The tile is too small or too thin: %.0f loads serve only %.0f multiply-adds. Make it larger "
                "and nearer to square, so that each load is used more often: docs/step3.md#simd",
-               loads, fmas()),
+               distinct, fmas()),
         loop_.code);
   }
 

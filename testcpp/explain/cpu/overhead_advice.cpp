@@ -13,11 +13,16 @@ constexpr double kSlotsToPack = 6;
 // With fewer steps than this in each visit to C, the visits show.
 constexpr double kLeastSteps = 100;
 
+bool divides_for_each(const Counts& counts, double entries) {
+  return counts.of(Work::kIntegerDivide) + counts.of(Work::kDivide) > entries / 8;
+}
+bool calls_for_each(const Counts& counts, double entries) { return counts.of(Work::kCall) > entries / 4; }
+
 std::string why_packing_is_slow(const Counts& counts, double entries) {
   const Traffic traffic = counts.all();
-  if (counts.of(Work::kIntegerDivide) + counts.of(Work::kDivide) > entries / 8)
+  if (divides_for_each(counts, entries))
     return "It divides for each entry. Use nested loops that step a pointer";
-  if (counts.of(Work::kCall) > entries / 4)
+  if (calls_for_each(counts, entries))
     return "It calls a function for each entry. Copy in plain loops, which the compiler can vectorise";
   if (traffic.strided_loads + traffic.strided_stores + counts.gathers > entries / 4 &&
       traffic.misses[0] > entries / 2)
@@ -63,9 +68,11 @@ void look_at_packing(const Evidence& evidence, Region matrix, Findings& findings
          code, Finding::kIfCostly, true});
   }
   if (slots > 2 * kSlotsToPack) {
-    const double of_one_copy = repeats ? share / copies : share;
+    // Repeated copies may be slow only because they wait for memory. Curing a counted fault helps them all.
+    const bool is_counted = divides_for_each(counts, entries) || calls_for_each(counts, entries);
+    const double curable = repeats && !is_counted ? share / copies : share;
     findings.push_back(
-        {"slow-packing", of_one_copy * (1 - kSlotsToPack / slots),
+        {"slow-packing", curable * (1 - kSlotsToPack / slots),
          format(
              "Packing %s takes about %.0f cycles for each entry, where 2 would do. %s: docs/step2.md#packed",
              name, slots / 2, why_packing_is_slow(counts, entries).c_str()),

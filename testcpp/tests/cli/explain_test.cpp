@@ -61,6 +61,16 @@ TEST(Explain, NamesTheCauseAndItsLine) {
   EXPECT_THAT(run.out, HasSubstr("if (kFlaw == kRepacksA) pack<MR>(A, a);"));
 }
 
+TEST(Explain, NamesARootCauseInPlaceOfItsSymptoms) {
+  const Finished run = test_gemm(
+      "--explain testcpp/slow/loops.cpp --define LOOPS=by_halves --sizes 64 --vs none --budget 0.005");
+  EXPECT_EQ(run.status, 0) << run.err;
+  if (run.out.find("where a signal arrived") != std::string::npos)
+    GTEST_SKIP() << "this system cannot be sampled";
+  EXPECT_THAT(run.out, ContainsRegex("[1-3]. recursion, about"));
+  EXPECT_THAT(run.out, testing::Not(ContainsRegex("[1-3]. (calls|kc-too-small)")));
+}
+
 TEST(Explain, AdvisesFromTheSimulatorsCounts) {
   const Finished run = test_gemm("--explain --simulate cuda/naive --sizes 64");
   EXPECT_EQ(run.status, 0) << run.err;

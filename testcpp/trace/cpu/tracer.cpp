@@ -26,8 +26,12 @@ class Listener {
  public:
   enum Ending { kReturned, kCutShort, kHung };
 
-  Listener(Logs& logs, Counter& counter, double flops, bool to_the_end)
-      : logs_(logs), counter_(counter), flops_(flops), to_the_end_(to_the_end) {}
+  Listener(Logs& logs, Counter& counter, double flops, const TraceTerms& terms)
+      : logs_(logs),
+        counter_(counter),
+        flops_(flops),
+        to_the_end_(terms.untrusted),
+        patience_(terms.patience) {}
 
   // Runs `call` meanwhile, and ends it if need be by killing the process.
   template <class Run>
@@ -57,10 +61,9 @@ class Listener {
     if (silent_seconds > kMostSilentSeconds || records_ > kRecordsToTell + kMostRecordsForEachFlop * flops_)
       return kHung;
     const double covered = 2 * counter_.products() / flops_;
-    const bool too_long = covered < kLeastCovered
-                              ? records_ > kMostRecords
-                              : records_ > std::max(kRecordsToTell, covered * kMostRecords);
-    return too_long && !to_the_end_ ? kCutShort : kReturned;
+    const double allowed =
+        covered < kLeastCovered ? kMostRecords : std::max(kRecordsToTell, covered * kMostRecords);
+    return records_ > patience_ * allowed && !to_the_end_ ? kCutShort : kReturned;
   }
 
   // Returns whether there was anything to read.
@@ -89,6 +92,7 @@ class Listener {
   Counter& counter_;
   double flops_;
   bool to_the_end_;
+  double patience_;
   double records_ = 0;
 };
 
@@ -139,7 +143,7 @@ Trace trace_call(const TracedBuild& build, Problem problem, const TraceTerms& te
   const Trial trial(problem, reference, secrets());
 
   Counter counter(*build.assembly, trial.call(), terms.caches);
-  Listener listener(*logs.get(), counter, problem.flops(), terms.untrusted);
+  Listener listener(*logs.get(), counter, problem.flops(), terms);
   const auto call = [&] { trace.verdict = trial.run(worker, 0, 1, kLongestTimeout).verdict; };
   Listener::Ending ending = listener.listen_to(call, worker.process());
   if (terms.warm && ending == Listener::kReturned && trace.verdict.passed()) {

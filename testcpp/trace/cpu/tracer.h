@@ -22,6 +22,7 @@ struct TraceTerms {
   gemmlab::Caches caches;
   bool untrusted = false;  // the kernel is then locked down, and traced to the end
   bool warm = false;       // whether an uncounted call comes first
+  double patience = 1;     // how many times the usual number of records a call may make
 };
 
 // One call, whose result is checked. A long one is cut short once its pattern is plain.
