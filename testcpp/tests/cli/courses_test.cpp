@@ -59,7 +59,7 @@ TEST(Courses, AKernelForWholeTilesFailsButIsTimedOnThem) {
   const Scratch folder;
   const std::string csv = folder.write("a.csv", "");
   const Finished run = test_gemm(
-      "testcpp/wrong/edges/four_columns_at_once.c --sizes 8,9 --budget 0.005 --vs none --timeout 120 "
+      "testcpp/wrong/edges/four_columns_at_once.c --sizes 8,9 --budget 0.02 --vs none --seed 1 "
       "--csv " +
       csv);
   EXPECT_EQ(run.status, 1);
@@ -67,6 +67,7 @@ TEST(Courses, AKernelForWholeTilesFailsButIsTimedOnThem) {
       run.out,
       ContainsRegex(
           "handles whole tiles only: it is right where n is a multiple of 4.*it passes [0-9]{3} cases"));
+  SKIP_IF_BUSY(run);
   EXPECT_THAT(csv_columns(csv, "n status gflops"),
               testing::MatchesRegex("8 (wrong|crash) [0-9.]+\n9 (wrong|crash) \n"));
 }

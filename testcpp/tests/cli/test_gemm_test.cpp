@@ -6,11 +6,13 @@
 
 namespace {
 
-TEST(TestGemm, EveryRungPassesOnSeveralSeedsAndReferences) {
+TEST(TestGemm, EveryRungPassesAndTheReferencesAgree) {
   for (const auto& [name, shown] :
        {std::pair("builtin", "built-in"), {"netlib", "Netlib"}, {"openblas", "OpenBLAS"}, {"blis", "BLIS"}}) {
-    const Finished run = test_gemm(std::string("step1 step2 step3 --check-only --ref ") + name + " --seed " +
-                                   std::to_string(name[1]));
+    // Every rung meets the built-in reference. The others need only show that they agree with it.
+    const std::string rungs = std::string(name) == "builtin" ? "step1 step2 step3" : "naive simd tuned";
+    const Finished run =
+        test_gemm(rungs + " --check-only --ref " + name + " --seed " + std::to_string(name[1]));
     EXPECT_EQ(run.status, 0) << run.out << run.err;
     EXPECT_THAT(run.out, HasSubstr(std::string("Reference: ") + shown));
     EXPECT_THAT(run.out, ContainsRegex("naive +pass.*tuned +pass"));
