@@ -180,7 +180,7 @@ def test_simulated_rows_are_drawn_as_counts_and_never_as_speeds(save):
     widths = [[bar.get_width() for bar in axes.patches] for axes in figure.axes]
     assert widths[:4] == [[2, 0.5], [0, 0], [16, 4], [0.25, 0.25]]
     texts = texts_in(render(figure, "svg"))
-    assert "FAILED (wrong)" in texts
+    assert "FAILED (wrong)" in [(text or "").strip() for text in texts]
     assert not any("FLOP" in (text or "") for text in texts)
 
 

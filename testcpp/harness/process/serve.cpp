@@ -120,7 +120,11 @@ void report_bad_accesses() {
     answer_and_end(fault_of(*signal, context, own_stack), "");
   };
   for (const int signal : {SIGSEGV, SIGBUS}) sigaction(signal, &report, nullptr);
-  std::signal(SIGABRT, [](int) { answer_if_out_of_memory(); });  // abort() goes on after a handler
+  std::signal(SIGABRT, [](int) {
+    answer_if_out_of_memory();
+    std::signal(SIGABRT, SIG_DFL);
+    std::raise(SIGABRT);
+  });
   std::atexit(answer_if_out_of_memory);
 }
 

@@ -63,7 +63,7 @@ TEST(OpenClTutor, NamesEachGpuBugWithItsLinesByDefault) {
   } bugs[] = {
       {"/before they are whole/d", "A barrier is missing", "_tile[j][i] = entry", "sum += a_tile"},
       {"/while they are being read/d", "A barrier is missing", "sum += a_tile", "_tile[j][i] = entry"},
-      {"s/^  local real/  real/", "without `local`", "real a_tile[TILE]", "barrier("},
+      {"s/^  local real/  real/", "A tile is not `local`", "real a_tile[TILE]", "barrier("},
       {"/while they are being read/s/barrier/if (i == 0) barrier/", "barrier", "if (i == 0) barrier(",
        "mine.cl:"},
       {"s/p < TILE/p <= TILE/", "bounds", "sum += a_tile", "mine.cl:"},
