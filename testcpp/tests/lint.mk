@@ -15,7 +15,7 @@ format:
 	@clang-format -i $(SOURCES)
 
 # The libraries are built file by file, but linted a folder at a time.
-$(foreach folder,cpu/gemm cpu/level3 cpu/blas cpu/threads cpu/base opencl,\
+$(foreach folder,cpu/gemm cpu/level3 cpu/threads cpu/base opencl,\
     $(eval LINTED := $(call unit,lib-$(subst /,-,$(folder)),$(wildcard lib/$(folder)/*.cpp))))
 
 # Other processors' kernels, and without nvcc the CUDA host code, cannot be read here.

@@ -61,7 +61,7 @@ test-unit: $(BUILD)/unit_tests ## the library and the checker
 	$< --gtest_brief=1
 
 test-cli: $(BUILD)/cli_tests $(LADDER) tracer ## ./test_gemm and the build, from the outside
-	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-*IsTimed*'
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-*IsTimed*:Sanitize.*'
 
 test-timed: $(BUILD)/cli_tests $(LADDER) test-timed-scripts ## the tests that need a quiet machine
 	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='*IsTimed*'
@@ -73,8 +73,13 @@ test-ladder: $(LADDER)
 QUICKLY := LIBRARY_OPTIMISATION=-Og HOT_FLAGS=-O1
 
 # This build is also the test of the oldest g++. test-portable is that of clang.
-test-sanitizers: ## the unit tests and the rungs under the address and undefined-behaviour sanitizers, with g++ 11
-	$(AGAIN) $(QUICKLY) CXX=g++-11 CXXFLAGS='-Werror -g1' SANITIZE=address,undefined test-unit test-ladder
+# --sanitize hands over to the sanitized build beside its own, so a copy of ./test_gemm is put beside this one.
+OLDEST_GCC := CXX=g++-11 CXXFLAGS='-Werror -g1'
+test-sanitizers: $(BUILD)/cli_tests $(BUILD)/test_gemm ## the unit tests and the rungs under the address and undefined-behaviour sanitizers, with g++ 11
+	$(AGAIN) $(QUICKLY) $(OLDEST_GCC) BUILD=build/oldest-address-undefined SANITIZE=address,undefined test-unit test-ladder
+	$(AGAIN) $(OLDEST_GCC) BUILD=build/oldest build/oldest/settings
+	cp $(BUILD)/test_gemm build/oldest
+	BUILD=build/oldest $< --gtest_brief=1 --gtest_filter='Sanitize.*'
 
 test-emulated: ## NEON and older x86 processors, under qemu-user
 ifneq ($(X86),)

@@ -45,10 +45,10 @@ constexpr Index kSmallSideEntries = 64;  // for m, n and k alike
 // With a longer m or n, a product may still be too little work to think about.
 constexpr Index kLongSmallRows = 256, kLongSmallColumns = 1024, kLongSmallMadds = 1 << 15;
 constexpr Index kSmallTransposedSteps = 32;  // if A is transposed. It sets the size of a copy on the stack
-// With less of B and of A than this, no other way can save what it costs to look for one.
-constexpr Index kLeastChosenBEntries = 64, kLeastChosenAEntries = 128;
+// With less of B or of A than this, no other way saves what it costs to look for one. B's grows as m cubed.
+constexpr Index kLeastChosenBEntries = 64, kLeastChosenAEntries = 320;
 constexpr Index kStepsPerIdleRow = 12;  // for each row after the first, from which idle lanes matter
-constexpr Index kStepsPerColumn = 8;    // from which transposing A matters
+constexpr Index kStepsPerColumn = 16;   // from which transposing A matters
 
 // ---- The cycles that each way takes. Zen 5, a least-squares fit to 2000 shapes drawn as in --suite wide
 // ----
@@ -64,7 +64,7 @@ constexpr float kDotMaddCycles = 0.17f, kDotLoadCycles = 1.25f,
 constexpr float kAddUpLanesCycles = 2.2f;     // for each entry of C
 constexpr float kApartCycles = 150;           // to treat the fringe as a product of its own
 constexpr float kStridedFetchCycles =
-    0.5f;  // for each entry of a large B that is read across the way it lies
+    0.5f;  // for each entry of a large operand that is read across the way it lies
 
 // ---- Products with no cache blocks. Zen 5, --suite wide ----
 

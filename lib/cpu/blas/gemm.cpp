@@ -49,12 +49,18 @@ template <class... Rest>
   gemm(caller, transa, transb, rest...);
 }
 
-// One more copy serves the batches and other_names.h, whose callers would not notice a few nanoseconds.
+// One more copy serves all of other_names.h, whose callers would not notice a few nanoseconds.
 template <class T>
 [[gnu::noinline]] void shared_gemm(Caller caller, int transa, int transb, Index m, Index n, Index k, T alpha,
                                    const void* a, Index lda, const void* b, Index ldb, T beta, void* c,
-                                   Index ldc, const Batch* batch = nullptr) {
-  gemm(caller, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, batch);
+                                   Index ldc) {
+  gemm(caller, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+
+// And one serves every batch.
+template <class... Arguments>
+[[gnu::noinline]] void batched_gemm(const Batch& batch, Caller caller, Arguments... arguments) {
+  gemm(caller, arguments..., &batch);
 }
 
 }  // namespace
@@ -78,8 +84,8 @@ using namespace gemmlab::blas;
   }                                                                                                          \
   GEMMLAB_CBLAS_BATCH(x##gemm_batch_strided, Data, Scalar) {                                                 \
     const gemmlab::Batch strides{batch, stridea, strideb, stridec};                                          \
-    shared_gemm({#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k, value_of<T>(alpha), a,     \
-                lda, b, ldb, value_of<T>(beta), c, ldc, &strides);                                           \
+    batched_gemm(strides, {#X "GEMM_BATCH_STRIDED", true, layout}, transa, transb, m, n, k,                  \
+                 value_of<T>(alpha), a, lda, b, ldb, value_of<T>(beta), c, ldc);                             \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

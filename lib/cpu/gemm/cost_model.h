@@ -146,8 +146,9 @@ inline float planned_cycles(const Shape& shape, const TileShape& tile) {
     return as_dot_products(shape, tile).cycles;
   const bool b_misses_tlb = shape.b.row_stride != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
                             exceeds(kTlbReachBytes, shape.k, shape.n, tile);
-  return cycles_in_tiles(shape, tile) +
-         (b_misses_tlb ? kStridedFetchCycles * float(shape.n) * float(shape.k) : 0);
+  const bool a_misses_tlb = shape.a.row_stride != 1 && exceeds(kTlbReachBytes, shape.m, shape.k, tile);
+  const float strided_lines = float(b_misses_tlb ? shape.n : 0) + float(a_misses_tlb ? shape.m : 0);
+  return cycles_in_tiles(shape, tile) + kStridedFetchCycles * strided_lines * float(shape.k);
 }
 
 // The rows below the last whole vector, if they take less time as a product of their own. Otherwise 0.

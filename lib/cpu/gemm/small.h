@@ -23,9 +23,10 @@ template <class T>
   if (!within(k, kSmallSideEntries) || !(is_short || is_little_work())) return false;
   if (product.C.row_stride != 1 || !is_usual_alpha(product.alpha)) return false;
   if (product.A.row_stride != 1 && (product.A.col_stride != 1 || k > kSmallTransposedSteps)) return false;
-  if (n * k < kLeastChosenBEntries && m * k < kLeastChosenAEntries) return true;
-  const bool idles_lanes = 2 * m <= tile.lanes && n > 2 * m && k >= kStepsPerIdleRow * (m - 1);
-  const bool transposes_much = product.A.row_stride != 1 && k > kStepsPerColumn * n;
+  const bool idles_lanes = 2 * m <= tile.lanes && n > 2 * m && k >= kStepsPerIdleRow * (m - 1) &&
+                           n * k >= kLeastChosenBEntries * m * m * m;
+  const bool transposes_much =
+      product.A.row_stride != 1 && k > kStepsPerColumn * n && m * k >= kLeastChosenAEntries;
   return !idles_lanes && !transposes_much;
 }
 

@@ -118,6 +118,7 @@ template <class T>
       block.beta = 0;
       multiply_as_tiles(block, kernels, plan.interleaved);
       // Seen transposed, this block of C is `cols` high and has contiguous columns.
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): cols is at most `tallest`
       kernels.by_height[cols]->add_transposed(block.C.data, block.C.col_stride, update, product.beta,
                                               &product.C(i, j), product.C.row_stride, cols, rows);
     }

@@ -71,6 +71,7 @@ GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* 
     prefetch_address += bytes_per_step;
   };
 
+  // NOLINTBEGIN(bugprone-infinite-loop): step() advances prefetch_address
   // Prefetch this tile of C one column at a time, with k / (2 NR) steps after each column. That takes the
   // first half of the steps. To prefetch all the columns at once would delay the loads of A.
   if constexpr (Prefetching == Prefetch::kNextBAndOwnC) {
@@ -89,6 +90,7 @@ GEMMLAB_INLINE void multiply_tile(const KernelArguments<T>& arguments, const T* 
     GEMMLAB_UNROLL
     for (int p = 0; p < K; ++p) step();
   }
+  // NOLINTEND(bugprone-infinite-loop)
   Prefetcher::after_last_step(arguments, c);
   update_c(arguments, column, sums, c);
 }

@@ -40,6 +40,7 @@ struct TileFamily {
   MicroKernel<T> pack_and_multiply;          // nr columns wide, and packs A as it reads it. It may be null
 
   MicroKernel<T> of_width(Index cols, bool interleaved = false) const {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): cols is from 1 to `widest`
     return by_width[interleaved][cols - 1];
   }
 };

@@ -37,7 +37,7 @@ TYPED_TEST(FiveLoops, MatchTheDefinitionForAnyShapeAndStrides) {
   lab::Random random(1);
   // Often one side is long or thin, since each such shape has a path of its own.
   const auto side = [&] { return random.between(1, random.one_of<Index>({4, 16, 40, 130, 300})); };
-  for (int round = 0; round < 1500; ++round) {
+  for (int round = 0; round < rounds(1500); ++round) {
     Index sizes[] = {side(), side(), side()};
     if (sizes[0] * sizes[1] * sizes[2] < 10'000) sizes[round % 3] *= 20;
     if (sizes[0] * sizes[1] * sizes[2] > 300'000) sizes[round % 3] = sizes[round % 3] / 20 + 1;

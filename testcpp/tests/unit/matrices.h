@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/cpu/base/product.h"
+#include "rounds.h"
 #include "testcpp/harness/problem/random.h"
 
 namespace gemmlab::test {

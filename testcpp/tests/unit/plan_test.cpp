@@ -5,6 +5,7 @@
 #include "lib/cpu/base/workspace.h"
 #include "lib/cpu/gemm/cost_model.h"
 #include "lib/cpu/kernels/dispatch.h"
+#include "rounds.h"
 #include "testcpp/harness/problem/random.h"
 
 namespace gemmlab {
@@ -21,7 +22,7 @@ template <class Check>
 void for_random_plans(const Check& check) {
   lab::Random random(3);
   const auto size = [&] { return random.between(1, Index{1} << random.between(1, 28)); };
-  for (int round = 0; round < 20'000 && !testing::Test::HasFailure(); ++round) {
+  for (int round = 0; round < test::rounds(20'000) && !testing::Test::HasFailure(); ++round) {
     Shape shape = plain(size(), size(), size());
     if (random.bits() % 2) shape.a = {shape.k, 1};
     if (random.bits() % 2) shape.b = {shape.n, 1};

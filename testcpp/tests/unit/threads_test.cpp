@@ -46,7 +46,7 @@ class AnyThreads : public testing::Test {};
 TYPED_TEST_SUITE(AnyThreads, AllTypes);
 
 TYPED_TEST(AnyThreads, GiveTheSameBits) {
-  for (int seed = 0; seed < 27; ++seed) {
+  for (int seed = 0; seed < rounds(27); ++seed) {
     Inexact<typename TypeParam::type> problem(seed);
     const std::vector<Wide> alone = problem.result(1);
     for (const int threads : {2, 3, 17})

@@ -52,7 +52,7 @@ TYPED_TEST(Unblocked, EveryWayMatchesTheDefinition) {
   using T = typename TypeParam::type;
   lab::Random random(1);
   std::set<Way> tried;
-  for (int round = 0; round < 700 && !this->HasFailure(); ++round) {
+  for (int round = 0; round < rounds(700) && !this->HasFailure(); ++round) {
     Case<T> problem = thin_case<T>(random);
     const std::vector<Wide> expected = problem.expected();
     for_each_possible_way(problem, round % 2, [&](Way way, const auto& multiply) {
