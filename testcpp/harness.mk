@@ -10,9 +10,8 @@ $(BLAS_ADAPTER): FLAGS = -O2
 
 KERNEL_PROCESS := $(call unit,process,$(call sources_in,harness/problem harness/process) ref/kernel_sets.cpp,-O0) $(BLAS_ADAPTER)
 # The longest job comes first, so that no core is left waiting for it at the end.
-HARNESS := $(call unit,harness,$(call sources_in,harness harness/kernels app) ref/installed.cpp,-O0) \
-           $(call unit,hot,$(HOT_SOURCES),$(HOT_FLAGS)) \
-           $(call unit,tutor,$(call sources_in,tutor explain),-O0) $(KERNEL_PROCESS)
+HARNESS := $(call unit,harness,$(call sources_in,harness harness/kernels app tutor explain) ref/installed.cpp,-O0) \
+           $(call unit,hot,$(HOT_SOURCES),$(HOT_FLAGS)) $(KERNEL_PROCESS)
 
 MAINS := $(patsubst %,$(BUILD)/testcpp/%.cpp.o,test_gemm harness/process/host/sanitizer_host)
 $(MAINS): FLAGS = -O0

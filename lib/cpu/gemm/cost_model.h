@@ -147,8 +147,11 @@ inline float planned_cycles(const Shape& shape, const TileShape& tile) {
   const bool b_misses_tlb = shape.b.row_stride != 1 && shape.n > kThinSideEntries && shape.k > kShortKSteps &&
                             exceeds(kTlbReachBytes, shape.k, shape.n, tile);
   const bool a_misses_tlb = shape.a.row_stride != 1 && exceeds(kTlbReachBytes, shape.m, shape.k, tile);
-  const float strided_lines = float(b_misses_tlb ? shape.n : 0) + float(a_misses_tlb ? shape.m : 0);
-  return cycles_in_tiles(shape, tile) + kStridedFetchCycles * strided_lines * float(shape.k);
+  const bool c_misses_tlb = shape.c.row_stride != 1 && exceeds(kTlbReachBytes, shape.m, shape.n, tile);
+  const auto m = float(shape.m), n = float(shape.n), k = float(shape.k);
+  const float strided_entries =
+      (a_misses_tlb ? m * k : 0) + (b_misses_tlb ? k * n : 0) + (c_misses_tlb ? 2 * m * n : 0);
+  return cycles_in_tiles(shape, tile) + kStridedFetchCycles * strided_entries;
 }
 
 // The rows below the last whole vector, if they take less time as a product of their own. Otherwise 0.
