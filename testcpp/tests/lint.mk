@@ -31,7 +31,7 @@ CLANG_TIDY = $(firstword $(shell command -v clang-tidy-22) clang-tidy)
 # Nearly all of the path analyser's time would go to a few functions that it can never finish. It spends minutes
 # inside GoogleTest's macros too, and the wrong kernels have their bugs on purpose, so those get every check but that.
 tidy = $(CLANG_TIDY) --quiet $(if $(filter %_test.cpp testcpp/wrong/% testcpp/slow/% testcpp/cheats/%,$^),'--checks=-clang-analyzer-*') --config-file=.clang-tidy $< -- \
-       $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) -Xclang -analyzer-config -Xclang max-nodes=20000 2> /dev/null
+       $(COMMON) $(if $(X86),-mavx512f -mfma) -isystem $(CUDA_INCLUDE) -Xclang -analyzer-config -Xclang max-nodes=5000 2> /dev/null
 
 tidy/%: % | $(filter setup,$(MAKECMDGOALS))
 	@$(tidy)

@@ -38,13 +38,24 @@ peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (
 # in the main build, so they run one at a time. The second lane's have builds of their own, and use whatever CPU
 # time the first leaves. The few tests that need a quiet machine come last.
 MAIN_STAGES := test-cli test-simulator test-scripts test-opencl test-drop-in
-OTHER_STAGES := test-sanitizers test-cuda-builds test-portable test-emulated test-macos-builds test-unit test-trace
+OTHER_STAGES := test-cuda-builds test-portable test-macos-builds test-unit test-oldest-gcc test-thread-sanitizer test-trace
 test: export WHOLE_LIBRARY = yes
-test: | $(filter setup,$(MAKECMDGOALS)) ## run every test
+test: | $(filter setup,$(MAKECMDGOALS)) ## run every test that fits CI's time
 	$(AGAIN) stage/shared-by-both-lanes
 	$(AGAIN) main-lane other-lane
 	$(AGAIN) stage/test-timed
 	@echo "All tests passed."
+
+# Each builds the whole library and the harness once more.
+.PHONY: test-slow test-oldest-gcc oldest-gcc-objects
+test-slow: ## and the rest: the sanitizers, and other processors under qemu
+	$(AGAIN) stage/test-sanitizers
+	$(AGAIN) stage/test-emulated
+
+test-oldest-gcc: ## g++ 11 accepts the rungs, the harness and the library, with no warning
+	$(AGAIN) CXX=g++-11 CXXFLAGS='-Werror -fsyntax-only' BUILD=build/oldest-syntax oldest-gcc-objects
+oldest-gcc-objects: $(HARNESS) $(MAINS) $(patsubst %.so,%.o,$(call rungs,step1 step2 step3)) $(STARTER_KERNELS) \
+                    $(BUILD)/units/starter.o $(call cpu_objects_in,blas level3)
 
 .PHONY: shared-by-both-lanes main-lane other-lane
 shared-by-both-lanes: $(LADDER) $(LIBRARY).a $(BUILD)/cli_tests $(BUILD)/sanitizer_host tracer
@@ -60,11 +71,12 @@ stage/%:
 test-unit: $(BUILD)/unit_tests ## the library and the checker
 	$< --gtest_brief=1
 
+QUIET_TESTS := *IsTimed*:*OnAQuietMachine
 test-cli: $(BUILD)/cli_tests $(LADDER) tracer ## ./test_gemm and the build, from the outside
-	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-*IsTimed*:Sanitize.*'
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='-$(QUIET_TESTS):Sanitize.*'
 
 test-timed: $(BUILD)/cli_tests $(LADDER) test-timed-scripts ## the tests that need a quiet machine
-	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='*IsTimed*'
+	BUILD=$(BUILD) $< --gtest_brief=1 --gtest_filter='$(QUIET_TESTS)'
 
 test-ladder: $(LADDER)
 	$(CHECK) step1 step2 step3 $(LIBRARY).so --sizes 70 --threads 2 --budget 0.01 --vs none --ref builtin
@@ -72,7 +84,7 @@ test-ladder: $(LADDER)
 # Nothing is timed in these builds, and less optimisation halves their time.
 QUICKLY := LIBRARY_OPTIMISATION=-Og HOT_FLAGS=-O1
 
-# This build is also the test of the oldest g++. test-portable is that of clang.
+# This build also runs what the oldest g++ makes.
 # --sanitize hands over to the sanitized build beside its own, so a copy of ./test_gemm is put beside this one.
 OLDEST_GCC := CXX=g++-11 CXXFLAGS='-Werror -g1'
 test-sanitizers: $(BUILD)/cli_tests $(BUILD)/test_gemm ## the unit tests and the rungs under the address and undefined-behaviour sanitizers, with g++ 11

@@ -129,15 +129,22 @@ TEST(Tutor, AHangIsShrunkTooAndTheOthersStillRun) {
       ContainsRegex("simd +pass +[0-9].*hangs: TIMEOUT\n.*A loop never ends.*hangs.cpp:[0-9].*--case 1x1x1"));
 }
 
+void expect_replay_to_show_same_bug(const std::string& kernel) {
+  const Finished run = diagnose("testcpp/wrong/" + kernel), again = replay(run, " --timeout 120");
+  EXPECT_EQ(again.status, 1) << kernel;
+  EXPECT_THAT(again.out, HasSubstr("Likely cause:  " + after(run.out, "Likely cause:  ").substr(0, 30)))
+      << kernel;
+}
+
+// A race shows only while its threads run at once.
+TEST(Tutor, ARaceReplaysOnAQuietMachine) {
+  expect_replay_to_show_same_bug("threads/openmp_shares_counter.c");
+}
+
 TEST(Tutor, TheReplayShowsTheSameBug) {
-  for (const char* kernel : {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "exits.cpp",
-                             "buffers/harmless_overflow.c", "threads/openmp_shares_counter.c"}) {
-    const Finished run = diagnose(std::string("testcpp/wrong/") + kernel),
-                   again = replay(run, " --timeout 120");
-    EXPECT_EQ(again.status, 1) << kernel;
-    EXPECT_THAT(again.out, HasSubstr("Likely cause:  " + after(run.out, "Likely cause:  ").substr(0, 30)))
-        << kernel;
-  }
+  for (const char* kernel :
+       {"beta_for_each_block.cpp", "memory/stale_padding.cpp", "exits.cpp", "buffers/harmless_overflow.c"})
+    expect_replay_to_show_same_bug(kernel);
   EXPECT_EQ(replay(diagnose("testcpp/wrong/reads_past_a.cpp"), " --in-process").status, 128 + SIGSEGV);
 }
 
