@@ -56,7 +56,8 @@ void poison(void* memory, std::size_t bytes) {
 
 bool is_poison(const void* memory, std::size_t bytes) {
   const auto* first = static_cast<const unsigned char*>(memory);
-  return std::all_of(first, first + bytes, [](const unsigned char& byte) { return byte == poison_at(&byte); });
+  return std::all_of(first, first + bytes,
+                     [](const unsigned char& byte) { return byte == poison_at(&byte); });
 }
 
 lab::CodeOffset offset_in_plug_in(const void* code) {

@@ -8,10 +8,12 @@
 #include <new>
 
 #ifdef __APPLE__
-#define SWITCH_STACKS ".text\n.p2align 4\n.globl gemmlab_switch\n.private_extern gemmlab_switch\ngemmlab_switch:\n"
+#define SWITCH_STACKS \
+  ".text\n.p2align 4\n.globl gemmlab_switch\n.private_extern gemmlab_switch\ngemmlab_switch:\n"
 #define END_OF_SWITCH
 #else
-#define SWITCH_STACKS ".pushsection .text\n.p2align 4\n.globl gemmlab_switch\n.hidden gemmlab_switch\ngemmlab_switch:\n"
+#define SWITCH_STACKS \
+  ".pushsection .text\n.p2align 4\n.globl gemmlab_switch\n.hidden gemmlab_switch\ngemmlab_switch:\n"
 #define END_OF_SWITCH ".popsection\n"
 #endif
 
@@ -73,7 +75,8 @@ void Fibre::restart(void (*entry)(), std::size_t stack_bytes) {
     // Stacks of one size would all start in the same cache set.
     static std::size_t stacks = 0;
     bytes_ = stack_bytes + stacks++ % 128 * 448;
-    void* memory = mmap(nullptr, kGuardBytes + bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* memory =
+        mmap(nullptr, kGuardBytes + bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
     mprotect(memory, kGuardBytes, PROT_NONE);
     stack_ = static_cast<char*>(memory) + kGuardBytes;

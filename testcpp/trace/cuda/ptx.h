@@ -14,8 +14,8 @@ struct PtxValue {
 };
 
 struct PtxInstruction {
-  std::string name;                // "cp.async.ca.shared.global"
-  std::vector<std::string> words;  // of the name
+  std::string name;                              // "cp.async.ca.shared.global"
+  std::vector<std::string> words;                // of the name
   std::vector<std::vector<PtxValue>> arguments;  // braces hold several values
   PtxValue guard = {-1, 1};                      // @p
   bool guard_is_negated = false;

@@ -16,13 +16,15 @@ class PtxParser {
     PtxInstruction instruction;
     if (statement.front() == '@') {
       instruction.guard_is_negated = statement[1] == '!';
-      instruction.guard = value_of(next_word(statement).substr(instruction.guard_is_negated ? 2 : 1), instruction);
+      instruction.guard =
+          value_of(next_word(statement).substr(instruction.guard_is_negated ? 2 : 1), instruction);
     }
     instruction.name = next_word(statement);
     if (instruction.name == ".reg") return declare(statement);
     instruction.words = lab::split(instruction.name, '.');
     bool in_braces = false;
-    for (const std::string& piece : statement.empty() ? std::vector<std::string>() : lab::split(statement, ',')) {
+    for (const std::string& piece :
+         statement.empty() ? std::vector<std::string>() : lab::split(statement, ',')) {
       if (!in_braces) instruction.arguments.emplace_back();
       in_braces = (in_braces || piece.starts_with('{')) && !piece.ends_with('}');
       instruction.arguments.back().push_back(value_of(piece, instruction));
@@ -41,7 +43,8 @@ class PtxParser {
 
   void declare(std::string type_and_names) {
     next_word(type_and_names);
-    for (const std::string& name : lab::split(type_and_names, ',')) declared_.emplace(name, operands_ + declared_.size());
+    for (const std::string& name : lab::split(type_and_names, ','))
+      declared_.emplace(name, operands_ + declared_.size());
   }
 
   // "%3", "[%0+16]", "p" or "16"

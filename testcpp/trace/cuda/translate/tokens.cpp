@@ -14,7 +14,9 @@ bool is_in_word(unsigned char c) { return std::isalnum(c) || c == '_' || c == '$
 std::size_t token_length(std::string_view rest) {
   std::size_t end = 0;
   const bool is_number = std::isdigit(static_cast<unsigned char>(rest[0]));
-  while (end < rest.size() && (is_in_word(rest[end]) || (is_number && (rest[end] == '.' || rest[end] == '\'')))) ++end;
+  while (end < rest.size() &&
+         (is_in_word(rest[end]) || (is_number && (rest[end] == '.' || rest[end] == '\''))))
+    ++end;
   const char quote = end < rest.size() && !is_number ? rest[end] : ' ';
   if (quote == '"' && rest.substr(0, end).ends_with('R')) {
     const std::string closing = ")" + std::string(rest.substr(end + 1, rest.find('(') - end - 1)) + '"';
@@ -67,7 +69,8 @@ Tokens::Tokens(std::string_view source) {
       at += line.size();
     } else {
       const std::string_view text = source.substr(at, token_length(source.substr(at)));
-      tokens_.push_back({source.substr(gap_start, at - gap_start), text, std::string(text), position.file, position.line});
+      tokens_.push_back(
+          {source.substr(gap_start, at - gap_start), text, std::string(text), position.file, position.line});
       gap_start = at += text.size();
     }
   }
@@ -84,7 +87,9 @@ bool Tokens::is_any(int at, std::string_view words) {
 }
 
 int Tokens::partner(int at) {
-  const auto nesting = [&](int index) { return is_any(index, "( [ {") ? 1 : is_any(index, ") ] }") ? -1 : 0; };
+  const auto nesting = [&](int index) {
+    return is_any(index, "( [ {") ? 1 : is_any(index, ") ] }") ? -1 : 0;
+  };
   const int step = nesting(at);
   for (int depth = step; depth != 0 && at >= 0 && at < size();) depth += nesting(at += step);
   return at;

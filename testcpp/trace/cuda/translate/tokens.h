@@ -1,4 +1,5 @@
-// A preprocessed file as a row of tokens. Edits change only the tokens' texts, so every line keeps its number.
+// A preprocessed file as a row of tokens. Edits change only the tokens' texts, so every line keeps its
+// number.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// What cuda::barrier, cuda::pipeline and cooperative groups share: a copy of any length, by one thread or many.
+// What cuda::barrier, cuda::pipeline and cooperative groups share: a copy of any length, by one thread or
+// many.
 #pragma once
 
 #include "calls.h"
