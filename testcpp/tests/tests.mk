@@ -38,7 +38,8 @@ peers: ## install the newest OpenBLAS, BLIS and MKL under build/, without root (
 # in the main build, so they run one at a time. The second lane's have builds of their own, and use whatever CPU
 # time the first leaves. The few tests that need a quiet machine come last.
 MAIN_STAGES := test-cli test-simulator test-scripts test-opencl test-drop-in
-OTHER_STAGES := test-cuda-builds test-portable test-macos-builds test-unit test-oldest-gcc test-thread-sanitizer test-trace
+OTHER_STAGES := test-cuda-builds test-portable test-macos-builds test-unit test-oldest-gcc test-thread-sanitizer test-trace \
+                $(MORE_STAGES)
 test: export WHOLE_LIBRARY = yes
 test: | $(filter setup,$(MAKECMDGOALS)) ## run every test that fits CI's time
 	$(AGAIN) stage/shared-by-both-lanes
